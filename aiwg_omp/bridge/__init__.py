@@ -1,0 +1,1 @@
+"""The TypeScript extension and the guard policy."""

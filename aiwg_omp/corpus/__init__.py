@@ -1,0 +1,1 @@
+"""Sources, their layouts, frontmatter, selection and search."""

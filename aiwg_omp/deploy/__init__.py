@@ -1,0 +1,1 @@
+"""Render resources, plan against receipts and disk, and apply the plan."""

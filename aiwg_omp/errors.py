@@ -1,0 +1,29 @@
+"""Failures that the operator can act on."""
+
+
+class AiwgError(Exception):
+    """`message` names the path and the cause; `hint` is the next step."""
+
+    exit_code = 1
+
+    def __init__(self, message: str, hint: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.hint = hint
+
+
+class AmbiguousError(AiwgError):
+    """A name fits several things, and guessing could pick the wrong one."""
+
+    exit_code = 2
+
+
+def near_names(name: str, known: list[str]) -> str:
+    """A hint that offers the names closest to a mistyped one."""
+    from difflib import get_close_matches
+
+    names = sorted(set(known))
+    close = get_close_matches(name.lower(), names) or [n for n in names if name.lower() in n][:3]
+    if close:
+        return f"did you mean {' or '.join(close)}?"
+    return f"choose from {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}"

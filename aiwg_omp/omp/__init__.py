@@ -1,0 +1,1 @@
+"""Everything known about Oh My Pi: paths, names, settings and its RPC mode."""

@@ -1,0 +1,1 @@
+"""Proof of what was written: manifests, the intent journal, merge bases and the lock."""

@@ -1,0 +1,1 @@
+"""Templates of generated files, and the built-in source."""
