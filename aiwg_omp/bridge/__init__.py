@@ -1,1 +1,16 @@
 """The TypeScript extension and the guard policy."""
+
+import os
+
+BRIDGE_FILE = "aiwg-bridge.ts"
+GUARD_FILE = "aiwg-guard.ts"
+
+
+def bridge_source() -> bytes:
+    return typescript(BRIDGE_FILE).encode()
+
+
+def typescript(name: str) -> str:
+    """A file of this package. Text mode gives LF line endings, whatever git checked out."""
+    with open(os.path.join(os.path.dirname(__file__), name), encoding="utf-8") as file:
+        return file.read()

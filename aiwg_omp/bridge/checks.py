@@ -1,0 +1,97 @@
+"""Deploy-time checks of tool names and patterns. A rule that can never match protects nothing."""
+
+from aiwg_omp.errors import AiwgError
+
+PATH_TOOLS = ("read", "write", "edit", "grep", "glob", "ast_grep", "ast_edit")
+BUILT_IN_TOOLS = (
+    *PATH_TOOLS,
+    *("bash", "eval", "hub", "debug", "lsp", "task", "ask", "todo", "github", "web_search"),
+    *("checkpoint", "rewind", "context_notes", "new_context", "security_scan", "memory_edit"),
+    *("retain", "recall", "reflect", "learn", "manage_skill", "yield", "goal", "think"),
+    *("browser", "computer", "generate_image", "tts"),
+)
+# Keyed without case or separators, so that `WebSearch` is `web_search`. OMP has the two aliases.
+_SPELLINGS = {name.replace("_", ""): name for name in BUILT_IN_TOOLS}
+_SPELLINGS |= {"search": "grep", "find": "glob"}
+# What other agents call these tools.
+_FOREIGN = {
+    **dict.fromkeys(("sh", "shell", "exec", "terminal", "command", "commands"), "bash"),
+    **dict.fromkeys(("multiedit", "applypatch", "notebookedit", "editfile"), "edit"),
+    **dict.fromkeys(("webfetch", "fetch", "readfile"), "read"),
+    **dict.fromkeys(("writefile", "path", "paths"), "write"),
+    "python": "eval",
+}
+
+
+def is_known_tool(tool: str) -> bool:
+    return tool in BUILT_IN_TOOLS
+
+
+def checked_tool(name: object, where: str) -> str:
+    """OMP's name for a tool. Extensions and MCP servers add tools, so others pass as they are."""
+    if not isinstance(name, str) or not name.translate(dict.fromkeys(b"_-.*", "x")).isalnum():
+        raise AiwgError(f"{where}: not a tool name", "use a name such as bash, write or mcp__db_*")
+    folded = name.lower().replace("_", "").replace("-", "")
+    if folded in _SPELLINGS:
+        return _SPELLINGS[folded]
+    if "*" in name or name.startswith("mcp__"):
+        return name
+
+    from difflib import get_close_matches
+
+    close = [_SPELLINGS[match] for match in get_close_matches(folded, _SPELLINGS, 1, 0.75)]
+    if meant := _FOREIGN.get(folded) or next(iter(close), None):
+        raise AiwgError(
+            f"{where}: OMP has no tool of this name",
+            f"did you mean {meant}? If an extension adds it, write {name}*",
+        )
+    return name
+
+
+def checked_pattern(tool: str, pattern: object, where: str) -> str:
+    if not isinstance(pattern, str) or not pattern.strip():
+        raise AiwgError(
+            f"{where}: expected a pattern, found {pattern!r}",
+            'put each pattern in quotes; "*" stands for every call',
+        )
+    pattern = pattern.strip()
+    if fault := _fault(tool, pattern):
+        raise AiwgError(f"{where}: {pattern!r} {fault[0]}", fault[1])
+    return pattern
+
+
+def _fault(tool: str, pattern: str) -> tuple[str, str] | None:
+    """What is wrong with a pattern, and the way out."""
+    if "\n" in pattern:
+        return "spans several lines", "make it a list, with one pattern to an item"
+    if pattern.startswith("^") or any(mark in pattern for mark in (r"\s", r"\b", r"\.", ".*$")):
+        return (
+            "looks like a regular expression",
+            "write plain text with * for anything, and / in paths",
+        )
+    if pattern.startswith("!"):
+        return "is an exception, which the guard does not have", "list only what should match"
+    if tool == "bash":
+        return _command_fault(pattern)
+    if tool in PATH_TOOLS and any(pattern.count(a) != pattern.count(b) for a, b in ("[]", "{}")):
+        return "has an unclosed bracket", "close it"
+    return None
+
+
+def _command_fault(pattern: str) -> tuple[str, str] | None:
+    import shlex
+
+    lexer = shlex.shlex(pattern, posix=True, punctuation_chars=True)
+    lexer.whitespace_split = True
+    try:
+        words = list(lexer)
+    except ValueError:
+        return "has an unclosed quote or escape", "write it as you would in a shell"
+    if not any(word.strip("|&;") for word in words):
+        return "names no command", "start it with a program, such as git"
+    if any(word and not word.strip("<>()&") and word.strip("&") for word in words):
+        return (
+            "has a redirection or parentheses",
+            "name only the command; list a file under write or read to guard redirections",
+        )
+    return None

@@ -1,0 +1,99 @@
+// The decision, and the extension that enforces it.
+import * as os from "node:os";
+import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
+import { registerAiwgHandler } from "../aiwg-bridge.ts";
+import { catastrophe } from "./catastrophes.ts";
+import { type Effects, effectsOf, type Input, strings } from "./effects.ts";
+import { matchesCommands, matchesPath, matchesText, type Place } from "./patterns.ts";
+
+export interface Rule {
+  tool: string;
+  pattern: string;
+}
+
+export interface Policy {
+  alwaysDeny: Rule[];
+  alwaysConfirm: Rule[];
+}
+
+export type Decision = { verdict: "allow" } | { verdict: "deny" | "confirm"; reason: string };
+
+/** Runs nothing and changes nothing; it looks at the disk only to resolve paths. */
+export function decide(policy: Policy, tool: string, input: Input, place: Place): Decision {
+  const device = tool === "write" && /^xd:\/\/([\w.-]+)/i.exec(strings(input.path)[0] ?? "")?.[1];
+  if (device) {
+    // OMP reports the device's own call next. Leave the question to that one, to ask only once.
+    const inner = decide(policy, device, deviceInput(input.content), place);
+    return inner.verdict === "deny" ? inner : { verdict: "allow" };
+  }
+
+  const effects = effectsOf(tool, input, place);
+  for (const command of effects.commands) {
+    const harm = catastrophe(command, place.home);
+    if (harm) return { verdict: "deny", reason: `it ${harm}` };
+  }
+  for (const list of ["alwaysDeny", "alwaysConfirm"] as const) {
+    const verdict = list === "alwaysDeny" ? "deny" : "confirm";
+    const rule = policy[list].find(candidate => applies(candidate, tool, input, effects, place));
+    if (rule) return { verdict, reason: `it matches "${rule.pattern}" in policy.${list}.${rule.tool}` };
+  }
+  if (!effects.opaque) return { verdict: "allow" };
+  return { verdict: "confirm", reason: "it starts programs or deletes folders without the bash tool" };
+}
+
+/** Patterns under bash, read, write and edit follow the deed, whichever tool does it. */
+function applies(rule: Rule, tool: string, input: Input, effects: Effects, place: Place): boolean {
+  const own = matchesText(rule.tool, tool);
+  const among = (files: string[]) => files.some(file => matchesPath(rule.pattern, file, place));
+  const substitutes = (user: string) => (tool === user && effects.substitutes?.()) || [];
+  if (own && rule.pattern === "*") return true;
+  if (rule.tool === "bash") return matchesCommands(rule.pattern, effects.commands, place);
+  if (rule.pattern === "*") return false;
+  switch (rule.tool) {
+    case "read":
+      return tool !== "glob" && (among(effects.reads) || among(substitutes("read")));
+    case "write":
+    case "edit":
+      return among(effects.changes) || among(substitutes("edit"));
+    case "grep":
+    case "glob":
+    case "ast_grep":
+    case "ast_edit":
+      return own && among([...effects.reads, ...effects.changes]);
+    default:
+      // `i` is the model's note on its intent, not an argument.
+      return own && strings({ ...input, i: null }).some(text => matchesText(`*${rule.pattern}*`, text));
+  }
+}
+
+function deviceInput(content: unknown): Input {
+  try {
+    return { ...JSON.parse(String(content)) };
+  } catch {
+    return {};
+  }
+}
+
+export function enforce(pi: ExtensionAPI, policy: Policy): void {
+  registerAiwgHandler(pi, "tool_call", async ({ toolName, input }, ctx) => {
+    const decision = decide(policy, toolName, { ...input }, { cwd: ctx.cwd, home: os.homedir() });
+    if (decision.verdict === "allow") return;
+    const block = (outcome: string) => ({
+      block: true,
+      reason: `AIWG guard: this ${toolName} call ${outcome}: ${decision.reason}.`,
+    });
+    if (decision.verdict === "deny") return block("is denied");
+    if (!ctx.hasUI) return block("needs a confirmation, and nobody can be asked here");
+    const question = `${describe({ ...input })}\n\nAsking because ${decision.reason}.`;
+    if (!(await ctx.ui.confirm(`AIWG guard: allow this ${toolName} call?`, question))) return block("was declined");
+  });
+}
+
+/** Commands and code are shown whole, since what is cut off would be approved unseen. */
+function describe({ i: _intent, content, ...input }: Input): string {
+  const shown = { ...input, content: typeof content === "string" ? `(${content.length} characters)` : content };
+  return Object.entries(shown)
+    .filter(([, value]) => value !== undefined)
+    .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
+    .join("\n");
+}

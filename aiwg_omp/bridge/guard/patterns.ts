@@ -1,0 +1,109 @@
+// What the operator's patterns mean for a command, a path and any other text.
+import * as fs from "node:fs";
+import * as path from "node:path";
+import { type Command, isOption } from "./commands.ts";
+import { scanShell } from "./shell.ts";
+
+export interface Place {
+  /** The project's root, where OMP runs. */
+  cwd: string;
+  home: string;
+}
+
+export const URL_SCHEME = /^[a-z][a-z0-9+.-]*:\/\//i;
+
+/** Whether `text` is `pattern`, in which `*` stands for anything. Linear, unlike a RegExp of it. */
+export function matchesText(pattern: string, text: string): boolean {
+  const [head = "", ...middle] = pattern.split("*");
+  const tail = middle.pop();
+  if (tail === undefined) return text === head;
+  let at = text.startsWith(head) ? head.length : -1;
+  for (const piece of middle) {
+    if (at < 0) return false;
+    const found = text.indexOf(piece, at);
+    at = found < 0 ? -1 : found + piece.length;
+  }
+  return at >= 0 && text.slice(at).endsWith(tail);
+}
+
+/** A pattern of several commands, such as `curl | sh`, needs each of them, in that order. */
+export function matchesCommands(pattern: string, commands: Command[], place: Place): boolean {
+  const wanted: string[][] = [];
+  const scope = { cwd: place.cwd, variables: { HOME: place.home }, functions: [] };
+  scanShell(pattern, scope, ({ words }) => words.length && wanted.push(words));
+  const real = commands.filter(command => command.program);
+  return wanted.length > 0 && inOrder(wanted, real, (words, command) => matchesCommand(words, command, place));
+}
+
+function matchesCommand([first = "", ...words]: string[], command: Command, place: Place): boolean {
+  const { program, args } = command;
+  const spelled = [first, ...words].join(" ");
+  if (matchesText(spelled, [program, ...args].join(" "))) return true;
+  if (!matchesText(path.basename(first), program)) return false;
+
+  // Options count wherever they stand, and `-rf` is also `-fr` and `-r -f`.
+  const letters = (word: string) => (/^-[a-zA-Z]+$/.test(word) ? [...word.slice(1)] : []);
+  const given = args.flatMap(letters);
+  const hasOption = (option: string) =>
+    args.some(arg => matchesText(option, arg) || matchesText(`${option}=*`, arg)) ||
+    (letters(option).length > 0 && letters(option).every(letter => given.includes(letter)));
+  if (!words.filter(isOption).every(hasOption)) return false;
+
+  const wanted = words.filter(word => !isOption(word) && word !== "*");
+  const looksLikePath = (word: string) => /[./]/.test(word);
+  const fits = (word: string, arg: string) =>
+    matchesText(word, arg) ||
+    (looksLikePath(word) && matchesText(path.resolve(place.cwd, word), path.resolve(command.cwd, arg)));
+  // A subcommand comes first, but for options and their values: `git -C x push`, not `git stash push`.
+  const [subcommand] = wanted;
+  if (subcommand && words[0] === subcommand && !looksLikePath(subcommand)) {
+    const before = args.slice(0, Math.max(0, args.findIndex(arg => fits(subcommand, arg))));
+    if (before.some((arg, at) => !isOption(arg) && !isOption(before[at - 1] ?? ""))) return false;
+  }
+  return inOrder(wanted, args.filter(arg => !isOption(arg)), fits);
+}
+
+function inOrder<W, T>(wanted: W[], items: T[], fits: (want: W, item: T) => boolean): boolean {
+  let next = 0;
+  for (const item of items) if (next < wanted.length && fits(wanted[next] as W, item)) next++;
+  return next === wanted.length;
+}
+
+/** As in .gitignore: a bare name counts at any depth, and a folder covers all that is in it. */
+export function matchesPath(pattern: string, target: string, place: Place): boolean {
+  if (URL_SCHEME.test(pattern) || URL_SCHEME.test(target)) {
+    return URL_SCHEME.test(pattern) && (matchesText(pattern, target) || matchesText(`${pattern}/*`, target));
+  }
+  // `folder/**` has to cover the folder too, or deleting it whole would pass.
+  const anchored = pattern.replace(/(.)\/$/, "$1").includes("/") || /^(~|\.\.?)\/?$/.test(pattern);
+  const trimmed = expandHome(pattern, place.home).replace(/(.)\/(\*\*)?$/, "$1");
+  const floats = !anchored || trimmed.startsWith("**/");
+  const segments = (anchored ? trimmed : `**/${trimmed}`).split("/");
+  const firstGlob = segments.findIndex(segment => /[*?[{]/.test(segment));
+  const fixed = segments.splice(0, firstGlob < 0 ? segments.length : firstGlob);
+  const base = path.resolve(place.cwd, fixed.map(segment => `${segment}/`).join(""));
+  const glob = segments.join("/");
+
+  return [base, realPath(base)].some(folder =>
+    [target, realPath(target)].some(file => {
+      const steps = path.relative(folder, file).split(path.sep);
+      if (steps[0] === ".." && !floats) return false;
+      const relative = steps.filter(step => step !== "..").join("/");
+      return !glob || [glob, `${glob}/**`].some(variant => new Bun.Glob(variant).match(relative));
+    }),
+  );
+}
+
+export function expandHome(file: string, home: string): string {
+  return file.replace(/^~(?=\/|$)/, () => home);
+}
+
+/** With links resolved, also for a file that does not exist yet. */
+function realPath(file: string): string {
+  try {
+    return fs.realpathSync(file);
+  } catch {
+    const parent = path.dirname(file);
+    return parent === file ? file : path.join(realPath(parent), path.basename(file));
+  }
+}

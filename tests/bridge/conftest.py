@@ -1,0 +1,45 @@
+from contextlib import contextmanager
+
+import pytest
+
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILE, bridge_source
+from aiwg_omp.bridge.policy import parse_policy, render_guard
+from aiwg_omp.omp.rpc import RpcClient
+
+
+@pytest.fixture
+def project(tmp_path):
+    return tmp_path.resolve()
+
+
+@pytest.fixture
+def extensions(project):
+    """The project's extensions folder, holding the bridge as every deployment does."""
+    folder = project / ".omp" / "extensions"
+    folder.mkdir(parents=True)
+    (folder / BRIDGE_FILE).write_bytes(bridge_source())
+    return folder
+
+
+@pytest.fixture
+def guard(extensions):
+    def deploy(**section):
+        (extensions / GUARD_FILE).write_bytes(render_guard(parse_policy(section, "aiwg.yml")))
+        return extensions / GUARD_FILE
+
+    return deploy
+
+
+@pytest.fixture
+def session(omp, project):
+    """Start OMP in RPC mode, which has a UI. Yields the client and the mock model."""
+
+    @contextmanager
+    def start(script=(), *args, settings=None, **options):
+        with (
+            omp.offline(script, settings) as offline,
+            RpcClient(["--no-session", *args], cwd=project, env=offline.env, **options) as client,
+        ):
+            yield client, offline.model
+
+    return start

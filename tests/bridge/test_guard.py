@@ -1,0 +1,131 @@
+"""The guard, in the real OMP. Only harmless commands: test_decisions.py has the others."""
+
+import json
+import re
+
+import pytest
+
+from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn
+from tests.support.mock_model import Reply, is_subagent, tool_results
+
+DENIED = "is denied"
+UNASKED = "nobody can be asked"
+
+
+def files_in(project):
+    return sorted(file.name for file in project.iterdir() if file.is_file())
+
+
+def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):
+    guard(
+        alwaysDeny={"bash": "touch denied*", "write": "vault/", "read": "keys/"},
+        alwaysConfirm={"bash": "touch ask*", "ast_edit": "*"},
+    )
+    for folder in ("build", "keys"):
+        (project / folder).mkdir()
+    (project / "keys" / "key.txt").write_text("hunter2")
+    rewrite = json.dumps({"ops": [{"pat": "a", "out": "b"}], "paths": ["x.js"]})
+    blocked = [
+        (bash("touch too-early && env A=1 sh -c 'touch denied'"), DENIED),
+        (bash("touch ask"), UNASKED),
+        (call("write", path="build/../vault/a", content="x"), DENIED),
+        (call("read", path="keys/key.txt:1-5"), DENIED),
+        (call("read", path="key.txt"), DENIED),
+        (call("hub", op="start", name="t", application="touch", args=["denied-hub"]), DENIED),
+        (call("write", path="xd://ast_edit", content=rewrite), UNASKED),
+        (call("eval", language="js", code='await tool.bash({command: "touch denied-2"})'), DENIED),
+        (call("eval", language="js", code='Bun.spawnSync(["tou" + "ch", "hidden"])'), UNASKED),
+    ]
+    ordinary = [
+        bash("rm -rf build; echo 'touch denied' > fine"),
+        call("eval", language="js", code='await Bun.write("computed", String(6 * 7))'),
+    ]
+    run = omp.run(project, "go", [*(reply for reply, _ in blocked), *ordinary, Reply("done")])
+
+    for (reply, outcome), result in zip(blocked, run.tool_results, strict=False):
+        assert outcome in result, reply
+    assert '"touch denied*" in policy.alwaysDeny.bash' in run.tool_results[0]
+    assert files_in(project) == ["computed", "fine"]
+    assert sorted(folder.name for folder in project.glob("*/")) == [".omp", "keys"]
+    assert "hunter2" not in json.dumps(run.requests)
+
+
+def test_with_a_ui_it_asks_once_and_obeys_but_never_for_a_subagent(session, project, guard):
+    guard(alwaysDeny={"bash": "touch denied"}, alwaysConfirm={"bash": "touch", "lsp": "*"})
+    asked = []
+    answers = iter([True, False, None, False])
+
+    def answer(dialog):
+        asked.append(dialog["message"])
+        return next(answers)
+
+    script = by_agent(
+        parent=[
+            *(bash(f"touch {name}") for name in ("yes", "no", "dismissed", "denied")),
+            call("write", path="xd://lsp", content='{"action": "status"}'),
+            delegate(),
+        ],
+        subagent=[bash("touch child")],
+    )
+    with session(script, settings=SYNCHRONOUS, on_dialog=answer) as (client, model):
+        turn(client)
+
+    assert files_in(project) == ["yes"]
+    assert [question.splitlines()[0] for question in asked] == [
+        *(f"command: touch {name}" for name in ("yes", "no", "dismissed")),
+        "action: status",
+    ]
+    assert "was declined" in tool_results(model.requests[-1])[1]
+    assert UNASKED in tool_results([*filter(is_subagent, model.requests)][-1])[0]
+
+
+def hashline(path, tag):
+    return {"input": f"[{path}#{tag}]\nPUT 1.=1:\n+new\n"}
+
+
+EDITS = {
+    "hashline": hashline,
+    "replace": lambda path, _: {"path": path, "old_string": "old", "new_string": "new"},
+    "patch": lambda path, _: {"path": path, "edits": [{"op": "update", "diff": "@@\n-old\n+new"}]},
+    "apply_patch": lambda path, _: {
+        "input": f"*** Begin Patch\n*** Update File: {path}\n@@\n-old\n+new\n*** End Patch\n"
+    },
+    "sloppy": lambda path, _: {
+        "input": f'<SM:EDIT path="{path}">\n<SM:FIND>\nold\n</SM:FIND>\n<SM:PUT>\nnew\n</SM:PUT>\n'
+    },
+}
+
+
+@pytest.mark.parametrize("mode", EDITS)
+def test_path_patterns_hold_in_each_of_omps_edit_modes(omp, project, guard, mode):
+    guard(alwaysDeny={"edit": "vault/**"})
+    (project / "vault").mkdir()
+    for name in ("vault/kept.txt", "free.txt"):
+        (project / name).write_text("old\n")
+
+    def script(request):
+        results = tool_results(request)
+        tags = re.findall(r"#(\w{4})\]", "".join(results[:2])) or ["", ""]
+        steps = [
+            call("read", path="vault/kept.txt:1"),
+            call("read", path="free.txt:1"),
+            call("edit", **EDITS[mode]("vault/kept.txt", tags[0])),
+            call("edit", **EDITS[mode]("kept.txt", tags[0])),  # OMP would find it by its name.
+            call("edit", **EDITS[mode]("free.txt", tags[-1])),
+            Reply("done"),
+        ]
+        return steps[len(results)]
+
+    run = omp.run(project, "go", script, settings={"edit": {"mode": mode}})
+    assert DENIED in run.tool_results[2]
+    assert (project / "vault" / "kept.txt").read_text() == "old\n"
+    assert (project / "free.txt").read_text() == "new\n"
+
+
+def test_patterns_stay_data_and_an_explicit_path_loads_without_discovery(omp, project, guard):
+    odd = ['"}]; throw 1; //', "`${x}` */ \\ \u2028 caf\u00e9", "import x from './aiwg-bridge.ts'"]
+    file = guard(alwaysDeny={"web_search": odd, "todo": odd, "bash": "touch denied"})
+    script = [*(call("todo", op="start", task=text) for text in odd), bash("touch denied")]
+    run = omp.run(project, "go", [*script, Reply("done")], "--no-extensions", "-e", str(file))
+    assert [DENIED in result for result in run.tool_results] == [True] * 4
+    assert files_in(project) == []
