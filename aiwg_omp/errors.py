@@ -2,14 +2,15 @@
 
 
 class AiwgError(Exception):
-    """`message` names the path and the cause; `hint` is the next step."""
+    """`message` names the path and the cause; `hint` is the next step; `details` join `--json`."""
 
     exit_code = 1
 
-    def __init__(self, message: str, hint: str) -> None:
+    def __init__(self, message: str, hint: str, **details: object) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
+        self.details = details
 
 
 class AmbiguousError(AiwgError):

@@ -1,0 +1,3 @@
+from aiwg_omp.cli import run
+
+run()

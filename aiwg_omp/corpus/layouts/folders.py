@@ -1,0 +1,62 @@
+"""Any other tree: tool folders such as `.claude/` and `.omp/`, skill repositories, loose files."""
+
+import os
+import re
+
+from aiwg_omp.corpus.layouts.manifests import bundle_name
+from aiwg_omp.corpus.layouts.plugins import PLUGIN, read_plugin, undeployed
+from aiwg_omp.corpus.model import Bundle, Resource
+from aiwg_omp.corpus.tree import Tree, join
+from aiwg_omp.corpus.walk import FOLDER_DIALECTS, KIND_FOLDERS, LOOSE, Walk
+
+HEADER_BYTES = 65_536
+
+
+def read_folders(tree: Tree, name: str) -> list[Bundle] | None:
+    if tree.entry(PLUGIN):
+        plugin = read_plugin(tree, "", name, {})
+        return [plugin] if plugin.resources else None
+    plugins: list[Bundle] = []
+
+    def is_plugin(folder: str) -> bool:
+        if found := tree.entry(join(folder, PLUGIN)) is not None:
+            plugins.append(read_plugin(tree, folder, name, {}))
+        return found
+
+    root_name = os.path.basename(tree.root)
+    dialect = FOLDER_DIALECTS.get(root_name, "claude")
+    walk = Walk(tree, bundle_name(name), is_plugin)
+    walk.visit("", dialect=dialect)
+    resources = _settle_loose_files(walk.resources(), root_name)
+    if not resources:
+        return [plugin for plugin in plugins if plugin.resources]
+    diagnostics = (*walk.diagnostics, *undeployed(tree, "", walk.bundle, {}))
+    return [Bundle(walk.bundle, "plugin", resources, diagnostics=diagnostics), *plugins]
+
+
+def _settle_loose_files(found: tuple[Resource, ...], root_name: str) -> tuple[Resource, ...]:
+    placed = tuple(resource for resource in found if resource.kind != LOOSE)
+    loose = [resource for resource in found if resource.kind == LOOSE]
+    # Repositories are often called `agents` or `skills`, so the name decides only prose kinds.
+    kind = KIND_FOLDERS.get(root_name)
+    if kind in ("prompt", "rule") and all(resource.kind == kind for resource in placed):
+        return (*placed, *(resource._replace(kind=kind) for resource in loose))
+    if any(resource.kind == "agent" for resource in placed):
+        return placed
+    agents = (
+        resource._replace(kind="agent")
+        for resource in loose
+        if resource.refusal or _has_agent_header(resource, bool(placed), kind == "agent")
+    )
+    return (*placed, *agents)
+
+
+def _has_agent_header(resource: Resource, beside_others: bool, expected: bool) -> bool:
+    """Judged by its keys alone, so that an agent with a broken header is still reported."""
+    with open(resource.file.location, "rb") as file:
+        top = file.read(HEADER_BYTES)
+    header = re.match(rb"(?:\xef\xbb\xbf)?\s*---(.*?)(?:[\r\n]---|\Z)", top, re.DOTALL)
+    keys = set(re.findall(rb"[\r\n]([\w-]+) *:", header[1].lower())) if header else set()
+    has_limits = bool(keys & {b"tools", b"allowed-tools", b"model"})
+    named = b"name" in keys or expected
+    return b"description" in keys and (has_limits or (named and not beside_others))

@@ -1,0 +1,150 @@
+"""What a run has to say about a resource, under codes that stay stable."""
+
+from typing import Literal, NamedTuple
+
+Severity = Literal["error", "warning", "note"]
+
+
+class Diagnostic(NamedTuple):
+    code: str
+    subject: str  # a resource as `kind/name`, or a path
+    detail: str = ""
+
+
+class Meaning(NamedTuple):
+    severity: Severity
+    summary: str
+    fix: str
+
+
+# An error makes the command exit 1. A warning marks lost meaning. A note needs no action.
+CODES: dict[str, Meaning] = {
+    "unreadable": Meaning(
+        "error",
+        "cannot be read, so what it had deployed is kept",
+        "mend the file, or leave it out with --exclude NAME",
+    ),
+    "refused": Meaning(
+        "error",
+        "refused, so what it had deployed is kept",
+        "mend the source, or leave it out with --exclude NAME",
+    ),
+    "bundle-missing": Meaning(
+        "error",
+        "a chosen bundle is no longer in its source, so what it had deployed is kept",
+        "run `aiwg remove BUNDLE` to let it go",
+    ),
+    "merge-conflict": Meaning(
+        "error",
+        "the edit and the update conflict, so the file is as it was",
+        "resolve the copy and run `aiwg merge` again, or pass --ours or --theirs",
+    ),
+    "cannot-merge": Meaning(
+        "error",
+        "cannot be merged, so the file is as it was",
+        "`aiwg diff PATH` compares; `aiwg restore PATH` saves your version and takes the new one",
+    ),
+    "model-unmapped": Meaning(
+        "warning",
+        "no model is set for the role, so the session's model is used",
+        "set --reasoning-model, --coding-model and --efficiency-model",
+    ),
+    "model-not-an-id": Meaning(
+        "warning",
+        "a model name is not an OMP id, so it is left out",
+        "map that name under modelsConfig.omp in aiwg.yml",
+    ),
+    "tool-omitted": Meaning(
+        "warning",
+        "tools that OMP lacks, or has only in a wider form, are left out",
+        "to grant more, edit `tools` in the deployed agent",
+    ),
+    "tool-denial": Meaning(
+        "warning",
+        "OMP cannot deny just this part of a tool",
+        "put the limit under policy.alwaysDeny in aiwg.yml, with --policy guard",
+    ),
+    "tools-empty": Meaning(
+        "warning",
+        "`tools` has no value, so the agent gets none",
+        "list the tools in the source, or delete the key to grant all",
+    ),
+    "task-removed": Meaning(
+        "warning",
+        "`task` is removed, because OMP would let it spawn any agent",
+        'add `spawns: [names]` or `spawns: "*"` to the source',
+    ),
+    "replaces-bundled": Meaning(
+        "warning",
+        "replaces an agent that ships with OMP",
+        "keep OMP's own with --exclude agent/NAME",
+    ),
+    "prompt-shadowed": Meaning(
+        "warning",
+        "OMP's own command of this name runs instead",
+        "rename the file in the source",
+    ),
+    "prompt-syntax": Meaning(
+        "warning",
+        "OMP does not expand this syntax, so the model gets it as text",
+        "rewrite it in the source, with $ARGUMENTS or $1 for input",
+    ),
+    "html-comment": Meaning("note", "OMP deletes HTML comments before the model sees the text", ""),
+    "dead-reference": Meaning(
+        "warning",
+        "refers to a path that does not exist after the move",
+        "`aiwg show NAME --resource PATH` reads such a file from the source",
+    ),
+    "hidden-characters": Meaning(
+        "warning",
+        "holds invisible or direction-changing characters",
+        "read the source before you trust it",
+    ),
+    "header-repaired": Meaning("note", "invalid YAML in the header was read key by key", ""),
+    "duplicate-key": Meaning(
+        "warning", "a header key is repeated, and the last one counts", "delete one in the source"
+    ),
+    "prefixed": Meaning(
+        "warning",
+        "renamed, because another bundle has the name",
+        "choose who keeps it with --prefer BUNDLE",
+    ),
+    "outranked": Meaning("note", "left out, because a preferred bundle has the name", ""),
+    "hooks-skipped": Meaning(
+        "warning", "hooks are not deployed", "port them to an extension on the bridge"
+    ),
+    "mcp-skipped": Meaning(
+        "warning", "a source's MCP servers are not deployed", "add them with `aiwg mcp add`"
+    ),
+    "extension-skipped": Meaning(
+        "warning",
+        "extensions are code, and are not deployed unasked",
+        "review them, then pass --allow-extensions",
+    ),
+    "plugin-elsewhere": Meaning(
+        "warning",
+        "a marketplace entry is hosted elsewhere, and is not fetched",
+        "add its repository with --source",
+    ),
+    "link-skipped": Meaning(
+        "warning", "a link that leaves the source is not followed", "add its target with --source"
+    ),
+    "manifest-invalid": Meaning(
+        "warning", "a bundle's manifest is ignored", "mend the JSON in the source"
+    ),
+    "dependency-missing": Meaning(
+        "warning", "a required bundle is absent or removed", "add it with `aiwg deploy omp BUNDLE`"
+    ),
+    "choice-unused": Meaning(
+        "warning", "a recorded choice matches nothing any more", "delete it from aiwg.yml"
+    ),
+    "nested": Meaning(
+        "warning",
+        "when OMP starts here, this deployment hides the outer one's",
+        "deploy here whatever this folder needs too",
+    ),
+}
+
+
+def severity(diagnostic: Diagnostic) -> Severity:
+    return CODES[diagnostic.code].severity

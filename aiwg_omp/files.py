@@ -1,0 +1,88 @@
+"""Reading, hashing and replacing single files, and the user's own folders."""
+
+import os
+from contextlib import suppress
+from hashlib import sha256
+
+TEMPORARY = ".aiwg-tmp"  # OMP loads anything that ends in .md, .ts or .js
+
+
+def digest(content: bytes) -> str:
+    return f"sha256:{sha256(content).hexdigest()}"
+
+
+def read_bytes(path: str) -> bytes:
+    with open(path, "rb", buffering=0) as file:
+        return file.readall()
+
+
+def read_if_present(path: str) -> bytes | None:
+    try:
+        return read_bytes(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def temporary_beside(path: str) -> str:
+    """A fixed name, so that the next run finds what a killed one left."""
+    return os.path.join(os.path.dirname(path), TEMPORARY)
+
+
+def replace_file(
+    path: str,
+    content: bytes,
+    *,
+    mode: int = 0o666,
+    keep_mode: bool = False,
+    sync: bool = False,
+    temporary: str | None = None,
+) -> None:
+    """Write beside `path`, then rename. `mode` is subject to the umask unless it is kept."""
+    temporary = temporary or temporary_beside(path)
+    try:
+        # Exclusive creation never follows a link that waits under the temporary name.
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(content)
+            if sync:
+                file.flush()
+                os.fsync(file.fileno())
+        if keep_mode:
+            os.chmod(temporary, mode)
+        os.replace(temporary, path)
+    except BaseException as error:
+        with suppress(OSError):
+            os.unlink(temporary)
+        if isinstance(error, OSError):
+            error.filename = path
+        raise
+
+
+def replace_user_file(path: str, content: bytes, *, sync: bool = False) -> None:
+    """Write in one of the user's folders, where no lock keeps other runs away."""
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    temporary = f"{path}.{os.urandom(6).hex()}{TEMPORARY}"
+    replace_file(path, content, mode=0o600, sync=sync, temporary=temporary)
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Both are absolute and resolved."""
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def short_key(text: str) -> str:
+    """A file name that stands for `text`."""
+    return sha256(os.fsencode(text)).hexdigest()[:20]
+
+
+def cache_folder() -> str:
+    """Holds nothing that cannot be made again."""
+    import platformdirs
+
+    return os.environ.get("AIWG_CACHE_DIR") or platformdirs.user_cache_dir("aiwg-omp", False)
+
+
+def data_folder() -> str:
+    """Holds merge bases, saved files and locks."""
+    import platformdirs
+
+    return os.environ.get("AIWG_DATA_DIR") or platformdirs.user_data_dir("aiwg-omp", False)
