@@ -1,0 +1,136 @@
+"""The only writer. A rerun finishes whatever an interrupted run began."""
+
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+from aiwg_omp.deploy.ownership import WRITES, Action, Step, follow_skill, skill_file_of
+from aiwg_omp.deploy.places import config_path, receipt_place, server_name
+from aiwg_omp.deploy.plan import Plan, host_edits, kept_late, letting_go
+from aiwg_omp.deploy.survey import FOLDER, Survey
+from aiwg_omp.deploy.writer import Writer, folders_above, is_unchanged
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.files import replace_file, replace_user_file
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.progress import tracked
+from aiwg_omp.receipts.bases import forget_bases, keeping_bases
+from aiwg_omp.receipts.journal import JOURNAL, journal_bytes
+from aiwg_omp.receipts.ledger import read_state, write_state
+from aiwg_omp.receipts.manifest import Receipt, with_entries
+
+
+def apply(plan: Plan, ledger: str) -> Plan:
+    """Carry out `plan` under the deployment's lock. Returns the plan as it really went."""
+    survey, scope = plan.survey, plan.scope
+    changing = [step for step in plan.steps if step.changes]
+    edits = host_edits(plan)
+    touched = {step.path for step in changing} | survey.claims.keys() | set(survey.debris)
+    journal = f"{scope.home}/{JOURNAL}"
+    _check_writable(scope, [journal, *touched])
+    if plan.config and not is_unchanged(scope, plan.config):
+        raise AiwgError(f"{scope.show(plan.config.path)} changed just now", "run the command again")
+
+    for location, content in plan.copies.items():
+        replace_user_file(location, content, sync=True)
+    spared = _folders_to_spare(survey, ledger)
+    write_state(ledger, busy=True, empty_folders=spared)
+    writer = Writer(survey, spared)
+    for path in survey.debris:
+        os.unlink(scope.locate(path))
+    writer.make_folder_for(journal)
+    replace_file(scope.locate(journal), journal_bytes(_claims(survey, changing)), sync=True)
+    if plan.config and plan.config.after is not None:
+        writer.edit(plan.config)
+
+    steps = {step.path: step for step in plan.steps}
+    with keeping_bases(ledger) as keep_base:
+        _apply_steps(plan, steps, writer, keep_base)
+        for edit in edits:
+            if not writer.edit(edit):
+                steps |= {path: kept_late(steps[path]) for path in edit.parts}
+    if plan.final:
+        steps = {path: letting_go(step) for path, step in steps.items()}
+    _save_receipts(survey, steps)
+
+    writer.prune(touched)
+    if plan.config and plan.config.after is None:
+        writer.edit(plan.config)
+    os.unlink(scope.locate(journal))
+    writer.prune([journal, *(f"{folder}/" for folder in scope.folders.values() if plan.final)])
+    if plan.final:
+        forget_bases(ledger)
+    write_state(ledger, busy=False, empty_folders=spared)
+    return plan._replace(steps=tuple(steps.values()))
+
+
+def _apply_steps(
+    plan: Plan, steps: dict[str, Step], writer: Writer, keep_base: Callable[[str, bytes], object]
+) -> None:
+    skills = plan.scope.folders["skill"]
+    # Deletions make room first, and a SKILL.md decides for its support files.
+    queue = sorted(
+        (step for step in plan.steps if step.changes),
+        key=lambda step: (step.action != Action.DELETE, not step.path.endswith("/SKILL.md")),
+    )
+    for step in tracked(queue, "writing"):
+        step = follow_skill(step, steps.get(skill_file_of(step.path, skills) or ""))
+        on_its_own = not plan.observer.host_of(step.path)
+        content = None
+        if step.wanted and step.after and step.action in (*WRITES, Action.MEND):
+            content = step.wanted.content()
+            if server_name(plan.scope, step.path) is None:  # an entry may hold a secret
+                keep_base(step.after["hash"], content)
+            content = content if step.merged is None else step.merged
+        if on_its_own and step.action in (*WRITES, Action.DELETE) and not writer.put(step, content):
+            step = kept_late(step)
+        steps[step.path] = step
+
+
+def _claims(survey: Survey, changing: list[Step]) -> dict[str, list[Receipt]]:
+    """What an earlier interrupted run claimed stays claimed, should this one stop too."""
+    claims = {path: list(receipts) for path, receipts in survey.claims.items()}
+    for step in changing:
+        claims.setdefault(step.path, []).extend(filter(None, (step.before, step.after)))
+    return claims
+
+
+def _save_receipts(survey: Survey, steps: dict[str, Step]) -> None:
+    scope = survey.scope
+    changes: dict[str, dict[str, Receipt | None]] = {file: {} for file in survey.conflicted}
+    for path, step in steps.items():
+        if step.after != survey.receipts.get(path):
+            file, name = receipt_place(scope, path)
+            changes.setdefault(file, {})[name] = step.after
+    for file, entries in changes.items():
+        content = with_entries(file, survey.documents.get(file), entries)
+        if content is not None:
+            replace_file(scope.locate(file), content)
+        elif file in survey.documents:
+            with suppress(
+                FileNotFoundError, NotADirectoryError
+            ):  # its folder has made room for a file
+                os.unlink(scope.locate(file))
+
+
+def _folders_to_spare(survey: Survey, ledger: str) -> tuple[str, ...]:
+    """Folders that were empty before the first deploy are the operator's."""
+    scope, state = survey.scope, read_state(ledger)
+    if state.busy or survey.receipts or survey.interrupted or config_path(scope) in survey.disk:
+        return state.empty_folders
+    known = {path for path, kind in survey.disk.items() if kind == FOLDER}
+    known |= folders_above(scope, [f"{folder}/" for folder in scope.folders.values()])
+    present = [path for path in sorted(known) if os.path.isdir(scope.locate(path))]
+    return tuple(path for path in present if not os.listdir(scope.locate(path)))
+
+
+def _check_writable(scope: Scope, paths: Iterable[str]) -> None:
+    checked = set()
+    for path in paths:
+        folder = os.path.dirname(scope.locate(path.partition("#")[0]))
+        while folder not in checked:
+            checked.add(folder)
+            if os.access(folder, os.W_OK | os.X_OK):
+                break
+            if os.path.lexists(folder):
+                raise AiwgError(f"{folder}: cannot be written", "make the folder writable")
+            folder = os.path.dirname(folder)

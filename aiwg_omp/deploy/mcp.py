@@ -1,0 +1,79 @@
+"""The user's registry of MCP servers, and plans that put its entries into OMP's `mcp.json`."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from aiwg_omp.deploy.observe import Observer
+from aiwg_omp.deploy.ownership import Wanted
+from aiwg_omp.deploy.places import server_name, server_path
+from aiwg_omp.deploy.plan import Plan, server_paths, steps_for, with_placement
+from aiwg_omp.deploy.servers import entry_bytes, read_servers
+from aiwg_omp.deploy.survey import survey_scope
+from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.files import digest, read_if_present, replace_user_file
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.ledger import ledger_of, locked
+
+REGISTRY = "~/.aiwg/mcp-servers.json"  # where AIWG keeps it
+OMP_KEYS = frozenset(
+    {"type", "command", "args", "env", "cwd", "url", "headers", "enabled", "timeout", "auth"}
+    | {"oauth", "requestIdFormat"}
+)
+Server = Mapping[str, Any]
+
+
+def registered_servers() -> dict[str, Server]:
+    servers = read_servers(read_if_present(os.path.expanduser(REGISTRY)), REGISTRY, "servers")
+    for name, server in servers.items():
+        if not isinstance(server, dict):
+            raise AiwgError(f"{REGISTRY}: the server {name} is not an object", "mend the file")
+    return servers
+
+
+def register(name: str, server: Server | None) -> None:
+    """Add or replace a server, or with None remove it."""
+    path = os.path.realpath(os.path.expanduser(REGISTRY))
+    with locked(ledger_of(path)):
+        servers = registered_servers()
+        if server is None:
+            del servers[known_names([name], list(servers), "registered")[0]]
+        else:
+            servers[name] = {"name": name, **server}
+        document = {**json.loads(read_if_present(path) or "{}"), "servers": servers}
+        replace_user_file(path, json.dumps(document, indent=2).encode() + b"\n", sync=True)
+
+
+def known_names(names: Sequence[str], known: list[str], state: str) -> list[str]:
+    """No names stand for all."""
+    for name in names:
+        if name not in known:
+            hint = near_names(name, known) if known else "`aiwg mcp list` shows the servers"
+            raise AiwgError(f"no MCP server `{name}` is {state}", hint)
+    return list(names) or known
+
+
+def plan_inject(scope: Scope, names: Sequence[str]) -> Plan:
+    servers = registered_servers()
+    observer = Observer(survey_scope(scope))
+    wanted = {}
+    for name in known_names(names, list(servers), "registered"):
+        content = entry_bytes({key: v for key, v in servers[name].items() if key in OMP_KEYS})
+        entry = Wanted({"hash": digest(content)}, content.__bytes__)
+        wanted[server_path(scope, name)] = with_placement(observer, server_path(scope, name), entry)
+    return Plan(observer, steps_for(observer, wanted, ()))
+
+
+def server_states(scope: Scope) -> dict[str, str]:
+    plan = plan_inject(scope, ())
+    states = {s.path: s.state if s.found or s.before else "not injected" for s in plan.steps}
+    states = dict.fromkeys(server_paths(plan.survey), "injected, but not registered") | states
+    return {server_name(scope, path) or "": states[path] for path in sorted(states)}
+
+
+def plan_uninject(scope: Scope, names: Sequence[str]) -> Plan:
+    observer = Observer(survey_scope(scope))
+    injected = sorted(server_name(scope, path) or "" for path in server_paths(observer.survey))
+    chosen = known_names(names, [*injected, *registered_servers()], "injected or registered")
+    return Plan(observer, steps_for(observer, {}, [server_path(scope, name) for name in chosen]))

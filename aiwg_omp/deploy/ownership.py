@@ -1,0 +1,163 @@
+"""The ownership table: from what is wanted, recorded and found to one step per path. Pure."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+from aiwg_omp.files import digest
+from aiwg_omp.receipts.manifest import Receipt
+
+
+class Action(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    RESTORE = "restore"  # the file was gone
+    DELETE = "delete"
+    MEND = "mend"  # only the receipt changes
+    FORGET = "forget"  # the file is gone, and so is the need for it
+    KEEP = "keep"  # not ours to touch, and worth a word
+    LEAVE = "leave"
+
+
+class State(StrEnum):
+    CURRENT = "current"
+    OUTDATED = "outdated"
+    EDITED = "edited"
+    EDITED_OUTDATED = "edited-and-outdated"
+    MISSING = "missing"
+    BLOCKED = "blocked"
+
+
+WRITES = (Action.CREATE, Action.UPDATE, Action.RESTORE)
+
+
+class Wanted(NamedTuple):
+    receipt: Receipt
+    content: Callable[[], bytes]
+    history: Callable[[], Iterator[bytes]] | None = None  # renders of the source's past versions
+
+
+class Found(NamedTuple):
+    digest: str  # empty for what is not a regular file of that name
+    twins: tuple[str, ...] = ()  # its digests under the other line endings
+    obstacle: str = ""  # what stands in the way, if it is not simply a file
+
+    def matches(self, receipt: Receipt) -> bool:
+        return receipt["hash"] == self.digest or receipt["hash"] in self.twins
+
+
+class Step(NamedTuple):
+    path: str
+    action: Action
+    state: State
+    before: Receipt | None
+    after: Receipt | None
+    found: Found | None = None
+    wanted: Wanted | None = None
+    reason: str = ""
+    merged: bytes | None = None  # written in place of the wanted bytes, which become its base
+
+    @property
+    def changes(self) -> bool:
+        return self.action not in (Action.KEEP, Action.LEAVE) or self.before != self.after
+
+
+def found_as(content: bytes, recorded: Receipt | None) -> Found:
+    exact = digest(content)
+    if recorded is None or recorded["hash"] == exact:
+        return Found(exact)
+    return Found(exact, tuple(map(digest, line_ending_variants(content))))
+
+
+def line_ending_variants(content: bytes) -> tuple[bytes, ...]:
+    """Git's line-ending conversion is not an edit. Git never converts a file with a NUL."""
+    if b"\0" in content:
+        return ()
+    unix = content.replace(b"\r\n", b"\n")
+    return unix, unix.replace(b"\n", b"\r\n")
+
+
+def true_receipt(
+    stored: Receipt | None, claims: Sequence[Receipt], found: Found | None
+) -> Receipt | None:
+    """After an interrupted run: the latest claim that fits the disk, else what was known."""
+    if found is None:
+        return stored
+    fitting = next((claim for claim in reversed(claims) if found.matches(claim)), None)
+    # With no other receipt, a file at a claimed path is ours, edited since.
+    return fitting or stored or next(iter(claims), None)
+
+
+def decide(path: str, wanted: Wanted | None, recorded: Receipt | None, found: Found | None) -> Step:
+    def step(action: Action, state: State, after: Receipt | None, reason: str = "") -> Step:
+        return Step(path, action, state, recorded, after, found, wanted, reason)
+
+    new = wanted.receipt if wanted else None
+    if found is None:
+        if new is None:
+            return step(Action.FORGET if recorded else Action.LEAVE, State.OUTDATED, None)
+        return step(Action.RESTORE if recorded else Action.CREATE, State.MISSING, new)
+    if recorded is None:
+        if new is None:
+            return step(Action.LEAVE, State.CURRENT, None)
+        return step(Action.KEEP, State.BLOCKED, None, found.obstacle or "not ours")
+
+    if found.matches(recorded):
+        if new is None:
+            return step(Action.DELETE, State.OUTDATED, None)
+        if new == recorded:
+            return step(Action.LEAVE, State.CURRENT, recorded)
+        same_mode = new.get("executable") == recorded.get("executable")
+        if same_mode and new["hash"] == recorded["hash"]:
+            return step(Action.MEND, State.OUTDATED, new)
+        if same_mode and found.matches(new):  # git converted the source as well
+            return step(Action.LEAVE, State.CURRENT, recorded)
+        return step(Action.UPDATE, State.OUTDATED, new)
+
+    edited = found.obstacle or "edited"
+    if new is None:
+        return step(Action.KEEP, State.EDITED, recorded, f"{edited}, and no longer wanted")
+    if found.matches(new):
+        return step(Action.MEND, State.OUTDATED, new)
+    if new["hash"] == recorded["hash"]:
+        return step(Action.KEEP, State.EDITED, recorded, edited)
+    return step(Action.KEEP, State.EDITED_OUTDATED, recorded, f"{edited}, and an update waits")
+
+
+def leave(step: Step, state: State = State.CURRENT) -> Step:
+    return step._replace(action=Action.LEAVE, state=state, after=step.before, reason="")
+
+
+def skill_file_of(path: str, skills: str) -> str | None:
+    """The SKILL.md that `path` supports."""
+    if not path.startswith(f"{skills}/"):
+        return None
+    name, _, inner = path[len(skills) + 1 :].partition("/")
+    return f"{skills}/{name}/SKILL.md" if inner and inner != "SKILL.md" else None
+
+
+def follow_skill(step: Step, skill: Step | None) -> Step:
+    """A support file shares the fate of its SKILL.md."""
+    if skill is None or skill.action != Action.KEEP:
+        return step
+    if skill.state == State.BLOCKED:  # someone else's skill gets no file of ours
+        withheld = step.state in (State.MISSING, State.BLOCKED)
+    else:
+        withheld = step.action == Action.DELETE
+    return leave(step) if withheld else step
+
+
+def plan_steps(
+    wanted: Mapping[str, Wanted],
+    recorded: Mapping[str, Receipt],
+    found: Mapping[str, Found],
+    skills: str,
+) -> dict[str, Step]:
+    steps = {
+        path: decide(path, wanted.get(path), recorded.get(path), found.get(path))
+        for path in sorted(wanted.keys() | recorded.keys())
+    }
+    if any(step.action == Action.KEEP for step in steps.values()):
+        for path, step in steps.items():
+            steps[path] = follow_skill(step, steps.get(skill_file_of(path, skills) or ""))
+    return steps

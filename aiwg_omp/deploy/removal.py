@@ -1,0 +1,19 @@
+"""Removing a deployment is a plan that wants nothing. It needs no source and no valid config."""
+
+from aiwg_omp.deploy.config_file import is_untouched
+from aiwg_omp.deploy.observe import Observer
+from aiwg_omp.deploy.places import config_path
+from aiwg_omp.deploy.plan import Edit, Plan, letting_go, steps_for
+from aiwg_omp.deploy.survey import survey_scope
+from aiwg_omp.omp.scope import Scope
+
+
+def plan_removal(scope: Scope) -> Plan:
+    observer = Observer(survey_scope(scope))
+    steps = tuple(map(letting_go, steps_for(observer, {}, observer.survey.paths)))
+    path = config_path(scope)
+    content = observer.host(path)
+    if content is not None and is_untouched(content):
+        return Plan(observer, steps, Edit(path, content, None), final=True)
+    notes = [f"{scope.show(path)} stays, because it was edited"] * (path in observer.survey.disk)
+    return Plan(observer, steps, notes=tuple(notes), final=True)

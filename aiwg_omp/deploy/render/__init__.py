@@ -1,0 +1,46 @@
+"""From a source's file to the bytes that OMP reads as its author meant them."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from aiwg_omp.corpus.document import parse_document, resource_name
+from aiwg_omp.corpus.model import Resource, Unreadable
+from aiwg_omp.corpus.tree import name_fault
+from aiwg_omp.deploy.render.agent import render_agent
+from aiwg_omp.deploy.render.checks import check_document, hidden_characters
+from aiwg_omp.deploy.render.prompt import render_prompt
+from aiwg_omp.deploy.render.rule import render_rule
+from aiwg_omp.deploy.render.skill import render_skill
+from aiwg_omp.deploy.render.text import Notes
+from aiwg_omp.files import digest
+
+
+class Output(NamedTuple):
+    name: str
+    kernel: bool
+    content: bytes
+    source_digest: str
+    notes: Notes
+
+
+def render(
+    resource: Resource, source: bytes, models: Mapping[str, list[str]], name: str = ""
+) -> Output:
+    """`name` replaces the resource's own. Raises Unreadable."""
+    document = parse_document(source, resource.kind)
+    own_name = resource_name(resource, document)
+    name = name or own_name
+    if fault := name_fault(name):
+        raise Unreadable(fault)
+    notes = check_document(resource, document) + hidden_characters(source)
+    if resource.kind == "agent":
+        text = render_agent(document, name, resource.dialect, models, notes)
+    elif resource.kind == "prompt":
+        text = render_prompt(document, name, resource.dialect, notes)
+    elif resource.kind == "rule":
+        text = render_rule(document, name, resource.dialect)
+    else:
+        text = render_skill(document, name, renamed=name != own_name)
+    # Of the text, so that a checkout with other line endings gives the same receipt.
+    source_digest = digest(document.text.encode())
+    return Output(name, bool(document.flag("kernel")), text.encode(), source_digest, notes)

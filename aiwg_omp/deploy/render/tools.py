@@ -1,0 +1,156 @@
+"""An agent's tool limits in OMP's names. The result is never wider than the source."""
+
+import re
+from typing import NamedTuple
+
+from aiwg_omp.corpus.document import Document
+from aiwg_omp.deploy.render.text import Notes, names_of
+from aiwg_omp.omp.names import TOOL_ALIASES, TOOLS
+
+Vocabulary = dict[str, tuple[str, ...]]
+
+
+def _vocabulary(**names_by_tools: str) -> Vocabulary:
+    """Keys name the OMP tools, joined by `__`."""
+    return {
+        name.lower(): tuple(tools.split("__"))
+        for tools, names in names_by_tools.items()
+        for name in names.split()
+    }
+
+
+OMP = {tool: (tool,) for tool in TOOLS} | TOOL_ALIASES
+CLAUDE = OMP | _vocabulary(
+    edit="MultiEdit NotebookEdit",
+    web_search="WebSearch",
+    task="Agent",
+    todo="TodoWrite",
+    ask="AskUserQuestion",
+    bash="Shell",
+)
+# Not built on OMP's names: Copilot's `github` and `debug` are other things.
+COPILOT = _vocabulary(
+    read="read readFile read_file view NotebookRead",
+    read__grep__glob="codebase",
+    grep__glob="search",
+    grep="grep textSearch grep_search usages",
+    glob="glob fileSearch file_search listDirectory list_dir findTestFiles",
+    edit__write="edit editFiles",
+    edit="MultiEdit NotebookEdit editNotebook replace_string_in_file insert_edit_into_file",
+    write="write createFile create_file",
+    bash="bash shell execute powershell runCommands runInTerminal run_in_terminal terminalCommand",
+    web_search="web WebSearch web_search",
+    task="agent task custom-agent runSubagent",
+    todo="todo todos TodoWrite",
+)
+VOCABULARIES = {"omp": CLAUDE, "claude": CLAUDE, "copilot": COPILOT}
+COPILOT_TOOLSETS = frozenset({"read", "search", "edit", "execute", "runcommands", "web", "agent"})
+
+# OMP does these with `read`, which also opens every file.
+PARTS_OF_READ = frozenset({"webfetch", "fetch", "ls", "skill", "notebookread"})
+READING_TOOLS = frozenset({"read", "grep"})
+# Denying one of these cannot be done without taking a whole tool that the source allows.
+PARTS_OF_TOOLS = {**dict.fromkeys(PARTS_OF_READ, "read"), "notebookedit": "edit"}
+# What an agent with only a deny list starts from. It leaves out `eval` and `hub`, which run code.
+STANDARD_TOOLS = ("read", "write", "edit", "bash", "grep", "glob", "web_search", "todo")
+ALLOW_KEYS = ("tools", "allowedtools", "tool")
+DENY_KEYS = ("disallowedtools", "disallowedtool")
+
+_WORD = re.compile(r"[^\s(]+(?:\s*\([^)]*\)?)?")
+
+
+class Limits(NamedTuple):
+    tools: list[str] | None  # None leaves the agent OMP's whole set
+    spawns: list[str] | str | None
+
+
+def tool_limits(document: Document, dialect: str, notes: Notes) -> Limits:
+    allowed, denied = _declared(document, dialect, notes)
+    spawns = _spawns(document, dialect, allowed or [])
+    if allowed is None and not denied:
+        return Limits(None, spawns)
+
+    tools = list(STANDARD_TOOLS) if allowed is None else _translated(allowed, dialect, notes)
+    for name in denied:
+        base, scope = _split(name, dialect)
+        targets = VOCABULARIES[dialect].get(base, ())
+        if base in PARTS_OF_TOOLS or base.startswith("mcp__"):
+            if base.startswith("mcp__") or PARTS_OF_TOOLS[base] in tools:
+                notes.append(("tool-denial", name))
+        elif "task" in targets and scope and isinstance(spawns, list):
+            spawns = [agent for agent in spawns if agent not in names_of(scope)] or None
+        else:
+            if scope and set(targets) & set(tools):
+                notes.append(("tool-omitted", f"{targets[0]} (the source denies {name})"))
+            tools = [tool for tool in tools if tool not in targets]
+            spawns = None if "task" in targets else spawns
+
+    if "task" in tools and not spawns:
+        tools.remove("task")
+        notes.append(("task-removed", ""))
+    if dialect == "copilot" and "task" not in tools:
+        spawns = None  # `spawns` would bring `task` with it
+    return Limits(tools, spawns)
+
+
+def _declared(document: Document, dialect: str, notes: Notes) -> tuple[list[str] | None, list[str]]:
+    value = document.get(*ALLOW_KEYS)
+    denied = _names(document.get(*DENY_KEYS))
+    if document.flag("readonly") or document.string("permissionmode") == "plan":
+        denied += ["write", "edit"]
+    if isinstance(value, dict):  # `tools: {bash: false}`
+        switches = {name: str(on).lower() in ("true", "yes", "on") for name, on in value.items()}
+        denied += [name for name, on in switches.items() if not on]
+        return [name for name, on in switches.items() if on] or (None if value else []), denied
+    allowed = _names(value)
+    if "*" in allowed or allowed == ["all"]:
+        return None, denied
+    if not allowed and value != []:
+        if dialect == "omp" or not any(key in document.header.fields for key in ALLOW_KEYS):
+            return None, denied
+        notes.append(("tools-empty", ""))
+    return allowed, denied
+
+
+def _names(value: object) -> list[str]:
+    """Agent Skills separate tools with spaces; people also use semicolons."""
+    words = [word for item in names_of(value) for word in _WORD.findall(item)]
+    return [part for word in words for part in ([word] if "(" in word else word.split(";")) if part]
+
+
+def _split(name: str, dialect: str) -> tuple[str, str]:
+    """The lower-case tool, and what its parentheses narrow it to."""
+    base, bracket, scope = name.partition("(")
+    base = base.strip().lower()
+    toolset, _, tool = base.partition("/")
+    if dialect == "copilot" and toolset in COPILOT_TOOLSETS and tool:
+        base = toolset if tool == "*" else tool
+    scope = scope.removesuffix(")").strip() or bracket
+    return base, "" if scope in ("*", "**") else scope
+
+
+def _translated(allowed: list[str], dialect: str, notes: Notes) -> list[str]:
+    vocabulary = VOCABULARIES[dialect]
+    tools: list[str] = []
+    left_over = []
+    for name in allowed:
+        base, scope = _split(name, dialect)
+        targets = vocabulary.get(base, ())
+        if targets and (not scope or targets == ("task",)):
+            tools += targets
+        else:
+            left_over.append((name, base in PARTS_OF_READ and not scope))
+    if READING_TOOLS.intersection(tools) and any(is_part for _, is_part in left_over):
+        tools.append("read")
+        left_over = [(name, is_part) for name, is_part in left_over if not is_part]
+    if left_over:
+        notes.append(("tool-omitted", ", ".join(name for name, _ in left_over)))
+    return list(dict.fromkeys(tools))
+
+
+def _spawns(document: Document, dialect: str, allowed: list[str]) -> list[str] | str | None:
+    targets = names_of(document.get("spawns", *(("agents",) if dialect == "copilot" else ())))
+    for name in allowed:  # `Task(reviewer, tester)`
+        if VOCABULARIES[dialect].get(_split(name, dialect)[0]) == ("task",):
+            targets += names_of(name.partition("(")[2].removesuffix(")"))
+    return "*" if "*" in targets else list(dict.fromkeys(targets)) or None

@@ -1,0 +1,87 @@
+"""Render each source file once. The cache keeps digests; bytes are made again when needed."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from aiwg_omp.cache import Cache
+from aiwg_omp.corpus.model import Resource, SourceFile, Unreadable
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.files import digest, read_bytes
+
+HELD_BYTES = 12 * 2**20  # beyond this, a large corpus is read twice rather than held
+
+
+class Rendered(NamedTuple):
+    name: str
+    kernel: bool
+    digest: str
+    source_digest: str
+    notes: list[tuple[str, str]]
+    fault: str = ""
+
+
+class Renderer:
+    def __init__(self, cache: Cache, models: Mapping[str, list[str]]) -> None:
+        self._cache = cache
+        self.models = models
+        self._models_key = repr(sorted(models.items()))
+        self._held: dict[str, bytes] = {}
+        self._held_bytes = 0
+
+    def rendered(self, resource: Resource, name: str = "") -> Rendered:
+        """What the main file becomes, under `name` if it is not to have its own."""
+        kind, file = resource.kind, resource.file
+        if resource.refusal:
+            return Rendered(resource.stem, False, "", "", [], resource.refusal)
+        if kind == "extension":
+            return self.copied(file)._replace(name=name or resource.stem)
+        options = self._models_key if kind == "agent" else ""
+        key = file.stamp and (file.location, file.stamp, kind, resource.stem, name, options)
+        return self._cached(key, resource.stem, lambda: self._render(resource, name))
+
+    def copied(self, file: SourceFile) -> Rendered:
+        key = file.stamp and (file.location, file.stamp)
+        return self._cached(key, "", lambda: self._copy(file))
+
+    def content(self, resource: Resource, name: str, file: SourceFile, expected: str) -> bytes:
+        if (content := self._held.get(expected)) is not None:
+            return content
+        is_main = file is resource.file and resource.kind != "extension"
+        try:
+            rendered, content = self._render(resource, name) if is_main else self._copy(file)
+            if rendered.digest == expected:
+                return content
+        except (Unreadable, FileNotFoundError):
+            pass
+        raise AiwgError(f"{file.location} changed during this run", "run the command again")
+
+    def _cached(
+        self, key: object, stem: str, make: Callable[[], tuple[Rendered, bytes]]
+    ) -> Rendered:
+        def compute() -> tuple[object, ...]:
+            rendered, content = make()
+            if self._held_bytes < HELD_BYTES:
+                self._held[rendered.digest] = content
+                self._held_bytes += len(content)
+            return tuple(rendered)
+
+        try:
+            return Rendered._make(self._cache.get(key, compute))
+        except Unreadable as fault:
+            return Rendered(stem, False, "", "", [], str(fault))
+        except OSError as error:
+            return Rendered(stem, False, "", "", [], error.strerror or "cannot be read")
+
+    def _render(self, resource: Resource, name: str) -> tuple[Rendered, bytes]:
+        from aiwg_omp.deploy.render import render
+
+        out = render(resource, read_bytes(resource.file.location), self.models, name)
+        rendered = Rendered(out.name, out.kernel, digest(out.content), out.source_digest, out.notes)
+        return rendered, out.content
+
+    def _copy(self, file: SourceFile) -> tuple[Rendered, bytes]:
+        from aiwg_omp.deploy.render.checks import hidden_characters
+
+        content = read_bytes(file.location)
+        key = digest(content)
+        return Rendered("", False, key, key, hidden_characters(content)), content

@@ -1,0 +1,38 @@
+"""Names that OMP has taken, across the versions that we test."""
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+TOOLS = _words(
+    "read bash edit write grep glob web_search task todo ask eval hub ast_grep ast_edit debug "
+    "github lsp checkpoint rewind context_notes new_context security_scan memory_edit retain "
+    "recall reflect learn manage_skill yield goal think"
+)
+TOOL_ALIASES = {"search": ("grep",), "find": ("glob",), "exec": ("bash", "eval")}
+
+RESERVED_AGENTS = _words("main sub")
+BUNDLED_AGENTS = _words("scout reviewer security-reviewer task sonic")
+
+COMMANDS = _words(
+    "init review green add-dir advisor agents branch browser btw changelog cleanse clear collab "
+    "compact computer context copy debug delete dirs drop dump exit export extended-context "
+    "extensions fast force fork fresh git goal guided-goal handoff hotkeys hub jobs join leave "
+    "live login logout loop marketplace mcp memory model models move new omfg open pause pin plan "
+    "plan-review plugin plugins prewalk providers q queue quit reload-plugins remove-dir rename "
+    "restart resume retry rewind security session settings setup shake share skillful ssh stats "
+    "status switch tan todo tools trace tree usage vibe worktree wt aiwg-bridge-status"
+)
+
+# OMP reads one context file per folder: `.omp/AGENTS.md`, else the first of these. Each is
+# given with the discovery provider that finds it.
+CONTEXT_FILES = {
+    ".claude/CLAUDE.md": "claude",
+    ".agent/AGENTS.md": "agents",
+    ".agents/AGENTS.md": "agents",
+    ".gemini/GEMINI.md": "gemini",
+    ".github/copilot-instructions.md": "github",
+    "AGENTS.md": "agents-md",
+    "CLAUDE.md": "claude-md",
+}

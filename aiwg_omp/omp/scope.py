@@ -1,0 +1,89 @@
+"""Where OMP looks for resources: in a project, or in the user's active profile."""
+
+import os
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.files import is_within, short_key
+
+FOLDER_NAMES = {
+    "agent": "agents",
+    "prompt": "prompts",
+    "rule": "rules",
+    "skill": "skills",
+    "extension": "extensions",
+}
+_PROFILE_NAME = r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9][a-z0-9._-]{0,63}(?<!\.)"
+
+
+class Scope(NamedTuple):
+    """Its paths have forward slashes, and are relative to `base` wherever they lie below it."""
+
+    name: str  # "project" or "user"
+    base: str  # the project, or the user's home; absolute and resolved
+    home: str  # OMP's own folder
+    folders: Mapping[str, str]  # by kind of resource
+    tag: str = ""  # tells our agents from another profile's, where the two share a folder
+
+    @property
+    def is_project(self) -> bool:
+        return self.name == "project"
+
+    def locate(self, path: str) -> str:
+        return os.path.join(self.base, path)
+
+    def show(self, path: str) -> str:
+        return path if self.is_project or os.path.isabs(path) else f"~/{path}"
+
+
+def project_scope(project: str) -> Scope:
+    folders = {kind: f".omp/{name}" for kind, name in FOLDER_NAMES.items()}
+    folders["skill"] = ".agents/skills"
+    return Scope("project", os.path.realpath(project), ".omp", folders)
+
+
+def user_scope(environment: Mapping[str, str] = os.environ) -> Scope:
+    base = os.path.realpath(os.path.expanduser("~"))
+    config_folder = os.path.normpath((environment.get("PI_CONFIG_DIR") or ".omp").strip("/\\"))
+    profile = _profile(environment)
+    standard = f"{config_folder}/profiles/{profile}/agent" if profile else f"{config_folder}/agent"
+    home = standard = standard.replace(os.sep, "/")
+    if not profile and (override := environment.get("PI_CODING_AGENT_DIR")):
+        home = os.path.abspath(override)
+        home = os.path.relpath(home, base) if is_within(home, base) else home
+        home = home.replace(os.sep, "/")
+    folders = {kind: f"{home}/{name}" for kind, name in FOLDER_NAMES.items()}
+    folders["agent"] = f"{standard}/agents"  # OMP ignores the override for agents
+    return Scope("user", base, home, folders, "" if home == standard else short_key(home))
+
+
+def _profile(environment: Mapping[str, str]) -> str:
+    variable = "OMP_PROFILE" if "OMP_PROFILE" in environment else "PI_PROFILE"
+    name = environment.get(variable, "").strip()
+    if name in ("", "default"):
+        return ""
+    if not re.fullmatch(_PROFILE_NAME, name):
+        raise AiwgError(
+            f"{variable}={name} is not a profile name that OMP accepts",
+            "use 1 to 64 of a-z 0-9 . _ -, starting with a letter or digit",
+        )
+    return name
+
+
+def ancestors(folder: str) -> Iterator[str]:
+    """`folder` and those above it, up to its git root; without one, short of the user's home."""
+    user_home = os.path.realpath(os.path.expanduser("~"))
+    while True:
+        yield folder
+        parent = os.path.dirname(folder)
+        if is_git_root(folder) or parent == folder:
+            return
+        if parent == user_home and not is_git_root(parent):
+            return
+        folder = parent
+
+
+def is_git_root(folder: str) -> bool:
+    return os.path.lexists(os.path.join(folder, ".git"))

@@ -1,0 +1,53 @@
+"""What this machine keeps about one deployment, in the user's data folder: lock and run state."""
+
+import json
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+from aiwg_omp.files import data_folder, read_bytes, replace_user_file, short_key
+
+
+class RunState(NamedTuple):
+    token: str = ""  # differs after every run that wrote
+    busy: bool = False  # a run is writing, or was killed
+    empty_folders: tuple[str, ...] = ()  # there before the first deploy, and so not ours to remove
+
+
+def all_ledgers() -> str:
+    return os.path.join(data_folder(), "deployments")
+
+
+def ledger_of(omp_folder: str) -> str:
+    return os.path.join(all_ledgers(), short_key(os.path.realpath(omp_folder)))
+
+
+def read_state(ledger: str) -> RunState:
+    with suppress(OSError, ValueError, TypeError):
+        token, busy, empty_folders = json.loads(read_bytes(os.path.join(ledger, "state.json")))
+        return RunState(token, busy, tuple(empty_folders))
+    return RunState()
+
+
+def write_state(ledger: str, *, busy: bool, empty_folders: tuple[str, ...]) -> None:
+    state = RunState(os.urandom(8).hex(), busy, empty_folders)
+    replace_user_file(os.path.join(ledger, "state.json"), json.dumps(state).encode())
+
+
+@contextmanager
+def locked(ledger: str) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    os.makedirs(ledger, mode=0o700, exist_ok=True)
+    lock = FileLock(os.path.join(ledger, "lock"))
+    try:
+        lock.acquire(timeout=1)
+    except Timeout:
+        print("waiting for another aiwg run on this deployment", file=sys.stderr)
+        lock.acquire()
+    try:
+        yield
+    finally:
+        lock.release()
