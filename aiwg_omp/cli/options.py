@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import click
+
+from aiwg_omp.deploy.places import find_scope
+from aiwg_omp.omp.scope import Scope
+
+PROVIDERS = ("omp", "oh-my-pi")
+Command = Callable[..., int | None]
+
+
+class Common(NamedTuple):
+    scope: Scope
+    as_json: bool
+    verbose: bool
+    quiet: bool
+    dry_run: bool
+
+
+def check_provider(_: object, __: object, name: str | None) -> None:
+    if name is not None and name.lower() not in PROVIDERS:
+        note = " (`pi` is a separate harness)" if name == "pi" else ""
+        raise click.UsageError(f"`{name}` is not a provider: aiwg deploys to `omp` alone{note}")
+
+
+def common_options(*, writes: bool = False, searches: bool = False) -> Callable[[Command], Command]:
+    """Hands the command a `Common` as its first argument."""
+    options = [
+        click.option("--target", metavar="DIR", help="The project, instead of the one found here."),
+        click.option(
+            "--scope",
+            type=click.Choice(["project", "user"]),
+            default="project",
+            help="`user` means the active OMP profile.",
+        ),
+        click.option(
+            "--provider",
+            metavar="omp",
+            callback=check_provider,
+            expose_value=False,
+            help="Accepted for AIWG's sake; always omp.",
+        ),
+        *[click.option("--dry-run", is_flag=True, help="Show the plan; change nothing.")] * writes,
+        click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+        click.option("-v", "--verbose", is_flag=True, help="List everything."),
+        click.option(
+            "-q", "--quiet", is_flag=True, help="Print only errors and what was asked for."
+        ),
+    ]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_common(*, target: str | None, scope: str, **values: Any) -> int | None:
+            if target is not None and scope == "user":
+                raise click.UsageError("--target names a project, and --scope user has none")
+            flags = [values.pop(name, False) for name in Common._fields[1:]]
+            return command(Common(find_scope(scope, target, read_only=searches), *flags), **values)
+
+        decorated: Command = with_common
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate

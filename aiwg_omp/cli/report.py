@@ -1,0 +1,125 @@
+"""A plan as lines or as JSON: a verb and a path for what needs attention, then a summary."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+from aiwg_omp.cli.options import Common
+from aiwg_omp.cli.output import counted, say, say_json
+from aiwg_omp.corpus.model import KINDS
+from aiwg_omp.deploy.ownership import Action, Step
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.settle import settle
+from aiwg_omp.diagnostics import CODES, Diagnostic, severity
+
+LISTED = 15  # with more lines of one sort, they are counted instead
+VERBS = {
+    Action.CREATE: ("created", "green"),
+    Action.UPDATE: ("updated", "green"),
+    Action.RESTORE: ("restored", "green"),
+    Action.DELETE: ("removed", "red"),
+    Action.MEND: ("recorded", "blue"),
+    Action.FORGET: ("forgot", "blue"),
+    Action.KEEP: ("kept", "yellow"),
+}
+COLOURS = {"error": "red", "warning": "yellow", "note": "blue"}
+
+
+def carry_out(common: Common, make_plan: Callable[[], Plan]) -> Plan:
+    return make_plan() if common.dry_run else settle(common.scope, make_plan)
+
+
+def report(common: Common, plan: Plan, headline: str, *, closing: Sequence[str] = ()) -> int:
+    """Returns the exit code."""
+    code = int(plan.failed)
+    report_diagnostics(common, plan.diagnostics)
+    if common.as_json:
+        say_json(plan_json(common, plan, code))
+    elif not common.quiet:
+        steps = [step for step in plan.steps if step.action != Action.LEAVE]
+        _list_steps(common, [step for step in steps if step.action != Action.KEEP], partly=False)
+        _list_steps(common, [step for step in steps if step.action == Action.KEEP], partly=True)
+        tally = Counter(_verb(step) for step in steps)
+        changes = ", ".join(f"{count} {verb}" for verb, count in tally.items())
+        changes = changes or ("nothing to do" if plan.idle else "no resource changed")
+        preview = "Dry run, nothing written. " * common.dry_run
+        for line in (*plan.notes, f"{preview}{headline}: {changes}.", *closing):
+            say(line)
+    return code
+
+
+def _verb(step: Step) -> str:
+    return step.reason if step.action == Action.UPDATE and step.reason else VERBS[step.action][0]
+
+
+def _list_steps(common: Common, steps: Sequence[Step], partly: bool) -> None:
+    """A long list is cut to its start, or, where the summary says enough, left out."""
+    too_many = len(steps) > LISTED and not common.verbose
+    for step in steps[: LISTED * partly] if too_many else steps:
+        reason = f" ({step.reason})" if step.action == Action.KEEP else ""
+        path = common.scope.show(step.path)
+        say(f"  {path}{reason}", label=f"{_verb(step):>8}", colour=VERBS[step.action][1])
+    if too_many and partly:
+        say(f"{'':>8}  and {len(steps) - LISTED} more; -v lists them")
+
+
+def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> None:
+    """One line per code, with its fix. Errors, and everything under -v, are listed in full."""
+    by_code: dict[str, list[Diagnostic]] = {}
+    for diagnostic in diagnostics:
+        by_code.setdefault(diagnostic.code, []).append(diagnostic)
+    for code, meaning in CODES.items():
+        group, level = by_code.get(code), meaning.severity
+        shown = level == "error" or common.verbose or (level == "warning" and not common.quiet)
+        if not group or not shown:
+            continue
+        subjects = [f"{d.subject} ({d.detail})" if d.detail else d.subject for d in group]
+        listed = len(group) > 1 and (level == "error" or common.verbose or code == "prefixed")
+        subject = subjects[0] if len(group) == 1 else _count_of(group)
+        line = f"{subject}: {meaning.summary}{meaning.fix and '; '}{meaning.fix}"
+        say(line, label=f"{level}[{code}]: ", colour=COLOURS[level], err=True)
+        if listed and (len(group) <= 5 or code != "prefixed" or common.verbose):
+            for each in subjects:
+                say(f"  {each}", err=True)
+
+
+def _count_of(group: Sequence[Diagnostic]) -> str:
+    kinds = {diagnostic.subject.replace(" ", "/").partition("/")[0] for diagnostic in group}
+    kind = kinds.pop() if len(kinds) == 1 else ""
+    return counted(len(group), kind if kind in (*KINDS, "bundle") else "item")
+
+
+def where(plan: Plan) -> str:
+    scope = plan.scope
+    return scope.base if scope.is_project else scope.show(scope.home)
+
+
+def contents(plan: Plan) -> str:
+    present = [counted(plan.counts[kind], kind) for kind in KINDS if plan.counts.get(kind)]
+    return ", ".join(present) or "No resources"
+
+
+def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
+    scope = plan.scope
+    degraded = any(severity(diagnostic) == "warning" for diagnostic in plan.diagnostics)
+    outcome = "planned" if common.dry_run else "degraded" if degraded else "ready"
+    return {
+        "outcome": "failed" if plan.failed else outcome,
+        "exitCode": code,
+        "dryRun": common.dry_run,
+        "scope": scope.name,
+        "root": scope.base if scope.is_project else scope.locate(scope.home),
+        "bundles": sorted(plan.bundles),
+        "counts": {kind: plan.counts.get(kind, 0) for kind in KINDS},
+        "undeployedSkills": plan.undeployed_skills,
+        "changed": not plan.idle,
+        "configChanged": plan.config is not None,
+        "steps": [
+            {"path": scope.show(s.path), "action": s.action, "state": s.state, "reason": s.reason}
+            for s in plan.steps
+            if s.action != Action.LEAVE
+        ],
+        "diagnostics": [
+            {**each._asdict(), **CODES[each.code]._asdict()} for each in plan.diagnostics
+        ],
+        "notes": plan.notes,
+    }
