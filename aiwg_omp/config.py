@@ -74,6 +74,8 @@ def from_data(data: object, path: str) -> Config:
             "upgrade aiwg",
         )
     fields = _fields(Config, settings, path)
+    if not any(key.lower() == "sources" for key in settings):
+        raise AiwgError(f"{path}: has no `sources`", "list them, or write `sources: []` for none")
     fields["sources"] = tuple(_source(item, path) for item in fields.get("sources", ()))
     config = Config(**fields)
     policy = {("mode" if str(k).lower() == "mode" else k): v for k, v in config.policy.items()}

@@ -70,7 +70,7 @@ def aiwg() -> None:
 def main(arguments: Sequence[str]) -> int:
     """The one place where a failure becomes a message and an exit code."""
     try:
-        return aiwg.main(list(arguments), standalone_mode=False) or 0
+        return aiwg.main(list(arguments), standalone_mode=False, obj=arguments) or 0
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return 2

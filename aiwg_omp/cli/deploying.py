@@ -10,6 +10,7 @@ from aiwg_omp.cli.options import PROVIDERS, Command, Common, check_provider, com
 from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import carry_out, contents, report, where
 from aiwg_omp.deploy.choices import Request
+from aiwg_omp.deploy.collisions import ClashError
 from aiwg_omp.deploy.ownership import State
 from aiwg_omp.deploy.plan import Plan, news_in
 from aiwg_omp.deploy.planning import plan_deployment
@@ -78,13 +79,37 @@ def choice_options(command: Command) -> Command:
 
 def converge(common: Common, request: Request, *, force: bool = False) -> int:
     cache = Cache(common.scope.locate(common.scope.home), fresh=force)
-    plan = carry_out(common, lambda: plan_deployment(common.scope, request, cache))
+    try:
+        plan = carry_out(common, lambda: plan_deployment(common.scope, request, cache))
+    except ClashError as clash:
+        clash.hint = _commands_that_fix(clash, common, request)
+        raise
     if not common.dry_run:
         cache.save()
     if not (request.may_start or common.verbose or common.as_json):
         plan = plan._replace(diagnostics=news_in(plan))
     headline = f"{contents(plan)} in {where(plan)}"
     return report(common, plan, headline, closing=_next_steps(plan, request))
+
+
+def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> str:
+    """Nothing was recorded, so each repeats the choices of the command that failed."""
+    from shlex import join
+
+    from aiwg_omp.corpus.git import without_credentials
+
+    context = click.get_current_context()
+    if request.may_start:
+        command = context.obj
+    else:
+        target = ["--target", common.scope.base] if context.params["target"] else []
+        command = ["deploy", "omp", *(target if common.scope.is_project else ["--scope", "user"])]
+    lines = ["nothing was written; run one of these"]
+    for effect, options in clash.fixes.items():
+        lines += [f"# {effect}", without_credentials(join(["aiwg", *command, *options]))]
+    if request.update:
+        lines.append("then `aiwg refresh --update` again")
+    return "\n".join(lines)
 
 
 def _next_steps(plan: Plan, request: Request) -> list[str]:

@@ -85,7 +85,7 @@ def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> Non
 def _count_of(group: Sequence[Diagnostic]) -> str:
     kinds = {diagnostic.subject.replace(" ", "/").partition("/")[0] for diagnostic in group}
     kind = kinds.pop() if len(kinds) == 1 else ""
-    return counted(len(group), kind if kind in (*KINDS, "bundle") else "item")
+    return counted(len(group), kind if kind in (*KINDS, "bundle") else "resource")
 
 
 def where(plan: Plan) -> str:

@@ -11,6 +11,11 @@ from aiwg_omp.corpus.model import Resource, Unreadable
 _PREAMBLE = re.compile(r"(?:\s|<!--.*?-->)*+", re.DOTALL)
 _KEY_LINE = re.compile(r"^[\w-]+\s*:", re.MULTILINE)
 _LIMIT_LINE = re.compile(rf"^\s*(?:{LIMIT_KEY})\s*:", re.IGNORECASE | re.MULTILINE)
+_STARTS_LIKE_A_KEY = re.compile(rf"\s*(?:name|description|{LIMIT_KEY})\b")
+# Keys right below the header, or text that ends in `---` before any heading or code.
+_SECOND_HEADER = re.compile(
+    r"(?:(?!#+ |```).*\n){1,20}---\n|\s*+(?:---\n)?(?:(?:[\w-]+:| +\S).*\n)++"
+)
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 MISPLACED_HEADER_LINES = 20
 
@@ -55,6 +60,9 @@ def parse_document(content: bytes, kind: str) -> Document:
     if "\0" in text:
         raise Unreadable("holds NUL bytes; save it as UTF-8", _line_at(text, text.index("\0")))
 
+    if not text.strip():
+        raise Unreadable("the file is empty", 1)
+
     start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
     rest, line = text[start:], _line_at(text, start)
     if rest.startswith("---") and _FRONTMATTER.detect(rest):
@@ -66,22 +74,23 @@ def parse_document(content: bytes, kind: str) -> Document:
         else:
             # Text between two horizontal rules is not a header.
             if ":" in header or not header.strip() or _STARTS_LIKE_A_KEY.match(header):
+                unlimited = kind == "agent" and not _LIMIT_LINE.search(header)
+                if unlimited and (second := _SECOND_HEADER.match(body)):
+                    first_line = _line_at(text, len(text) - len(body))
+                    _refuse_misplaced_limit(second[0], first_line)
                 return Document(parse_header(header, line), body.lstrip("\n"), rest)
     if kind == "agent":
-        _refuse_misplaced_limit(text)
+        _refuse_misplaced_limit(text, 1)
     return Document(Header({}), text.lstrip("\n"), text)
 
 
-_STARTS_LIKE_A_KEY = re.compile(rf"\s*(?:name|description|{LIMIT_KEY})\b")
-
-
-def _refuse_misplaced_limit(text: str) -> None:
+def _refuse_misplaced_limit(text: str, first_line: int) -> None:
     """Read as body, a tool list would leave the agent with every tool."""
     top = "\n".join(text.split("\n", MISPLACED_HEADER_LINES)[:MISPLACED_HEADER_LINES])
     if match := _LIMIT_LINE.search(top):
         raise Unreadable(
-            "a tool limit stands outside a header; start the file with --- on line 1",
-            _line_at(text, match.end()),
+            "a tool limit stands outside the header, which must open the file between two --- lines",
+            first_line + text.count("\n", 0, match.end()),
         )
 
 

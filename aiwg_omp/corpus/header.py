@@ -3,6 +3,7 @@
 import json
 import re
 from contextlib import suppress
+from functools import cache
 from typing import Any, NamedTuple
 
 from _ruamel_yaml import CParser  # type: ignore[import-not-found]
@@ -24,7 +25,7 @@ _LIMIT_LINE = re.compile(rf"^({LIMIT_KEY})\b", re.IGNORECASE | re.MULTILINE)
 _ENTRY_START = re.compile(
     rf"""["']?([A-Za-z_][\w.-]*)["']?[ \t]*:(?!//)(.*)|\s*((?i:{LIMIT_KEY}|model))\s*:(.*)"""
 )
-_STRAY_LIMIT = re.compile(rf"[^\w#]*(?:{LIMIT_KEY})\b", re.IGNORECASE)
+_STRAY_LIMIT = re.compile(rf"[^\w#]*(?:{LIMIT_KEY})\b|[^\s#]\S{{0,12}}tools\s*:", re.IGNORECASE)
 _CONSTANTS = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),
     **dict.fromkeys(("true", "True", "TRUE"), True),
@@ -44,9 +45,10 @@ class Header(NamedTuple):
     repaired_line: int = 0  # the first line that was not valid YAML
 
 
+@cache
 def normal_key(key: str) -> str:
     """`Allowed-Tools`, `allowed_tools` and `allowedTools` are one key."""
-    return key.lower().replace("-", "").replace("_", "").replace(" ", "")
+    return "".join(filter(str.isalnum, key.lower()))
 
 
 def parse_header(text: str, first_line: int) -> Header:
@@ -102,12 +104,18 @@ def _parse(text: str, line: int) -> list[Field] | None:
         label, value = _label(key), convert(node, 0)
         if label == "<<" and isinstance(value, dict):
             fields[:0] = [Field(*pair) for pair in value.items()]
-        elif normal_key(label) in TEXT_KEYS and value is not None:
+        elif _is_prose(normal_key(label), value):
             prose = _prose(node, text)
             fields.append(Field(label, prose, prose != value or "<!--" in prose))
         else:
             fields.append(Field(label, value))
     return fields
+
+
+def _is_prose(key: str, value: object) -> bool:
+    """`{a,b}` is a glob that YAML takes for a mapping."""
+    is_glob = key in ("globs", "paths", "applyto") and isinstance(value, dict)
+    return is_glob or (key in TEXT_KEYS and value is not None)
 
 
 def _label(node: Any) -> str:
@@ -161,14 +169,26 @@ def _recover(text: str, first_line: int) -> tuple[list[Field], int]:
 
     fields, broken = [], []
     for number, key, lines in entries:
-        parsed = _parse(f"{key}: " + "\n".join(lines), number)
+        parsed = _parse(f"{key}: " + "\n".join([*lines, ""]), number)
         if parsed is None or len(parsed) != 1:
+            _refuse_swallowed_body(key, lines, first_line)
             broken.append(number)
             parsed = [Field(key, _salvage(key, lines, number))]
         # In a broken header, OMP reads only the first line of each value.
         several = any(line.strip() for line in lines[1:])
         fields.append(parsed[0]._replace(fragile=parsed[0].fragile or several))
     return fields, broken[0] if broken else first_line
+
+
+def _refuse_swallowed_body(key: str, lines: list[str], first_line: int) -> None:
+    """Without its closing line, a header runs on to the body's first horizontal rule."""
+    text = "\n".join(lines)
+    # A description may well have paragraphs, but no headings.
+    body_start = r"\n#+ .*\n+[^\s#]" if normal_key(key) in TEXT_KEYS else r"\n\n[^\s#-]"
+    if re.search(body_start, text):
+        raise Unreadable(
+            "the header that starts here has no closing --- before the text", first_line
+        )
 
 
 def _opens_block(first: str, line: str = " ") -> bool:

@@ -48,7 +48,7 @@ NOT_RESOURCES = frozenset(
 PROJECT_FILES = frozenset({"AGENTS", "CLAUDE", "GEMINI", "INDEX", "SECURITY", "SUPPORT"})
 LOOSE = "loose"  # Markdown outside every known folder; only its header can make it an agent
 # Another installer's receipts would pass for ours at the destination.
-INSTALLER_FILES = frozenset({".aiwg-manifest.json", ".aiwg-managed", ".aiwg-tmp"})
+INSTALLER_FILES = frozenset({".aiwg-manifest.json", ".aiwg-managed", ".aiwg-tmp", ".git"})
 
 
 class Walk:
@@ -179,7 +179,7 @@ class Walk:
         for name, entry in self.tree.list(folder).items():
             if not self.tree.link_fault(entry) and entry.is_dir() and not name_fault(name):
                 yield from self._below(join(folder, name), f"{prefix}{name}/")
-            elif name not in INSTALLER_FILES:
+            elif name.lower() not in INSTALLER_FILES:
                 yield prefix + name, entry
 
     def _bad_link(self, path: str, entry: "os.DirEntry[str]", kind: str, fault: str) -> None:

@@ -58,13 +58,9 @@ def choose(stored: Config | None, request: Request, scope: Scope) -> Chosen:
     if (allow := request.allow_extensions) is not None:
         opened = _changed(opened, aimed, lambda choice, _: choice._replace(allow_extensions=allow))
 
-    prefer = [
-        b.name for word in request.prefer for _, found in _holders(opened, word) for b in found
-    ]
-    prefer += [b.name for w in config.prefer for _, s in opened for b in find_bundles(s, w)]
     config = config._replace(
         sources=tuple(c for c, _ in opened if c.source != LOCAL or c.bundles or c.without),
-        prefer=_unique(prefer),
+        prefer=_preferred(opened, request, config.prefer),
         exclude=_unique([*(p for p in config.exclude if p not in request.only), *request.exclude]),
         copy_all=config.copy_all if request.copy_all is None else request.copy_all,
         utils=config.utils if request.utils is None else request.utils,
@@ -73,6 +69,17 @@ def choose(stored: Config | None, request: Request, scope: Scope) -> Chosen:
         policy={**config.policy, "mode": request.policy} if request.policy else config.policy,
     )
     return Chosen(config, opened, notes)
+
+
+def _preferred(opened: Opened, request: Request, recorded: Sequence[str]) -> tuple[str, ...]:
+    """The latest choice comes first. A name goes only when its bundle is removed."""
+    typed = [_holders(opened, word)[0][1][0].name for word in request.prefer]
+    chosen = {name for choice, _ in opened for name in choice.bundles}
+    kept = [w for w in recorded if w in chosen or any(find_bundles(s, w) for _, s in opened)]
+    if (word := next((w for w in recorded if w not in kept), None)) and not request.remove:
+        names = [bundle.name for _, source in opened for bundle in source.bundles]
+        raise AiwgError(f"aiwg.yml prefers `{word}`, which no source has", near_names(word, names))
+    return _unique([*typed, *kept])
 
 
 def default_source() -> SourceChoice:

@@ -28,6 +28,15 @@ class Candidate(NamedTuple):
         return f"{self.selected.source.location.rstrip('/')}/{self.resource.file.path}"
 
 
+class ClashError(AiwgError):
+    """`fixes` holds, by what they do, options that each settle every clash."""
+
+    def __init__(self, message: str, fixes: Mapping[str, list[str]]) -> None:
+        options = " or ".join(" ".join(words) for words in list(fixes.values())[:2])
+        super().__init__(message, f"nothing was written; run `aiwg deploy omp` with {options}")
+        self.fixes = fixes
+
+
 class Settled(NamedTuple):
     candidates: list[Candidate]
     plain_names: dict[str, str]
@@ -79,8 +88,9 @@ def settle_names(
 
 def _preference(candidate: Candidate, config: Config) -> int:
     bundle = candidate.selected.bundle
-    if bundle.name in config.prefer:
-        return config.prefer.index(bundle.name)
+    for rank, word in enumerate(config.prefer):
+        if word.lower() in (bundle.name, *bundle.aliases):
+            return rank
     return len(config.prefer) + (candidate.rendered.name not in bundle.overrides)
 
 
@@ -115,20 +125,17 @@ def _claim(taken: set[str], kind: str, name: str) -> bool:
     return is_free
 
 
-def _clash_error(clashes: Sequence[Sequence[Candidate]]) -> AiwgError:
-    from shlex import quote
-
+def _clash_error(clashes: Sequence[Sequence[Candidate]]) -> ClashError:
     lines = [f"{len(clashes)} name{'s' * (len(clashes) > 1)} would be deployed more than once"]
     for clash in clashes:
         lines.append(f"  {clash[0].label}")
         lines += [f"    {each.resource.bundle}: {each.origin}" for each in clash]
-    first, second = clashes[0][:2]
-    fixes: Mapping[str, str] = {
-        "--on-collision prefix": "deploy all, the others as <bundle>-<name>",
-        f"--prefer {first.resource.bundle}": "let that bundle win its clashes",
-        f"--exclude {quote(f'{second.resource.bundle}/{second.label}')}": "leave one out",
-    }
-    if first.resource.bundle == second.resource.bundle:
-        fixes = dict(list(fixes.items())[:1])
-    options = "".join(f"\n  {option}    ({effect})" for option, effect in fixes.items())
-    return AiwgError("\n".join(lines), f"nothing was written; run `aiwg deploy omp` with{options}")
+
+    fixes = {"deploy all, the others as <bundle>-<name>": ["--on-collision", "prefix"]}
+    # The other two fixes go by bundle, so they cannot tell namesakes within one apart.
+    if all(len({each.resource.bundle for each in clash}) == len(clash) for clash in clashes):
+        winners = dict.fromkeys(clash[0].resource.bundle for clash in clashes)
+        fixes["let these bundles win"] = [word for name in winners for word in ("--prefer", name)]
+        losers = [f"{c.resource.bundle}/{c.label}" for clash in clashes for c in clash[1:]]
+        fixes["leave these out"] = [word for name in losers for word in ("--exclude", name)]
+    return ClashError("\n".join(lines), fixes)

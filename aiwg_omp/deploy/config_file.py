@@ -6,6 +6,7 @@ file and `remove` may delete it. Unlike a receipt, that proof travels with the f
 
 import io
 import os
+import re
 from typing import Any
 
 from aiwg_omp.cache import Cache
@@ -19,6 +20,8 @@ from aiwg_omp.omp.scope import Scope
 SEAL = b"# Once edited, this file outlives `aiwg remove omp`. Checksum: "
 HEADING = "# What aiwg deploys. Commit this file; after an edit, run `aiwg refresh`.\n"
 MAX_VALUES = 100_000
+# A top-level key, after the comments and blank lines that introduce it.
+_SECTION = r"(?m)((?:^(?:#.*|---| *)\n)*)^([\w-]+:)"
 
 
 def read_config(scope: Scope, cache: Cache) -> tuple[Config | None, bytes | None]:
@@ -110,13 +113,15 @@ def _dump(document: object) -> str:
 
 
 def _rewritten(content: bytes, old: dict[str, Any], new: dict[str, Any]) -> bytes:
-    lines = content.decode("utf-8-sig").replace("\r\n", "\n").split("\n")
-    lines = [line for line in lines if not line.startswith(SEAL.decode())]
-    # The round trip drops what stands above a `---`.
-    start = lines.index("---") + 1 if "---" in lines else 0
-    document = _round_trip().load("\n".join(lines[start:]))
+    """ruamel ties a comment to the value above it, and would move or drop it with that value."""
+    text = content.decode("utf-8-sig").replace("\r\n", "\n")
+    text = re.sub(rf"(?m)^{re.escape(SEAL.decode())}.*\n", "", text)
+    comments = re.findall(r"(?m)(?:^|[ \t])(#.*)", text)
+    headings = {key: lines for lines, key in re.findall(_SECTION, text)}
+    document = _round_trip().load(re.sub(_SECTION, r"\2", text))
     _update(document, old, new)
-    text = "".join(f"{line}\n" for line in lines[:start]) + _dump(document)
+    text = re.sub(_SECTION, lambda m: headings.pop(m[2], "") + m[0], _dump(document))
+    text += "".join(f"{comment}\n" for comment in comments if comment not in text)
     return (text.replace("\n", "\r\n") if b"\r\n" in content else text).encode()
 
 
@@ -129,7 +134,7 @@ def _update(node: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
         typed = key if key in node else next((k for k in node if same_key(k, key)), key)
         present = node.get(typed)
         if value is None:
-            _delete(node, typed)
+            node.pop(typed, None)
         elif key == "sources":
             node[typed] = _updated_sources(present, old[key], value)
         elif isinstance(present, dict) and isinstance(value, dict):
@@ -138,17 +143,6 @@ def _update(node: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
             _update_list(present, value)
         else:
             node[typed] = value
-
-
-def _delete(node: Any, key: str) -> None:
-    """The comments below a value belong to it, so a commented key is emptied instead."""
-    if key in node.ca.items or (hasattr(node.get(key), "ca") and node[key].ca.items):
-        if isinstance(node[key], list | dict):
-            node[key].clear()
-        else:
-            node[key] = None
-    else:
-        node.pop(key, None)
 
 
 def _update_list(node: Any, items: list[Any]) -> None:

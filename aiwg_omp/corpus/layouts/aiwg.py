@@ -58,7 +58,7 @@ def read_local_bundles(tree: Tree) -> list[Bundle]:
         _read_bundle(tree, folder, "local", "")
         for group in LOCAL_FOLDERS
         for folder in _subfolders(tree, group)
-        if "manifest.json" in tree.list(folder)
+        if not tree.is_folder(folder) or "manifest.json" in tree.list(folder)
     ]
 
 
@@ -66,8 +66,8 @@ def _subfolders(tree: Tree, folder: str) -> list[str]:
     listing = tree.list(folder) if tree.is_folder(folder) else {}
     return [
         join(folder, name)
-        for name in listing
-        if not name.startswith(".") and tree.is_folder(join(folder, name))
+        for name, entry in listing.items()
+        if not name.startswith(".") and entry.is_dir()
     ]
 
 
@@ -78,6 +78,8 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
     payload = path_from(folder, first_string(section(manifest, "pluginConfig").get("payloadPath")))
 
     walk = Walk(tree, name)
+    if not tree.is_folder(folder):
+        walk.visit(folder)  # a link that is not followed is refused by name
     for default, kind in KIND_FOLDERS.items():
         override = path_from(payload, first_string(section(manifest, "entry").get(default)))
         path = override if override != payload and tree.is_folder(override) else None

@@ -12,7 +12,6 @@ Notes = list[tuple[str, str]]  # diagnostic code and detail
 # `<` could open a comment, which OMP deletes even inside quotes; YAML forbids the others raw.
 _ESCAPED = re.compile("[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*")
-_ITEM = re.compile(r"(?:\([^()]*\)|\{[^{}]*\}|[^,])+")
 
 
 def with_header(fields: Mapping[str, Any], body: str) -> str:
@@ -22,8 +21,7 @@ def with_header(fields: Mapping[str, Any], body: str) -> str:
         for key, value in fields.items()
         if value is not None
     ]
-    ending = "" if body.endswith("\n") else "\n"
-    return f"---\n{''.join(lines)}---\n\n{body}{ending}"
+    return f"---\n{''.join(lines)}---\n\n{body.rstrip()}\n"
 
 
 def _json(value: object) -> str:
@@ -35,18 +33,29 @@ def passed_through(document: Document, keys: Iterable[str]) -> dict[str, Any]:
     return {key: document.get(key.lower()) for key in keys}
 
 
-def items_of(value: object) -> list[str]:
-    """A list, or one string whose commas separate items unless they stand in () or {}."""
+def items_of(value: object, separators: str = ",") -> list[str]:
+    """A list or a string, cut at the separators that stand outside () and {}."""
+    items, depth = [""], 0
+    for character in _joined(value):
+        depth = max(0, depth + (character in "({") - (character in ")}"))
+        if character in separators and not depth:
+            items.append("")
+        else:
+            items[-1] += character
+    return [item for text in items if (item := text.strip().strip("\"'"))]
+
+
+def _joined(value: object) -> str:
+    """YAML cuts `[Bash(a, b)]` at its comma and reads `- Bash(git: *)` as a mapping."""
     if isinstance(value, list):
-        return [item for element in value for item in items_of(element)]
-    if isinstance(value, dict):  # `- Bash(git: *)` parses as a mapping
-        return [f"{key}: {inner}" for key, inner in value.items()]
-    text = "" if value is None else str(value)
-    return [item for match in _ITEM.findall(text) if (item := match.strip(" \t\n\"'"))]
+        return ",".join(map(_joined, value))
+    if isinstance(value, dict):
+        return ",".join(f"{key}:{_joined(inner)}" for key, inner in value.items())
+    return "" if value is None else str(value)
 
 
-def names_of(value: object) -> list[str]:
+def names_of(value: object, separators: str = ",") -> list[str]:
     """Like `items_of`, for names: a broken line may have left brackets on them."""
     if isinstance(value, str) and value.startswith("["):
         value = value[1:].removesuffix("]")
-    return items_of(value)
+    return items_of(value, separators)

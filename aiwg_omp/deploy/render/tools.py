@@ -1,6 +1,5 @@
 """An agent's tool limits in OMP's names. The result is never wider than the source."""
 
-import re
 from typing import NamedTuple
 
 from aiwg_omp.corpus.document import Document
@@ -56,8 +55,6 @@ STANDARD_TOOLS = ("read", "write", "edit", "bash", "grep", "glob", "web_search",
 ALLOW_KEYS = ("tools", "allowedtools", "tool")
 DENY_KEYS = ("disallowedtools", "disallowedtool")
 
-_WORD = re.compile(r"[^\s(]+(?:\s*\([^)]*\)?)?")
-
 
 class Limits(NamedTuple):
     tools: list[str] | None  # None leaves the agent OMP's whole set
@@ -70,21 +67,25 @@ def tool_limits(document: Document, dialect: str, notes: Notes) -> Limits:
     if allowed is None and not denied:
         return Limits(None, spawns)
 
-    tools = list(STANDARD_TOOLS) if allowed is None else _translated(allowed, dialect, notes)
+    forbidden: set[str] = set()
+    partly_denied = []
     for name in denied:
         base, scope = _split(name, dialect)
-        targets = VOCABULARIES[dialect].get(base, ())
+        targets = TOOLS if base == "*" else VOCABULARIES[dialect].get(base, ())
         if base in PARTS_OF_TOOLS or base.startswith("mcp__"):
-            if base.startswith("mcp__") or PARTS_OF_TOOLS[base] in tools:
-                notes.append(("tool-denial", name))
+            partly_denied.append((name, PARTS_OF_TOOLS.get(base)))
         elif "task" in targets and scope and isinstance(spawns, list):
             spawns = [agent for agent in spawns if agent not in names_of(scope)] or None
         else:
-            if scope and set(targets) & set(tools):
-                notes.append(("tool-omitted", f"{targets[0]} (the source denies {name})"))
-            tools = [tool for tool in tools if tool not in targets]
-            spawns = None if "task" in targets else spawns
+            forbidden.update(targets)
+            if scope and targets:
+                notes.append(("tool-omitted", f"{base}, since the source denies {name}"))
 
+    tools = _translated(allowed, forbidden, dialect, notes)
+    # OMP gives every agent the MCP tools.
+    notes += [("tool-denial", name) for name, whole in partly_denied if whole in (None, *tools)]
+    if "task" in forbidden:
+        spawns = None
     if "task" in tools and not spawns:
         tools.remove("task")
         notes.append(("task-removed", ""))
@@ -114,8 +115,13 @@ def _declared(document: Document, dialect: str, notes: Notes) -> tuple[list[str]
 
 def _names(value: object) -> list[str]:
     """Agent Skills separate tools with spaces; people also use semicolons."""
-    words = [word for item in names_of(value) for word in _WORD.findall(item)]
-    return [part for word in words for part in ([word] if "(" in word else word.split(";")) if part]
+    names: list[str] = []
+    for word in names_of(value, ",; \n\xa0"):
+        if word.startswith("(") and names:  # `Bash (git *)`
+            names[-1] += word
+        else:
+            names.append(word)
+    return names
 
 
 def _split(name: str, dialect: str) -> tuple[str, str]:
@@ -129,7 +135,11 @@ def _split(name: str, dialect: str) -> tuple[str, str]:
     return base, "" if scope in ("*", "**") else scope
 
 
-def _translated(allowed: list[str], dialect: str, notes: Notes) -> list[str]:
+def _translated(
+    allowed: list[str] | None, forbidden: set[str], dialect: str, notes: Notes
+) -> list[str]:
+    if allowed is None:
+        return [tool for tool in STANDARD_TOOLS if tool not in forbidden]
     vocabulary = VOCABULARIES[dialect]
     tools: list[str] = []
     left_over = []
@@ -140,12 +150,12 @@ def _translated(allowed: list[str], dialect: str, notes: Notes) -> list[str]:
             tools += targets
         else:
             left_over.append((name, base in PARTS_OF_READ and not scope))
-    if READING_TOOLS.intersection(tools) and any(is_part for _, is_part in left_over):
+    if READING_TOOLS.intersection(tools) - forbidden and any(is_part for _, is_part in left_over):
         tools.append("read")
         left_over = [(name, is_part) for name, is_part in left_over if not is_part]
     if left_over:
         notes.append(("tool-omitted", ", ".join(name for name, _ in left_over)))
-    return list(dict.fromkeys(tools))
+    return [tool for tool in dict.fromkeys(tools) if tool not in forbidden]
 
 
 def _spawns(document: Document, dialect: str, allowed: list[str]) -> list[str] | str | None:

@@ -1,0 +1,234 @@
+"""What we deploy, as the real OMP loads it."""
+
+import json
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from aiwg_omp.corpus.document import parse_document
+from tests.support.folders import Folder, agent
+from tests.support.mock_model import Reply
+
+# Written apart from the product's own table: which of a source's words justify each OMP tool.
+JUSTIFIED_BY = {
+    "read": "read grep codebase readfile",
+    "grep": "grep search codebase usages",
+    "glob": "glob search codebase findtestfiles",
+    "edit": "edit multiedit editfiles",
+    "write": "write editfiles edit",
+    "bash": "bash shell runcommands runinterminal terminalcommand",
+    "web_search": "websearch web_search",
+    "todo": "todo todos todowrite",
+    "task": "agent task",
+}
+
+
+def receipts(project, folder):
+    manifests = (project / folder).rglob(".aiwg-manifest.json")
+    return {
+        str(path.parent / name): receipt
+        for path in manifests
+        for name, receipt in json.loads(path.read_text())["managed"].items()
+    }
+
+
+def visible(text):
+    """OMP tidies white space and the padding of tables."""
+    return re.sub(r"[\s-]+", "", text)
+
+
+def source_of(root, receipt):
+    return parse_document((root / receipt["source"]).read_bytes(), "")
+
+
+@pytest.mark.parametrize(
+    ("corpus", "agents", "prompts", "rules", "skills"),
+    [
+        ("aiwg", 190, 0, 101, 428),
+        ("claude-plugins", 64, 32, 0, 38),
+        ("copilot", 37, 0, 31, 1),
+        ("cursor", 0, 0, 37, 0),
+        ("omp-native", 9, 0, 0, 15),
+    ],
+)
+def test_omp_loads_all_of_a_public_collection(
+    omp, project, corpora, corpus, agents, prompts, rules, skills
+):
+    root = corpora / corpus
+    project.write({"AGENTS.md": "The project's own words.\n"}).commit()
+    prefer = ["--prefer", "sdlc"] * (corpus == "aiwg")
+    project.deploy(root, "--copy-all", "--on-collision", "prefix", *prefer)
+    loaded = omp.probe(project.path)
+
+    deployed = receipts(project, ".omp/agents")
+    seen = {each["filePath"]: each for each in loaded["agents"] if each["source"] == "project"}
+    assert seen.keys() == deployed.keys()
+    assert len(seen) == agents
+    for path, each in seen.items():
+        source = source_of(root, deployed[path])
+        assert each["name"] == Path(path).stem
+        assert each["description"] == source.string("description")
+        assert each["systemPrompt"] == re.sub(r"(?s)<!--.*?-->", "", source.body).strip()
+        declared = source.get("tools", "allowedtools")
+        assert (declared is None) == (each["tools"] is None)
+        words = set(re.findall(r"\w+(?![\w(/])", str(declared).lower()))
+        for tool in set(each["tools"] or ()) - {"yield"}:
+            assert words & set(JUSTIFIED_BY.get(tool, tool).split()), (path, tool)
+        assert each["spawns"] is None or source.get("spawns", "agents")
+
+    deployed = receipts(project, ".omp/prompts")
+    assert len(loaded["prompts"]) == len(deployed) == prompts
+    for each in loaded["prompts"]:
+        source = source_of(root, deployed[str(project / f".omp/prompts/{each['name']}.md")])
+        appended = "" if "$ARGUMENTS" in source.body else "ARG1 ARG2"
+        expected = source.body.replace("$ARGUMENTS", "ARG1 ARG2") + appended
+        assert visible(each["expanded"]) == visible(expected), each["name"]
+
+    seen = {
+        each["path"]: each["bucket"] for each in loaded["rules"] if each["provider"] == "native"
+    }
+    assert seen.keys() == receipts(project, ".omp/rules").keys()
+    assert sorted(seen.values()) == ["always"] + ["rulebook"] * rules  # the first is the starter's
+
+    deployed = {str(path) for path in (project / ".agents/skills").glob("*/SKILL.md")}
+    assert {each["filePath"] for each in loaded["skills"]} == deployed
+    assert len(deployed) == skills + 2
+    assert all(
+        s["description"] and s["name"] == Path(s["filePath"]).parent.name for s in loaded["skills"]
+    )
+
+    assert [each["path"] for each in loaded["shadowed"]] == [str(project / "AGENTS.md")]
+    assert "The project's own words." in loaded["contextFiles"][0]["content"]
+
+
+def test_use_sdlc_fits_one_screen(project, corpora):
+    result = project.aiwg("use", "sdlc", "--provider", "omp", "--source", corpora / "aiwg")
+    assert sum(len(line) // 80 + 1 for line in (result.out + result.err).splitlines()) <= 22
+    assert len(project.names(".omp/agents")) == 114
+
+
+def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, project, library):
+    header = (
+        "allowed-tools: Read, MultiEdit, WebFetch, Bash(git:*), Task\nmodel: opus\nx: [a] [b]\n"
+    )
+    library.write({"agents/fixer.md": agent("Fixer Of Things", header, "FIXER-BODY {{kept}}\n")})
+    project.write({"AGENTS.md": "ROOT-CONTEXT\n", "WORKSPACE.md": "WORKSPACE-NOTES\n"}).commit()
+    project.deploy(library, "--reasoning-model", "mock/beta")
+
+    def tools(request):
+        return {tool["function"]["name"] for tool in request.get("tools", ())}
+
+    def script(request):
+        if "yield" in tools(request):
+            return Reply(tool="yield", args={"data": "done"})
+        if "task" in tools(request) and request["messages"][-1]["role"] == "user":
+            tasks = [{"agent": "fixer", "task": "Fix it."}]
+            return Reply(tool="task", args={"context": "None.", "tasks": tasks})
+        return Reply("finished")
+
+    run = omp.run(project.path, "go", script, settings={"async": {"enabled": False}})
+    assert run.returncode == 0, run.stderr
+    for text in ("ROOT-CONTEXT", "WORKSPACE-NOTES", "Deployed bundles: library"):
+        assert text in json.dumps(run.requests[0]["messages"][0])
+    child = next(request for request in run.requests if "yield" in tools(request))
+    assert child["model"] == "beta"
+    assert "FIXER-BODY {{kept}}" in json.dumps(child["messages"][0])
+    assert tools(child) == {"read", "edit", "yield", "hub"}  # OMP adds the last two
+
+
+PROMPTS = {
+    "Fix $1 in ${2}; all: $ARGUMENTS, ${ARGUMENTS}, $@.": (
+        "Fix ARG1 in ARG2; all: ARG1 ARG2, ARG1 ARG2, ARG1 ARG2."
+    ),
+    "Second: $ARGUMENTS[1]": "Second: ARG2",
+    "{$ARGUMENTS} {{$1}}": "{ARG1 ARG2} {{ARG1}}",
+    "$ARGUMENTS costs $100, $1.50, $5, $2k or \\$1": "ARG1 ARG2 costs $100, $1.50, $5, $2k or \\$1",
+    "$ARGUMENTS\n```sh\necho $1 $@\n```": "ARG1 ARG2\n```sh\necho $1 $@\n```",
+    "Use {{arguments}} <!-- c -->": "Use {{arguments}} <!-- c -->\n\nARG1 ARG2",
+    "Plain": "Plain\n\nARG1 ARG2",
+}
+PIECES = [
+    "{",
+    "}",
+    "{{",
+    "}}",
+    "$",
+    "$100",
+    "$0",
+    "<!--",
+    "-->",
+    "\\",
+    '"',
+    "#if a",
+    "!",
+    "~",
+    " x ",
+]
+
+
+def test_a_prompt_gives_the_authors_text(omp, project, library):
+    noise = random.Random(1)
+    cases = dict(PROMPTS)
+    for _ in range(500):
+        before, after = ("".join(noise.choices(PIECES, k=4)) for _ in "12")
+        if not before.endswith("\\"):
+            cases[f"a{before}$ARGUMENTS{after}z"] = f"a{before}ARG1 ARG2{after}z"
+    library.write({f"commands/p{number}.md": body for number, body in enumerate(cases)})
+    library.write({".omp/prompts/native.md": "{{#if args}}Got $1{{/if}}"})
+    project.deploy(library)
+    expanded = {p["name"]: p["expanded"] or p["error"] for p in omp.probe(project.path)["prompts"]}
+    assert {body: expanded[f"p{number}"] for number, body in enumerate(cases)} == cases
+    assert expanded["native"] == "Got ARG1"
+
+
+def test_any_description_survives_the_header(omp, project, library):
+    text = 'a: "b" <!-- c --> \\ #d\n---\n\t😀\u2028\x85 é'
+    library.write({"agents/a.md": f"---\ndescription: {json.dumps(text)}\n---\nBody"})
+    project.deploy(library)
+    assert {a["name"]: a["description"] for a in omp.probe(project.path)["agents"]}["a"] == text
+
+
+@pytest.mark.parametrize(
+    "variables",
+    [
+        {},
+        {"OMP_PROFILE": "work", "PI_PROFILE": "other", "PI_CODING_AGENT_DIR": "{tmp}/ignored"},
+        {"PI_PROFILE": "other", "PI_CONFIG_DIR": ".alt"},
+        {"OMP_PROFILE": "", "PI_PROFILE": "other", "XDG_CONFIG_HOME": "{tmp}/xdg"},
+        {"PI_CODING_AGENT_DIR": "{tmp}/agent-dir"},
+    ],
+    ids=lambda variables: "+".join(variables) or "default",
+)
+def test_omp_loads_the_user_scope(omp, project, stocked, tmp_path, monkeypatch, variables):
+    variables = {name: value.format(tmp=tmp_path) for name, value in variables.items()}
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    project.deploy(stocked, "--scope", "user")
+    loaded = omp.probe(project.path, env=variables)
+    for kind, name in {
+        "agents": "helper",
+        "prompts": "ship",
+        "rules": "style",
+        "skills": "pack",
+    }.items():
+        assert name in [each["name"] for each in loaded[kind]]
+    assert [Path(path).name for path in loaded["extensions"]] == ["aiwg-bridge.ts"]
+    assert project.tree() == {}
+
+
+def test_the_block_imports_whichever_context_file_omp_read_before(omp, tmp_path):
+    names = [
+        ".claude/CLAUDE.md",
+        ".agents/AGENTS.md",
+        ".github/copilot-instructions.md",
+        "AGENTS.md",
+    ]
+    for first in (0, 2):
+        project = Folder(tmp_path / str(first)).write({name: f"<{name}>" for name in names[first:]})
+        project.commit()
+        (before,) = omp.probe(project.path)["contextFiles"]
+        project.aiwg("deploy", "omp")
+        (after,) = omp.probe(project.path)["contextFiles"]
+        assert before["content"] in after["content"]
