@@ -3,8 +3,9 @@ VENV ?= .venv
 OMP_VERSION ?= 18.1.16
 BIN := $(VENV)/bin
 OMP := .tools/omp-$(OMP_VERSION)
+NPM_FLAGS := --no-audit --no-fund --no-package-lock --loglevel=error
 
-.PHONY: demo test lint omp
+.PHONY: demo test lint omp benchmark
 
 demo: $(VENV)/.installed
 	mkdir -p demo
@@ -19,12 +20,17 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+# Times the installed wheel against ruler. CORPUS is an AIWG root.
+benchmark: $(VENV)/.dev
+	npm install --prefix .tools/ruler $(NPM_FLAGS) @intellectronica/ruler@0.3.44
+	$(BIN)/python -m tests.benchmark.run --ruler .tools/ruler/node_modules/.bin/ruler $(ARGS) $(CORPUS)
+
 # Without npm, the tests that need the real OMP skip and say why.
 omp: $(if $(shell command -v npm),$(OMP)/.installed)
 
 $(OMP)/.installed:
 	mkdir -p $(OMP)
-	npm install --prefix $(OMP) --no-audit --no-fund --no-package-lock --loglevel=error \
+	npm install --prefix $(OMP) $(NPM_FLAGS) \
 		@oh-my-pi/pi-coding-agent@$(OMP_VERSION) bun@1.5.0 typescript@5 @types/bun
 	touch $@
 

@@ -74,11 +74,12 @@ def parse_document(content: bytes, kind: str) -> Document:
         else:
             # Text between two horizontal rules is not a header.
             if ":" in header or not header.strip() or _STARTS_LIKE_A_KEY.match(header):
-                unlimited = kind == "agent" and not _LIMIT_LINE.search(header)
+                parsed = parse_header(header, line)
+                unlimited = kind == "agent" and not parsed.fields.keys() & {"tools", "allowedtools"}
                 if unlimited and (second := _SECOND_HEADER.match(body)):
                     first_line = _line_at(text, len(text) - len(body))
                     _refuse_misplaced_limit(second[0], first_line)
-                return Document(parse_header(header, line), body.lstrip("\n"), rest)
+                return Document(parsed, body.lstrip("\n"), rest)
     if kind == "agent":
         _refuse_misplaced_limit(text, 1)
     return Document(Header({}), text.lstrip("\n"), text)
@@ -89,7 +90,7 @@ def _refuse_misplaced_limit(text: str, first_line: int) -> None:
     top = "\n".join(text.split("\n", MISPLACED_HEADER_LINES)[:MISPLACED_HEADER_LINES])
     if match := _LIMIT_LINE.search(top):
         raise Unreadable(
-            "a tool limit stands outside the header, which must open the file between two --- lines",
+            "a tool limit stands outside the header, which must come first, between --- lines",
             first_line + text.count("\n", 0, match.end()),
         )
 

@@ -65,7 +65,7 @@ def test_a_marketplace_reports_what_it_does_not_deploy(library):
     library.write(
         {
             ".claude-plugin/marketplace.json": json.dumps({"plugins": plugins}),
-            "plugins/one/.claude-plugin/plugin.json": '{"name": "one", "commands": "./extra/go.md"}',
+            "plugins/one/.claude-plugin/plugin.json": '{"commands": "./extra/go.md"}',
             "plugins/one/agents/a.md": agent("a"),
             "plugins/one/commands/git/sync.md": "x",
             "plugins/one/extra/go.md": "x",

@@ -1,0 +1,189 @@
+"""Time whole processes of the installed wheel, interleaved with ruler on the same resources."""
+
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+import click
+
+from tests.benchmark import inputs
+from tests.support.wheel import install_wheel
+
+RULER, CLICK, FIRST = "ruler: first deploy", "import click", "first deploy, cold cache"
+EVERYTHING = ("--copy-all", "--on-collision", "prefix")
+# The most that each may take, as a multiple of another row.
+TARGETS = {
+    FIRST: (0.5, RULER),
+    "no-op refresh": (0.14, RULER),
+    "status --check": (0.14, RULER),
+    "refresh after one change": (0.25, RULER),
+    "remove": (0.25, RULER),
+    "first discover": (0.75, RULER),
+    "discover": (0.12, RULER),
+    "show": (0.12, RULER),
+    "list": (0.12, RULER),
+    "--version": (1.3, CLICK),
+    "--help": (1.3, CLICK),
+    **{f"10x: {name}": (10, name) for name in (FIRST, "no-op refresh", "remove")},
+}
+
+
+class Bench:
+    def __init__(self, scratch, scripts, ruler):
+        self.scratch = scratch
+        self.scripts = scripts
+        self.ruler = ruler
+        self.seconds = defaultdict(list)
+        self.mebibytes = defaultdict(int)
+        self.start_afresh()
+
+    def start_afresh(self):
+        """An empty project and home, with the last step's writes out of the way."""
+        self.round = Path(tempfile.mkdtemp(dir=self.scratch))
+        self.project, self.home = self.round / "project", self.round / "home"
+        self.project.mkdir()
+        self.home.mkdir()
+        os.sync()
+
+    def time(self, name, *command):
+        environment = {"HOME": str(self.home), "PATH": f"{self.scripts}:{os.environ['PATH']}"}
+        with tempfile.TemporaryFile() as output:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                command, cwd=self.project, env=environment, stdout=output, stderr=output
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            self.seconds[name].append(time.perf_counter() - start)
+            process.returncode = status
+            output.seek(0)
+            assert status == 0, (command, output.read().decode())
+        self.mebibytes[name] = max(self.mebibytes[name], usage.ru_maxrss // 1024)
+
+    def aiwg(self, name, *arguments):
+        self.time(name, self.scripts / "aiwg", *arguments)
+
+    def without_writes(self, name, *arguments):
+        def state():
+            return hash(tuple((path, path.stat().st_mtime_ns) for path in self.round.rglob("*")))
+
+        before = state()
+        self.aiwg(name, *arguments)
+        assert state() == before, f"{name} wrote something"
+
+
+def time_ruler(bench, resources):
+    shutil.copytree(resources, bench.project / ".ruler")
+    os.sync()
+    apply = ("apply", "--agents", "claude", "--subagents", "--local-only", "--no-mcp")
+    bench.time(RULER, bench.ruler, *apply)
+    for kind in ("agents", "skills"):
+        assert set(os.listdir(bench.project / ".claude" / kind)) >= set(
+            os.listdir(resources / kind)
+        )
+    bench.time("ruler: no-op", bench.ruler, *apply)
+
+
+def time_targets(bench, corpus):
+    bench.time(CLICK, bench.scripts / "python", "-c", "import click")
+    bench.aiwg("--version", "--version")
+    bench.aiwg("--help", "--help")
+    bench.aiwg(FIRST, "deploy", "omp", "--source", corpus, *EVERYTHING)
+    bench.without_writes("no-op refresh", "refresh")
+    bench.without_writes("status --check", "status", "--check")
+    bench.aiwg("first discover", "discover", "review a security threat model")
+    bench.aiwg("discover", "discover", "plan a product launch")
+    bench.aiwg("show", "show", "skill", "aiwg-find")
+    bench.aiwg("list", "list")
+    change_one_agent(corpus)
+    bench.aiwg("refresh after one change", "refresh")
+    bench.aiwg("remove", "remove", "omp")
+    assert not os.listdir(bench.project)
+
+
+def change_one_agent(corpus):
+    path = min(corpus.glob(f"{inputs.BUNDLES}/frameworks/*/agents/[a-z]*.md"))
+    path.write_bytes(path.read_bytes() + b"\nOne more line.\n")
+    time.sleep(0.1)  # as after a save in an editor; within a clock tick, the file is not cached
+    return path
+
+
+def time_other_commands(bench, corpus):
+    deploy = ("deploy", "omp", "--source", corpus, *EVERYTHING)
+    bench.aiwg("deploy --dry-run", *deploy, "--dry-run")
+    bench.aiwg("deploy --json", *deploy, "--json")
+    bench.aiwg("doctor", "doctor")
+    edited = bench.project / ".omp/agents" / change_one_agent(corpus).name
+    edited.write_bytes(edited.read_bytes().replace(b"\n\n", b"\n\nAn edit.\n", 1))
+    bench.aiwg("diff", "diff")
+    bench.aiwg("merge", "merge")
+    bench.aiwg("mcp add", "mcp", "add", "notes", "--command", "notes")
+    bench.aiwg("mcp inject", "mcp", "inject")
+
+
+def time_life(bench, label, *source):
+    bench.aiwg(f"{label}: {FIRST}", "deploy", "omp", *source, *EVERYTHING)
+    bench.aiwg(None, "refresh")  # a fresh checkout's newest files were too young to cache
+    bench.without_writes(f"{label}: no-op refresh", "refresh")
+    bench.aiwg(f"{label}: first discover", "discover", "review a security threat model")
+    bench.aiwg(f"{label}: discover", "discover", "plan a product launch")
+    bench.aiwg(f"{label}: remove", "remove", "omp")
+
+
+def print_table(bench):
+    medians = {name: statistics.median(times) for name, times in bench.seconds.items() if name}
+    click.echo(
+        "| Command | Median ms | Range | Peak MiB | Of R | Target |\n|---|---|---|---|---|---|"
+    )
+    for name, median in medians.items():
+        verdict = ""
+        if name in TARGETS:
+            limit, other = TARGETS[name]
+            ratio = median / medians[other]
+            unit = "R" if other == RULER else "times"
+            measured = "" if other == RULER else f" ({ratio:.2f})"
+            verdict = f"{limit} {unit}: {'met' if ratio <= limit else 'missed'}{measured}"
+        spread = f"{min(bench.seconds[name]) * 1000:.0f}-{max(bench.seconds[name]) * 1000:.0f}"
+        cells = (name, f"{median * 1000:.0f}", spread, bench.mebibytes[name])
+        click.echo(f"| {' | '.join(map(str, cells))} | {median / medians[RULER]:.2f} | {verdict} |")
+
+
+@click.command()
+@click.argument("corpus", type=click.Path(exists=True, path_type=Path))
+@click.option("--ruler", required=True, type=click.Path(exists=True, resolve_path=True))
+@click.option("--rounds", default=11)
+@click.option("--targets-only", is_flag=True, help="Leave out the other commands and inputs.")
+@click.option(
+    "--also", multiple=True, type=click.Path(exists=True, resolve_path=True, path_type=Path)
+)
+def main(corpus, ruler, rounds, targets_only, also):
+    """CORPUS is an AIWG root; --also adds other sources."""
+    with tempfile.TemporaryDirectory() as folder:
+        scratch = Path(folder)
+        bench = Bench(scratch, install_wheel(scratch / "wheel"), ruler)
+        corpus = inputs.writable_copy(corpus, scratch / "corpus")
+        bench.aiwg(None, "deploy", "omp", "--source", corpus, *EVERYTHING)
+        resources = inputs.ruler_input(bench.project, scratch / "ruler")
+        steps = [(time_ruler, resources), (time_targets, corpus)]
+        if not targets_only:
+            repository = inputs.large_repository(corpus, scratch / "repository")
+            steps += [
+                (time_other_commands, corpus),
+                (time_life, "starter"),
+                *((time_life, path.name, "--source", path) for path in also),
+                (time_life, "10x", "--source", inputs.multiplied(corpus, scratch / "10x", 10)),
+                (time_life, "git", "--source", repository.as_uri()),
+            ]
+        for _ in range(rounds):
+            for step, *arguments in steps:
+                bench.start_afresh()
+                step(bench, *arguments)
+        print_table(bench)
+
+
+if __name__ == "__main__":
+    main()
