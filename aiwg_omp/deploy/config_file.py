@@ -36,17 +36,23 @@ def read_config(scope: Scope, cache: Cache) -> tuple[Config | None, bytes | None
 
 
 def config_edit(
-    scope: Scope, content: bytes | None, stored: Config | None, config: Config
+    scope: Scope, content: bytes | None, stored: Config | None, config: Config, cache: Cache
 ) -> Edit | None:
+    """The new text is cached too, so that the next run need not import a YAML parser."""
     if config == stored:
         return None
     path = config_path(scope)
     if scope.is_project and os.path.islink(scope.locate(path)):
         raise AiwgError(f"{path} is a link, and needs a change", "replace the link with the file")
     if content is None or stored is None or is_untouched(content):
-        rest = (HEADING + _dump({"version": FORMAT_VERSION, **_pruned(to_data(config))})).encode()
-        return Edit(path, content, _seal_of(rest) + b"\n" + rest)
-    return Edit(path, content, _rewritten(content, to_data(stored), to_data(config)))
+        data = {"version": FORMAT_VERSION, **_pruned(to_data(config))}
+        rest = (HEADING + _dump(data)).encode()
+        new = _seal_of(rest) + b"\n" + rest
+        cache.get(("config", new), lambda: data)
+    else:
+        new = _rewritten(content, to_data(stored), to_data(config))
+        cache.get(("config", new), lambda: _load(new, scope.show(path)))
+    return Edit(path, content, new)
 
 
 def is_untouched(content: bytes) -> bool:

@@ -69,7 +69,7 @@ def plan_deployment(
     return Plan(
         observer,
         steps_for(observer, wanted, among, held=resources.held, shadows=shadows),
-        config_edit(scope, config_bytes, stored, config),
+        config_edit(scope, config_bytes, stored, config, cache),
         tuple(diagnostics),
         tuple(notes),
         resources.counts,
