@@ -8,7 +8,7 @@ from aiwg_omp.corpus.document import Document
 MAX_LENGTH = 240
 SEARCHED_CHARACTERS = 6_000
 
-_HIDDEN = re.compile(r"<!--.*?-->|^ *(```|~~~).*?(?:^ *\1|\Z)", re.DOTALL | re.MULTILINE)
+_HIDDEN = re.compile(r"<!--.*?-->|```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)", re.DOTALL)
 _LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|[\w-]{1,24}: ")
 _MARKUP = re.compile(r"!?\[([^\]]*)\]\([^)]*\)|\*\*|`|^(?:[-*+>]|\d+\.)\s+")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)[.!?](?=\s)")
@@ -28,13 +28,17 @@ def description_of(document: Document, name: str) -> str:
 
 
 def title_of(document: Document) -> str:
-    first = next((line for line in _visible(document.body).split("\n") if line.strip()), "")
+    first = next(_paragraphs(document.body), "").partition("\n")[0]
     heading = _plain(first.strip("# ")) if first.startswith("#") else ""
     return heading or document.string("title")
 
 
-def _visible(body: str) -> str:
-    return _HIDDEN.sub("", body[:SEARCHED_CHARACTERS])
+def _paragraphs(body: str) -> Iterator[str]:
+    """Those outside comments and code, lazily: the answer is nearly always near the top."""
+    start, top = 0, body[:SEARCHED_CHARACTERS] + "```"
+    for hidden in _HIDDEN.finditer(top):
+        yield from filter(None, map(str.strip, top[start : hidden.start()].split("\n\n")))
+        start = hidden.end()
 
 
 def _plain(line: str) -> str:
@@ -44,7 +48,7 @@ def _plain(line: str) -> str:
 def _opening_sentences(body: str) -> Iterator[str]:
     """Sentences from prose come first; labelled lines such as `**Scope**: x` are a last resort."""
     labelled = []
-    for paragraph in _visible(body).split("\n\n"):
+    for paragraph in _paragraphs(body):
         lines = [
             line.strip()
             for line in paragraph.split("\n")

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import stat
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from aiwg_omp.cache import file_stamp
@@ -25,9 +27,12 @@ _UNPORTABLE = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 
+_BY_NAME = attrgetter("name")
+
 Listing = dict[str, "os.DirEntry[str]"]
 
 
+@lru_cache(maxsize=64)  # most files are called SKILL.md
 def name_fault(name: str) -> str:
     """Why `name` cannot be a file name on every system; empty if it can."""
     if not name or _UNPORTABLE.search(name):
@@ -55,9 +60,8 @@ class Tree:
         if listing is None:
             if folder.count("/") >= MAX_DEPTH:
                 raise self._too_large(folder, f"folders are nested more than {MAX_DEPTH} deep")
-            with os.scandir(f"{self.root}/{folder}") as entries:
-                found = {entry.name: entry for entry in entries}
-            listing = {name: found[name] for name in sorted(found) if name not in NEVER_READ}
+            entries = sorted(os.scandir(f"{self.root}/{folder}"), key=_BY_NAME)
+            listing = {entry.name: entry for entry in entries if entry.name not in NEVER_READ}
             self._listings[folder] = listing
             self._entries += len(listing)
             if self._entries > MAX_ENTRIES:
@@ -70,7 +74,7 @@ class Tree:
         return self.list(folder).get(name) if self.is_folder(folder) else None
 
     def is_folder(self, path: str) -> bool:
-        if not path:
+        if not path or path in self._listings:
             return True
         entry = self.entry(path)
         return entry is not None and not self.link_fault(entry) and entry.is_dir()

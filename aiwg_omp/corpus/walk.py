@@ -22,13 +22,15 @@ KIND_FOLDERS = {
     "rules": "rule",
     "skills": "skill",
 }
-SUFFIXES = (
-    (".agent.md", "agent", "copilot"),
-    (".chatmode.md", "agent", "copilot"),
-    (".instructions.md", "rule", "copilot"),
-    (".prompt.md", "prompt", "copilot"),
-    (".mdc", "rule", ""),
-)
+# Wherever they are, these name their kind, and maybe their dialect.
+SUFFIXES = {
+    ".agent.md": ("agent", "copilot"),
+    ".chatmode.md": ("agent", "copilot"),
+    ".instructions.md": ("rule", "copilot"),
+    ".prompt.md": ("prompt", "copilot"),
+    ".mdc": ("rule", ""),
+}
+_SUFFIXES = tuple(SUFFIXES)
 TOOL_FOLDERS = frozenset(
     {".agent", ".agents", ".claude", ".codex", ".copilot", ".cursor", ".github", ".omp"}
 )
@@ -128,16 +130,16 @@ class Walk:
     def _file(self, path: str, entry: "os.DirEntry[str]", kind: str, dialect: str) -> None:
         name = entry.name
         lower = name.lower()
-        for suffix, its_kind, its_dialect in SUFFIXES:
-            if lower.endswith(suffix):
-                stem, kind, dialect = name[: -len(suffix)], its_kind, its_dialect or dialect
-                break
+        if lower.endswith(_SUFFIXES):
+            suffix = next(filter(lower.endswith, SUFFIXES))
+            stem, (kind, its_dialect) = name[: -len(suffix)], SUFFIXES[suffix]
+            dialect = its_dialect or dialect
+        elif not lower.endswith(".md") or kind == "none":
+            return
+        elif lower.endswith((".soul.md", ".core.md")) or lower.startswith("rules-index"):
+            return
         else:
             stem = name[:-3]
-            if not lower.endswith(".md") or kind == "none":
-                return
-            if lower.endswith((".soul.md", ".core.md")) or lower.startswith("rules-index"):
-                return
         if stem.partition(".")[0].lower() in NOT_RESOURCES or stem in PROJECT_FILES:
             return
         file, fault = self.tree.file(path, entry, MAX_DOCUMENT_BYTES)
@@ -166,7 +168,7 @@ class Walk:
                 break
             if fault and not refusal:
                 refusal = fault if inner == main else f"{join(folder, inner)}: {fault}"
-        if len({inner.casefold() for inner in files}) < len(files):
+        if len(files) > 1 and len({inner.casefold() for inner in files}) < len(files):
             refusal = "two of its files have names that differ only in case"
         if files:
             file = files.pop(main) if main in files else next(iter(files.values()))
@@ -177,13 +179,13 @@ class Walk:
 
     def _below(self, folder: str, prefix: str) -> Iterator[tuple[str, "os.DirEntry[str]"]]:
         for name, entry in self.tree.list(folder).items():
-            if not self.tree.link_fault(entry) and entry.is_dir() and not name_fault(name):
+            if entry.is_dir() and not self.tree.link_fault(entry) and not name_fault(name):
                 yield from self._below(join(folder, name), f"{prefix}{name}/")
             elif name.lower() not in INSTALLER_FILES:
                 yield prefix + name, entry
 
     def _bad_link(self, path: str, entry: "os.DirEntry[str]", kind: str, fault: str) -> None:
-        if kind or entry.name.endswith(tuple(suffix for suffix, _, _ in SUFFIXES)):
+        if kind or entry.name.endswith(_SUFFIXES):
             self._refuse(path, entry, kind or "agent", fault)
         else:
             self.diagnostics.append(Diagnostic("link-skipped", path, fault))

@@ -41,6 +41,6 @@ def render(
         text = render_rule(document, name, resource.dialect)
     else:
         text = render_skill(document, name, renamed=name != own_name)
-    # Of the text, so that a checkout with other line endings gives the same receipt.
-    source_digest = digest(document.text.encode())
+    # A checkout with other line endings must give the same receipt.
+    source_digest = digest(source.replace(b"\r\n", b"\n") if b"\r" in source else source)
     return Output(name, bool(document.flag("kernel")), text.encode(), source_digest, notes)

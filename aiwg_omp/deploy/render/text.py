@@ -11,6 +11,7 @@ Notes = list[tuple[str, str]]  # diagnostic code and detail
 
 # `<` could open a comment, which OMP deletes even inside quotes; YAML forbids the others raw.
 _ESCAPED = re.compile("[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_to_json = json.JSONEncoder(ensure_ascii=False).encode
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*")
 
 
@@ -25,7 +26,7 @@ def with_header(fields: Mapping[str, Any], body: str) -> str:
 
 
 def _json(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False)
+    text = _to_json(value)
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
