@@ -31,6 +31,7 @@ COMMANDS = {
         ("show", "library", "Print a resource or one of its files."),
     ],
     "Work with OMP": [
+        ("doctor", "doctor", "Explain why OMP does not see something."),
         ("mcp", "mcp", "Manage MCP servers."),
     ],
 }

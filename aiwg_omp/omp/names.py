@@ -5,6 +5,9 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
+TARGET_VERSION = "18.1.10"
+TESTED_VERSIONS = ("18.1.16", "18.2.3")
+
 TOOLS = _words(
     "read bash edit write grep glob web_search task todo ask eval hub ast_grep ast_edit debug "
     "github lsp checkpoint rewind context_notes new_context security_scan memory_edit retain "

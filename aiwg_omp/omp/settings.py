@@ -8,25 +8,29 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import read_if_present
 from aiwg_omp.omp.names import CONTEXT_FILES
 
+SETTINGS_FILES = ("settings.json", "config.yml")  # the second outranks the first
+
 
 def read_settings(folder: str) -> dict[str, Any]:
-    """The settings in one of OMP's folders; `config.yml` outranks `settings.json`."""
+    """The settings in one of OMP's folders."""
     settings: dict[str, Any] = {}
-    for name in ("settings.json", "config.yml"):
-        path = os.path.join(folder, name)
-        if content := read_if_present(path):
-            from ruamel.yaml import YAML
-            from ruamel.yaml.error import YAMLError
-
-            yaml = YAML(typ="safe")
-            yaml.allow_duplicate_keys = True
-            try:
-                loaded = json.loads(content) if name.endswith(".json") else yaml.load(content)
-            except (ValueError, YAMLError) as error:
-                cause = " ".join(str(error).split())
-                raise AiwgError(f"{path}: {cause}", "mend it; OMP cannot read it either") from None
-            settings |= loaded if isinstance(loaded, dict) else {}
+    for name in SETTINGS_FILES:
+        settings |= read_settings_file(os.path.join(folder, name))
     return settings
+
+
+def read_settings_file(path: str) -> dict[str, Any]:
+    if not (content := read_if_present(path)):
+        return {}
+    from aiwg_omp.omp.yaml import load_yaml
+
+    try:
+        loaded = json.loads(content) if path.endswith(".json") else load_yaml(content)
+        if not isinstance(loaded, dict | None):
+            raise ValueError("not a mapping of settings")
+    except (ValueError, RecursionError) as error:
+        raise AiwgError(f"{path}: {error}", "mend it; OMP cannot read it either") from None
+    return loaded or {}
 
 
 def listed(settings: dict[str, Any], key: str) -> list[str]:

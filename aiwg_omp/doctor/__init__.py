@@ -1,0 +1,1 @@
+"""Why OMP does or does not see something."""

@@ -1,0 +1,84 @@
+"""Start the user's OMP, with no credentials and no prompt, and learn what it loaded."""
+
+import glob
+import json
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from time import monotonic
+from typing import Any, NamedTuple
+
+from aiwg_omp.doctor.programs import swept_environment
+from aiwg_omp.doctor.site import Site, settings_files
+from aiwg_omp.files import read_if_present
+from aiwg_omp.omp.rpc import RpcClient
+from aiwg_omp.omp.rpc_errors import OmpError, OmpTimeout
+
+PROBE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "probe.ts")
+NAME = "aiwg-doctor"
+STOP_SECONDS = 3.0
+# What a start could otherwise set in motion. None of it bears on which resources load.
+OVERLAY = {
+    "memory": {"backend": "off"},
+    "mcp": {"enableProjectConfig": False},
+    "marketplace": {"autoUpdate": "off"},
+    "startup": {"checkUpdate": False},
+}
+
+
+class Answer(NamedTuple):
+    report: dict[str, Any]  # as probe.ts writes it
+    stderr: str
+
+
+def ask_omp(site: Site, timeout: float) -> Answer:
+    deadline = monotonic() + timeout
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        _settings_left_in_place(site),
+        swept_environment() as environment,
+    ):
+        overlay, report = os.path.join(folder, "overlay.yml"), os.path.join(folder, "report.json")
+        with open(overlay, "w", encoding="utf-8") as file:
+            json.dump(OVERLAY, file)
+        arguments = ["--no-session", "--no-lsp", "--config", overlay, "-e", PROBE]
+        client = RpcClient(
+            [*arguments, "--model", f"{NAME}/none"],
+            cwd=site.start,
+            env=environment | {"AIWG_DOCTOR_REPORT": report},
+            ready_timeout=timeout,
+            on_dialog=lambda _: None,
+        )
+        try:
+            for frame in client.events(deadline - monotonic()):
+                if frame.get("message") == NAME:
+                    break
+        finally:
+            client.stop(STOP_SECONDS)
+        content = read_if_present(report)
+    stderr = client.process.stderr
+    if not content:
+        hint = "an extension may be hanging; try `omp --no-extensions`"
+        raise OmpTimeout(f"OMP did not start its session within {timeout:g} s", hint, stderr)
+    answer = Answer(json.loads(content), stderr)
+    if "error" in answer.report:
+        message = f"this OMP cannot be inspected: {answer.report['error']}"
+        raise OmpError(message, "use a tested version of OMP")
+    return answer
+
+
+@contextmanager
+def _settings_left_in_place(site: Site) -> Iterator[None]:
+    """OMP renames a settings file that its parser rejects, and ours accepts a few of those."""
+
+    def set_aside(file: str) -> set[str]:
+        return set(glob.glob(f"{glob.escape(file)}.broken-*"))
+
+    before = {file: set_aside(file) for file in map(os.path.realpath, settings_files(site))}
+    try:
+        yield
+    finally:
+        for file, earlier in before.items():
+            if not os.path.lexists(file) and (moved := set_aside(file) - earlier):
+                os.rename(moved.pop(), file)

@@ -1,0 +1,60 @@
+"""The project's context file: what it imports, and what it hides."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aiwg_omp.deploy.places import CONTEXT
+from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.doctor.site import Site
+from aiwg_omp.omp.imports import MAX_DEPTH, Import, expand
+from aiwg_omp.omp.items import read_text
+from aiwg_omp.omp.names import CONTEXT_FILES
+from aiwg_omp.omp.settings import present_context_files
+from aiwg_omp.omp.switches import Switch, disabling_switch
+
+
+class Context(NamedTuple):
+    findings: list[Finding]
+    texts: dict[str, str]  # what reaches the model, by location
+
+
+def check_context(site: Site) -> Context:
+    location = site.locate(CONTEXT)
+    if not site.scope.is_project or not read_text(location):
+        return Context([], {})
+    if off := _switch(site, CONTEXT, "native"):
+        return Context([Finding("disabled", CONTEXT, site.show_switch(off))], {})
+    texts, failed = expand(location)
+    findings = [_failed(site, each) for each in failed if each.looks_like_a_path]
+    findings += _hidden(site, texts, {each.target for each in failed})
+    return Context(findings, texts)
+
+
+def _switch(site: Site, path: str, provider: str) -> Switch | None:
+    return disabling_switch(site.settings, "context", os.path.basename(path), provider, "project")
+
+
+def _failed(site: Site, each: Import) -> Finding:
+    file = site.show(each.file)
+    if each.open_fence:
+        return Finding("import-fenced", f"{file}:{each.open_fence}", f"disables @{each.typed}")
+    if each.too_deep:
+        detail = f"@{each.typed} is more than {MAX_DEPTH} imports deep"
+        fix = f"import it from {CONTEXT} directly"
+        return Finding("import-dangling", f"{file}:{each.line}", detail, fix)
+    return Finding("import-dangling", f"{file}:{each.line}", f"no file {site.show(each.target)}")
+
+
+def _hidden(site: Site, texts: dict[str, str], attempted: set[str]) -> Iterator[Finding]:
+    """Without ours, OMP would read the first of the project's files, and only that."""
+    present = present_context_files(site.scope.base)
+    name = next((name for name in present if not _switch(site, name, CONTEXT_FILES[name])), None)
+    if name and site.locate(name) not in attempted:
+        own = expand(site.locate(name)).texts
+        # A link to an imported file, or a file that only imports one, adds nothing.
+        lines = (line.strip() for text in own.values() for line in text.split("\n"))
+        known = "\n".join(texts.values())
+        if any(line not in known and not line.startswith("@") for line in lines):
+            fix = f"add the line `@../{name}` to {CONTEXT}, outside the markers"
+            yield Finding("context-hidden", name, own_fix=fix)

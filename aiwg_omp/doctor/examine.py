@@ -1,0 +1,77 @@
+"""One examination: every check that can run, whatever the others find."""
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILE
+from aiwg_omp.doctor.asking import ask_omp
+from aiwg_omp.doctor.context import check_context
+from aiwg_omp.doctor.cost import Cost, estimate
+from aiwg_omp.doctor.findings import FINDINGS, Finding
+from aiwg_omp.doctor.live import compare
+from aiwg_omp.doctor.nesting import check_nesting
+from aiwg_omp.doctor.programs import Omp, check_programs, omp_failure
+from aiwg_omp.doctor.records import check_records
+from aiwg_omp.doctor.resources import check_resources
+from aiwg_omp.doctor.site import Site, survey_site
+from aiwg_omp.omp.rpc_errors import OmpError
+from aiwg_omp.omp.scope import Scope
+
+_LOSSES = ("dropped", "ignored", "disabled", "shadowed", "extension-failed", "not-loaded")
+
+
+class Examination(NamedTuple):
+    site: Site
+    omp: Omp
+    findings: list[Finding]  # in the order of FINDINGS
+    costs: list[Cost]
+    seen: dict[str, int] | None  # what a live OMP loaded; None if none answered
+
+    @property
+    def failed(self) -> bool:
+        return any(finding.severity == "error" for finding in self.findings)
+
+
+def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examination:
+    """`timeout` limits each start of OMP."""
+    site, findings = survey_site(scope, here)
+    records = check_records(site)
+    resources = check_resources(site, records.present)
+    context = check_context(site)
+    omp, about_programs = check_programs(timeout)
+    known = {finding.subject for finding in findings}  # a plan may trip over OMP's settings too
+    findings += [finding for finding in records.findings if finding.subject not in known]
+    findings += [*resources.findings, *context.findings, *about_programs]
+    findings += check_nesting(site, here)
+
+    seen = None
+    if live:
+        # OMP would move damaged settings aside, and the doctor changes nothing.
+        obstacles = {"omp-missing", "omp-failed", "settings-damaged"}
+        if obstacle := next((each.code for each in findings if each.code in obstacles), None):
+            findings.append(Finding("live-skipped", f"see {obstacle}"))
+        else:
+            try:
+                about_live, seen = compare(site, ask_omp(site, timeout), resources, context.texts)
+                findings += about_live
+            except OmpError as error:
+                findings.append(omp_failure(error))
+    if records.guarded:
+        findings += list(_guard(site, findings))
+
+    order = list(FINDINGS)
+    findings = sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.code))
+    texts = {site.show(location): text for location, text in context.texts.items()}
+    return Examination(site, omp, findings, estimate(resources.loaded, texts), seen)
+
+
+def _guard(site: Site, findings: list[Finding]) -> Iterator[Finding]:
+    """The guard imports the bridge: it needs that file, but not that OMP loads it too."""
+    folder = site.locate(site.scope.folders["extension"])
+    guard, bridge = (os.path.join(folder, name) for name in (GUARD_FILE, BRIDGE_FILE))
+    shown = site.show(guard)
+    causes = [f"no {site.show(file)}" for file in (guard, bridge) if not os.path.isfile(file)]
+    causes += [f"see {f.code}" for f in findings if f.subject == shown and f.code in _LOSSES]
+    if causes:
+        yield Finding("guard-off", shown, causes[0])

@@ -1,0 +1,110 @@
+"""What the doctor can find, under codes that stay stable."""
+
+from typing import NamedTuple
+
+from aiwg_omp.diagnostics import Meaning, Severity
+
+
+class Finding(NamedTuple):
+    code: str
+    subject: str  # usually a path
+    detail: str = ""
+    own_fix: str = ""  # in place of the code's
+
+    @property
+    def severity(self) -> Severity:
+        return FINDINGS[self.code].severity
+
+    @property
+    def fix(self) -> str:
+        return self.own_fix or FINDINGS[self.code].fix
+
+
+def _error(summary: str, fix: str) -> Meaning:
+    return Meaning("error", summary, fix)
+
+
+def _warning(summary: str, fix: str) -> Meaning:
+    return Meaning("warning", summary, fix)
+
+
+_MEND = "or take aiwg's version with `aiwg restore PATH`"
+
+# An error is something broken. A warning may be what the operator wants.
+FINDINGS: dict[str, Meaning] = {
+    "not-deployed": _error("nothing is deployed", "run `aiwg deploy omp`"),
+    "receipt-damaged": _error("the receipts cannot be read", "restore them from git"),
+    "markers-damaged": _error(
+        "the block's markers are damaged", "leave one start marker followed by one end marker"
+    ),
+    "config-damaged": _error("a refresh cannot be planned", "correct the file"),
+    "source-unreadable": _error("a source cannot be read", "bring it back, or correct aiwg.yml"),
+    "settings-damaged": _error("OMP's settings cannot be read", "correct the file"),
+    "interrupted": _error("a run was interrupted", "run `aiwg refresh` to finish it"),
+    "file-missing": _error("deployed, but gone", "run `aiwg refresh`"),
+    "guard-off": _error(
+        "OMP runs without the guard, so its policy blocks nothing",
+        "mend the other findings about the guard and the bridge",
+    ),
+    "all-tools": _error(
+        "OMP cannot read the edited agent's tool limit, and gives it every tool",
+        f'write it on one line, as `tools: ["read"]`, {_MEND}',
+    ),
+    "dropped": _error("OMP drops the file as it stands", f"mend it, {_MEND}"),
+    "ignored": _error(
+        "an ignore pattern hides it from OMP",
+        "delete or narrow the pattern; ignoring the whole folder, as in `.omp/`, hides nothing",
+    ),
+    "import-fenced": _error(
+        "a code fence never closes, so OMP skips the imports below it", "close the fence"
+    ),
+    "omp-failed": _error("OMP did not answer", "run `omp` in the project to see why"),
+    "live-skipped": _error("--live could not ask OMP", "mend that finding, then run it again"),
+    "extension-failed": _error("OMP failed to load it, and runs without it", f"mend it, {_MEND}"),
+    "prompt-broken": _error(
+        "the prompt fails when it is invoked",
+        f'write a literal `{{{{` as `{{{{default "{{{{" ""}}}}`, {_MEND}',
+    ),
+    "not-loaded": _error(
+        "OMP did not load it, and no other finding says why",
+        "look at OMP's plugins, SYSTEM.md and other tools' settings; `/extensions` in OMP lists "
+        "what it found",
+    ),
+    "outdated": _warning("OMP does not have what the sources hold now", "run `aiwg refresh`"),
+    "blocked": _warning(
+        "not deployed, because something else has its place",
+        "move that aside and run `aiwg refresh`, or run `aiwg restore PATH`",
+    ),
+    "header-broken": _warning(
+        "the edited header is invalid YAML, so OMP keeps only its one-line values",
+        f"mend it, {_MEND}",
+    ),
+    "disabled": _warning("a setting turns it off", "change that setting"),
+    "shadowed": _warning(
+        "OMP uses another of the same name", "rename or delete the one that you do not want"
+    ),
+    "import-dangling": _warning(
+        "an import brings in nothing",
+        "create the file or correct the path, which counts from the importing file",
+    ),
+    "context-hidden": _warning(
+        ".omp/AGENTS.md hides the project's own context file", "import it in .omp/AGENTS.md"
+    ),
+    "nested-omp": _warning(
+        "when OMP starts at or below this `.omp`, it hides the outer one",
+        "delete it, or start OMP in the outer project",
+    ),
+    "subdirectory": _warning(
+        "started here, OMP loads none of the project's rules, prompts, extensions or policy",
+        "start OMP in the project's root",
+    ),
+    "aiwg-not-on-path": _warning(
+        "agents cannot run `aiwg discover` or `aiwg show`",
+        "put the folder that holds `aiwg` on the PATH that OMP starts with",
+    ),
+    "omp-missing": _warning("OMP is not found", "install Oh My Pi, or set AIWG_OMP_BIN"),
+    "omp-version": _warning(
+        "this OMP is outside the versions that aiwg knows",
+        "check the deployment with `aiwg doctor --live`, or install a tested version",
+    ),
+}

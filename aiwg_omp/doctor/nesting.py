@@ -1,0 +1,62 @@
+"""Folders in which a starting OMP would not see the project's deployment."""
+
+import os
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+
+from aiwg_omp.deploy.places import CONTEXT, has_deployment, outer_deployments
+from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.doctor.site import Site
+from aiwg_omp.files import is_within
+from aiwg_omp.omp.imports import expand
+from aiwg_omp.omp.scope import ancestors, is_git_root
+
+MAX_FOLDERS = 5_000  # the shallowest; those above the current folder are always looked at
+_NOT_ENTERED = frozenset({"node_modules", "__pycache__"})
+
+
+def check_nesting(site: Site, here: str) -> Iterator[Finding]:
+    root = site.scope.base
+    if not site.scope.is_project:
+        return
+    if outer := outer_deployments(site.scope):
+        detail = f"hides the agents, prompts, rules and policy of {outer[0]}"
+        yield Finding("nested-omp", ".omp", detail, "deploy here whatever this folder needs too")
+    between = [folder for folder in ancestors(here) if folder != root and is_within(folder, root)]
+    if between:
+        yield Finding("subdirectory", site.show(here), own_fix=f"start OMP in {root}")
+    for folder in dict.fromkeys([*between, *islice(_folders_below(root), MAX_FOLDERS)]):
+        # A nested deployment was asked for, and has its own examination.
+        if not has_deployment(folder) and (hidden := _hidden_from(site, folder)):
+            yield Finding("nested-omp", site.show(f"{folder}/.omp"), f"hides {hidden}")
+
+
+def _hidden_from(site: Site, folder: str) -> str:
+    try:
+        if not os.listdir(f"{folder}/.omp"):
+            return ""
+    except OSError:
+        return ""
+    hidden = []
+    if site.locate(CONTEXT) not in expand(f"{folder}/{CONTEXT}").texts:
+        hidden.append(CONTEXT)
+    if os.path.isdir(f"{folder}/.omp/agents"):
+        hidden.append(".omp/agents")
+    return " and ".join(path for path in hidden if os.path.exists(site.locate(path)))
+
+
+def _folders_below(root: str) -> Iterator[str]:
+    waiting = deque([root])
+    while waiting:
+        with suppress(OSError), os.scandir(waiting.popleft()) as entries:
+            for entry in sorted(entries, key=lambda entry: entry.name):
+                skipped = entry.name.startswith(".") or entry.name in _NOT_ENTERED
+                if (
+                    not skipped
+                    and entry.is_dir(follow_symlinks=False)
+                    and not is_git_root(entry.path)
+                ):
+                    yield entry.path
+                    waiting.append(entry.path)

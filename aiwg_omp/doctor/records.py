@@ -1,0 +1,119 @@
+"""Receipts, markers, config and sources: is the deployment what it should be?"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from aiwg_omp.cache import Cache
+from aiwg_omp.corpus.sources import is_git, read_source
+from aiwg_omp.deploy.block import split_block
+from aiwg_omp.deploy.choices import Request
+from aiwg_omp.deploy.config_file import read_config
+from aiwg_omp.deploy.observe import Observer
+from aiwg_omp.deploy.ownership import Action, State
+from aiwg_omp.deploy.places import CONTEXT
+from aiwg_omp.deploy.plan import Plan, server_paths
+from aiwg_omp.deploy.planning import plan_deployment
+from aiwg_omp.deploy.survey import Survey, survey_scope
+from aiwg_omp.diagnostics import CODES, severity
+from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.doctor.site import Site, failure
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.files import read_if_present
+
+T = TypeVar("T")
+_CHANGES = {Action.CREATE: "new", Action.UPDATE: "changed", Action.DELETE: "no longer wanted"}
+
+
+class Records(NamedTuple):
+    findings: list[Finding]
+    # By path, whether it was edited. None if the receipts cannot tell what is ours.
+    present: dict[str, bool] | None
+    guarded: bool = False
+
+
+def check_records(site: Site) -> Records:
+    scope = site.scope
+    findings: list[Finding] = []
+
+    def attempt(code: str, action: Callable[[], T]) -> T | None:
+        try:
+            return action()
+        except (AiwgError, OSError) as error:
+            findings.append(failure(code, error))
+            return None
+
+    cache = Cache(scope.locate(scope.home))
+    survey = attempt("receipt-damaged", lambda: survey_scope(scope))
+    config, _ = attempt("config-damaged", lambda: read_config(scope, cache)) or (None, None)
+    if survey and not (survey.paths or config or findings):
+        return Records([_not_deployed(site)], {})
+    if scope.is_project:
+        context = scope.locate(CONTEXT)
+        attempt("markers-damaged", lambda: split_block(read_if_present(context) or b""))
+    for choice in config.sources if config else ():
+        if choice.commit or not is_git(choice):  # the plan pins the others
+            attempt("source-unreadable", partial(read_source, choice, scope.base))
+
+    # A plan would stop at the first of those faults. MCP servers alone need none.
+    can_plan = survey and not findings and (config or survey.paths - server_paths(survey))
+    plan = None
+    if can_plan:
+        plan = attempt("config-damaged", lambda: plan_deployment(scope, Request(), cache))
+    if plan:
+        cache.save()
+        findings.extend(_drift(plan))
+    present = None
+    if survey:
+        present = _compare(survey, plan, findings)
+        if survey.interrupted:
+            findings.append(Finding("interrupted", scope.show(scope.home)))
+    return Records(findings, present, bool(config and config.guarded))
+
+
+def _not_deployed(site: Site) -> Finding:
+    scope = site.scope
+    if not scope.is_project:
+        fix = "run `aiwg deploy omp --scope user`"
+        return Finding("not-deployed", scope.show(scope.home), own_fix=fix)
+    fix = "run `aiwg deploy omp`; `aiwg doctor --scope user` examines the profile instead"
+    return Finding("not-deployed", scope.base, own_fix=fix)
+
+
+def _compare(survey: Survey, plan: Plan | None, findings: list[Finding]) -> dict[str, bool]:
+    """Needs no source. A file that is gone and no longer wanted is not missed."""
+    scope = survey.scope
+    observer = plan.observer if plan else Observer(survey)
+    unwanted = {step.path for step in plan.steps if step.action == Action.FORGET} if plan else ()
+    present = {}
+    for path in sorted(survey.paths):
+        try:
+            recorded, found = observer.observe([path])
+        except (AiwgError, OSError) as error:
+            if path != CONTEXT:  # its markers have been checked
+                findings.append(failure("config-damaged", error))
+            present[path] = True
+            continue
+        if path in found:
+            present[path] = path not in recorded or not found[path].matches(recorded[path])
+        elif path in recorded and path not in unwanted:
+            findings.append(
+                Finding("file-missing", scope.show(path), "its block" * (path == CONTEXT))
+            )
+    return present
+
+
+def _drift(plan: Plan) -> Iterator[Finding]:
+    for each in plan.diagnostics:
+        if severity(each) == "error":
+            meaning = CODES[each.code]
+            detail = each.detail or meaning.summary
+            yield Finding("source-unreadable", each.subject, detail, meaning.fix)
+    for step in plan.steps:
+        path = plan.scope.show(step.path)
+        if step.state == State.BLOCKED:
+            yield Finding("blocked", path, step.reason)
+        elif step.state == State.EDITED_OUTDATED:
+            yield Finding("outdated", path, "edited", "run `aiwg merge` for an edited file")
+        elif step.action in _CHANGES:
+            yield Finding("outdated", path, _CHANGES[step.action])

@@ -1,0 +1,140 @@
+import json
+import time
+
+import psutil
+import pytest
+
+from tests.doctor.asking import doctor, edit, loaded
+from tests.support.folders import skill
+
+EXTENSIONS = ".omp/extensions"
+
+
+def is_running(pid_file):
+    try:
+        return psutil.Process(int(pid_file.read_text())).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_the_starter_is_healthy_without_any_model_or_credentials(project, home, offline):
+    project.deploy("starter", "--policy", "guard")
+    (home / ".omp/agent/models.yml").unlink()
+
+    assert doctor(project) == {}
+    report = project.aiwg("doctor", "--live", "--json").json
+    assert report["findings"] == []
+    assert report["live"]["loaded"] == {
+        "agent": len(project.names(".omp/agents")),
+        "prompt": len(project.names(".omp/prompts")),
+        "rule": len(project.names(".omp/rules")),
+        "skill": len(project.names(".agents/skills")),
+        "extension": 2,
+        "context file": 3,
+    }
+
+
+def test_the_whole_corpus_is_healthy_fits_a_screen_and_costs_what_we_say(
+    project, corpora, omp, offline
+):
+    def request_bytes():
+        request = omp.run(project, "hello", []).requests[0]
+        texts = [request["messages"][0]["content"]]
+        texts += [tool["function"]["description"] for tool in request["tools"]]
+        return len("".join(texts).encode())
+
+    project.commit()
+    bare = request_bytes()
+    project.deploy(corpora / "aiwg", "--copy-all", "--on-collision", "prefix")
+
+    assert doctor(project) == doctor(project, "--live") == {}
+    costs = project.aiwg("doctor", "--json").json["cost"]
+    estimated = 4 * sum(kind["tokens"] for kind in costs.values())
+    assert estimated == pytest.approx(request_bytes() - bare, rel=0.1)
+
+    project.write({".gitignore": "*.md\n", ".omp/config.yml": "skills: {enabled: false}"})
+    assert len(project.aiwg("doctor", code=1).out.splitlines()) <= 24
+
+
+def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, omp, offline, tmp_path):
+    stocked.write({"commands/taken.md": "Take it\n", "skills/lost/SKILL.md": skill("lost")})
+    project.deploy(stocked, "--policy", "guard", "--copy-all")
+    edit(project, f"{EXTENSIONS}/aiwg-guard.ts", "enforce(pi, POLICY);", 'throw new Error("typo");')
+    edit(project, ".omp/prompts/ship.md", "\nShip", "\nShip {{#if x}}")
+    pid = tmp_path / "pid"
+    extension = f"""export default pi => {{
+      pi.registerCommand("taken", {{ handler() {{}} }});
+      const child = require("node:child_process").spawn("sleep", ["60"], {{ detached: true, stdio: "ignore" }});
+      require("node:fs").writeFileSync({json.dumps(str(pid))}, String(child.pid));
+    }};"""  # fmt: skip  # noqa: E501
+    project.write({f"{EXTENSIONS}/mine.ts": extension})
+    project.write({".claude/settings.json": '{"skills": {"ignoredSkills": ["lost"]}}'})
+
+    assert doctor(project) == {}
+    assert doctor(project, "--live") == {
+        "guard-off": {f"{EXTENSIONS}/aiwg-guard.ts"},
+        "extension-failed": {f"{EXTENSIONS}/aiwg-guard.ts"},
+        "prompt-broken": {".omp/prompts/ship.md"},
+        "not-loaded": {".omp/prompts/taken.md", ".agents/skills/lost/SKILL.md"},
+    }
+    assert not is_running(pid)
+    probe = omp.probe(project)
+    assert ".agents/skills/lost/SKILL.md" not in loaded(probe, project)
+    assert [prompt["name"] for prompt in probe["prompts"] if prompt["error"]] == ["ship"]
+
+
+def test_a_bridge_that_does_not_parse_takes_the_guard_with_it(project, offline):
+    project.deploy("starter", "--policy", "guard")
+    edit(project, f"{EXTENSIONS}/aiwg-bridge.ts", "export default", "export ((( default")
+
+    assert doctor(project, "--live") == {
+        "guard-off": {f"{EXTENSIONS}/aiwg-guard.ts"},
+        "extension-failed": {f"{EXTENSIONS}/aiwg-{name}.ts" for name in ("bridge", "guard")},
+    }
+
+
+def test_settings_that_stop_omp_stay_where_they_are(project, omp, offline):
+    project.deploy("starter")
+    project.write({".omp/config.yml": "skills: [\n"})
+    assert doctor(project, "--live").keys() == {"settings-damaged", "live-skipped"}
+
+    # Only OMP's parser objects to this one.
+    project.write({".omp/config.yml": 'a: "b\nc"\nd: [e,\nf]\ng: "h"#i\n'})
+    assert doctor(project, "--live").keys() == {"omp-failed"}
+    assert omp.run(project, "hello", []).returncode != 0
+    assert not project.has(".omp/config.yml")
+
+
+def test_a_hanging_extension_is_a_finding_in_time(project, offline, tmp_path):
+    project.deploy("starter")
+    pid = tmp_path / "pid"
+    note = f'require("node:fs").writeFileSync({json.dumps(str(pid))}, String(process.pid))'
+    hang = f"export default () => new Promise(() => {{ {note}; setInterval(() => 0, 999) }})"
+    project.write({f"{EXTENSIONS}/hang.ts": hang})
+
+    start = time.monotonic()
+    found = doctor(project, "--live", "--timeout", "6")
+
+    assert found == {"omp-failed": {"OMP did not get ready within 6 s"}}
+    assert time.monotonic() - start < 20
+    assert not is_running(pid)
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "message"),
+    [
+        ({"body": "sys.exit('Error: no luck')"}, "exited with status 1 (Error: no luck)"),
+        ({"body": "print('hello')"}, "not an RPC frame"),
+        ({"body": """print('{"type": "ready"}', flush=True); sys.stdin.read()"""}, "its session"),
+        ({"version": "time.sleep(60)"}, "did not give its version within 1 s"),
+        ({"version": "sys.exit(3)"}, "gave no version, and exited with status 3"),
+    ],
+)
+def test_a_misbehaving_omp_is_a_finding(project, fake_omp, behaviour, message):
+    project.deploy("starter")
+    fake_omp(**behaviour)
+
+    result = project.aiwg("doctor", "--live", "--timeout", "1", "-q", code=1)
+
+    assert result.out.startswith("error[omp-failed]")
+    assert message in result.out
