@@ -13,7 +13,7 @@ def digest(content: bytes) -> str:
 
 def read_bytes(path: str) -> bytes:
     with open(path, "rb", buffering=0) as file:
-        return file.readall()
+        return file.read()
 
 
 def read_if_present(path: str) -> bytes | None:

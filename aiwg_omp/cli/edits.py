@@ -11,7 +11,8 @@ from aiwg_omp.cli.status import EDITS, refresh_plan
 from aiwg_omp.deploy.base import base_of
 from aiwg_omp.deploy.ownership import Action, State, Step
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.resolve import plan_merge, plan_restore, steps_named
+from aiwg_omp.deploy.planning import NotDeployed
+from aiwg_omp.deploy.resolve import plan_join, plan_merge, plan_restore, steps_named
 
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
@@ -91,11 +92,17 @@ def merge_command(common: Common, paths: tuple[str, ...], favour: str | None) ->
     Example:
       aiwg merge .omp/agents/bug-hunter.md
     """
-    scope = common.scope
-    plan = carry_out(
-        common, lambda: plan_merge(refresh_plan(scope, join_conflicts=True), paths, favour)
-    )
+    plan = carry_out(common, lambda: plan_merge(_joining_plan(common), paths, favour))
     return report(common, plan, f"Merge in {where(plan)}")
+
+
+def _joining_plan(common: Common) -> Plan:
+    try:
+        return refresh_plan(common.scope, join_conflicts=True, save_cache=False)
+    except NotDeployed:  # the receipts of MCP servers can be in conflict without a deployment
+        if (plan := plan_join(common.scope)).idle:
+            raise
+        return plan
 
 
 @click.command("restore")
@@ -110,5 +117,6 @@ def restore_command(common: Common, paths: tuple[str, ...]) -> int:
     Example:
       aiwg restore .omp/rules/verify-before-done.md
     """
-    plan = carry_out(common, lambda: plan_restore(refresh_plan(common.scope), paths))
+    scope = common.scope
+    plan = carry_out(common, lambda: plan_restore(refresh_plan(scope, save_cache=False), paths))
     return report(common, plan, f"Restore in {where(plan)}")

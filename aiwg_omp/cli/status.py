@@ -28,10 +28,11 @@ DETAILS = {
 }
 
 
-def refresh_plan(scope: Scope, *, join_conflicts: bool = False) -> Plan:
+def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
     cache = Cache(scope.locate(scope.home))
     plan = plan_deployment(scope, Request(), cache, join_conflicts=join_conflicts)
-    cache.save()
+    if save_cache:
+        cache.save()
     return plan
 
 

@@ -4,11 +4,18 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from aiwg_omp.deploy.ownership import WRITES, Action, Step, follow_skill, skill_file_of
+from aiwg_omp.deploy.ownership import (
+    WRITES,
+    Action,
+    Step,
+    follow_skill,
+    skill_file_of,
+    with_lf_hash,
+)
 from aiwg_omp.deploy.places import config_path, receipt_place, server_name
-from aiwg_omp.deploy.plan import Plan, host_edits, kept_late, letting_go
+from aiwg_omp.deploy.plan import Edit, Plan, host_edits, kept_late, letting_go
 from aiwg_omp.deploy.survey import FOLDER, Survey
-from aiwg_omp.deploy.writer import Writer, folders_above, is_unchanged
+from aiwg_omp.deploy.writer import Writer, changed_just_now, folders_above, is_unchanged
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import replace_file, replace_user_file
 from aiwg_omp.omp.scope import Scope
@@ -28,7 +35,7 @@ def apply(plan: Plan, ledger: str) -> Plan:
     journal = f"{scope.home}/{JOURNAL}"
     _check_writable(scope, [journal, *touched])
     if plan.config and not is_unchanged(scope, plan.config):
-        raise AiwgError(f"{scope.show(plan.config.path)} changed just now", "run the command again")
+        raise changed_just_now(scope.show(plan.config.path))
 
     for location, content in plan.copies.items():
         replace_user_file(location, content, sync=True)
@@ -39,8 +46,10 @@ def apply(plan: Plan, ledger: str) -> Plan:
         os.unlink(scope.locate(path))
     writer.make_folder_for(journal)
     replace_file(scope.locate(journal), journal_bytes(_claims(survey, changing)), sync=True)
-    if plan.config and plan.config.after is not None:
-        writer.edit(plan.config)
+    # A new config goes first, so that no receipt stands without one. A changed one goes last, so
+    # that a rerun of the command starts from the same choices.
+    if plan.config and plan.config.before is None:
+        _save_config(writer, plan.config)
 
     steps = {step.path: step for step in plan.steps}
     with keeping_bases(ledger) as keep_base:
@@ -53,14 +62,19 @@ def apply(plan: Plan, ledger: str) -> Plan:
     _save_receipts(survey, steps)
 
     writer.prune(touched)
-    if plan.config and plan.config.after is None:
-        writer.edit(plan.config)
     os.unlink(scope.locate(journal))
+    if plan.config and plan.config.before is not None:
+        _save_config(writer, plan.config)
     writer.prune([journal, *(f"{folder}/" for folder in scope.folders.values() if plan.final)])
     if plan.final:
         forget_bases(ledger)
     write_state(ledger, busy=False, empty_folders=spared)
     return plan._replace(steps=tuple(steps.values()))
+
+
+def _save_config(writer: Writer, edit: Edit) -> None:
+    if not writer.edit(edit):
+        raise changed_just_now(writer.scope.show(edit.path))
 
 
 def _apply_steps(
@@ -69,17 +83,18 @@ def _apply_steps(
     skills = plan.scope.folders["skill"]
     # Deletions make room first, and a SKILL.md decides for its support files.
     queue = sorted(
-        (step for step in plan.steps if step.changes),
+        (step for step in plan.steps if step.changes or step.path in plan.survey.claims),
         key=lambda step: (step.action != Action.DELETE, not step.path.endswith("/SKILL.md")),
     )
     for step in tracked(queue, "writing"):
         step = follow_skill(step, steps.get(skill_file_of(step.path, skills) or ""))
         on_its_own = not plan.observer.host_of(step.path)
         content = None
-        if step.wanted and step.after and step.action in (*WRITES, Action.MEND):
+        if step.wanted and step.after and step.after["hash"] == step.wanted.receipt["hash"]:
             content = step.wanted.content()
             if server_name(plan.scope, step.path) is None:  # an entry may hold a secret
                 keep_base(step.after["hash"], content)
+            step = step._replace(after=with_lf_hash(step.after, content))
             content = content if step.merged is None else step.merged
         if on_its_own and step.action in (*WRITES, Action.DELETE) and not writer.put(step, content):
             step = kept_late(step)
@@ -106,9 +121,8 @@ def _save_receipts(survey: Survey, steps: dict[str, Step]) -> None:
         if content is not None:
             replace_file(scope.locate(file), content)
         elif file in survey.documents:
-            with suppress(
-                FileNotFoundError, NotADirectoryError
-            ):  # its folder has made room for a file
+            # Its folder may have made room for a file.
+            with suppress(FileNotFoundError, NotADirectoryError):
                 os.unlink(scope.locate(file))
 
 
@@ -131,6 +145,6 @@ def _check_writable(scope: Scope, paths: Iterable[str]) -> None:
             checked.add(folder)
             if os.access(folder, os.W_OK | os.X_OK):
                 break
-            if os.path.lexists(folder):
+            if os.path.lexists(folder) and not os.path.isfile(folder):  # a file makes room first
                 raise AiwgError(f"{folder}: cannot be written", "make the folder writable")
             folder = os.path.dirname(folder)

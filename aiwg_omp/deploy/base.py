@@ -4,23 +4,21 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from aiwg_omp.deploy.block import split_block
-from aiwg_omp.deploy.ownership import Step, line_ending_variants
+from aiwg_omp.deploy.ownership import Step, found_as
 from aiwg_omp.deploy.places import CONTEXT
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import digest
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.bases import find_base
 from aiwg_omp.receipts.ledger import ledger_of
 
 
 def base_of(scope: Scope, step: Step) -> bytes | None:
-    """Only bytes with the receipt's hash will do, wherever they come from."""
+    """Only bytes that match the receipt will do, wherever they come from."""
     if step.before is None:
         return None
     for candidate in _candidates(scope, step, step.before["hash"]):
-        for content in (candidate, *line_ending_variants(candidate)):
-            if digest(content) == step.before["hash"]:
-                return content
+        if found_as(candidate, step.before).matches(step.before):
+            return candidate
     return None
 
 

@@ -33,10 +33,7 @@ def split_block(text: bytes) -> tuple[bytes, bytes | None, bytes]:
 
 def placement(text: bytes | None) -> dict[str, object]:
     """What adding a block to `text` adds around it, for the receipt: removal takes it back."""
-    if text is None:
-        return {"createdFile": True, "newlinesBefore": 0}
-    missing = 0 if not text else 1 if text.endswith(b"\n") else 2
-    return {"createdFile": False, "newlinesBefore": missing}
+    return {"createdFile": text is None, "newlinesBefore": _newlines_before(text)}
 
 
 def placement_in(receipt: Receipt) -> dict[str, object]:
@@ -49,33 +46,31 @@ def placement_in(receipt: Receipt) -> dict[str, object]:
 
 def with_block(text: bytes | None, block: bytes) -> bytes:
     before, old, after = split_block(text or b"")
-    newline = b"\r\n" if b"\r\n" in (text or b"") else b"\n"
+    newline = _newline_of(old or before)
     block = block.replace(b"\r\n", b"\n").replace(b"\n", newline)
     if old is not None:
         return before + block + after
-    return before + newline * _count(placement(text)) + block + newline
+    return before + newline * _newlines_before(text) + block + newline
 
 
 def without_block(text: bytes, receipt: Receipt) -> bytes | None:
     """None if the file is ours alone, and goes with the block."""
-    before, _, after = split_block(text)
-    added = placement_in(receipt)
-    after = _without_newline(after, at_start=True)
+    before, block, after = split_block(text)
+    added, newline = placement_in(receipt), _newline_of(block or b"")
     # A line break that later text or the operator's own last line needs is not ours to take.
-    if _count(added) and before.replace(b"\r", b"").endswith(b"\n\n"):
-        before = _without_newline(before)
-        if _count(added) == 2 and not after:
-            before = _without_newline(before)
+    if not before or before.endswith(b"\n"):
+        after = after.removeprefix(newline)
+    if added["newlinesBefore"] and before.endswith(b"\n" + newline):
+        before = before.removesuffix(newline)
+        if added["newlinesBefore"] == 2 and not after:
+            before = before.removesuffix(newline)
     return None if added["createdFile"] and not before + after else before + after
 
 
-def _count(added: dict[str, object]) -> int:
-    count = added["newlinesBefore"]
-    return count if isinstance(count, int) else 0
+def _newlines_before(text: bytes | None) -> int:
+    """Enough for a blank line between `text` and the block."""
+    return 0 if not text else 1 if text.endswith(b"\n") else 2
 
 
-def _without_newline(text: bytes, at_start: bool = False) -> bytes:
-    for newline in (b"\r\n", b"\n"):
-        if text.startswith(newline) if at_start else text.endswith(newline):
-            return text[len(newline) :] if at_start else text[: -len(newline)]
-    return text
+def _newline_of(text: bytes) -> bytes:
+    return b"\r\n" if b"\r\n" in text else b"\n"

@@ -1,13 +1,14 @@
 """What stands at each path of a plan. Deployed files are always read and hashed."""
 
 import os
+import stat
 from collections.abc import Collection, Iterable
 
 from aiwg_omp.deploy.block import split_block
 from aiwg_omp.deploy.ownership import Found, found_as, true_receipt
 from aiwg_omp.deploy.places import CONTEXT, mcp_path, server_name
 from aiwg_omp.deploy.survey import FILE, FOLDER, OTHER, Survey
-from aiwg_omp.files import read_bytes
+from aiwg_omp.files import TEMPORARY, read_bytes
 from aiwg_omp.receipts.manifest import MANIFEST, Receipt
 
 _ANY: Receipt = {"hash": ""}
@@ -67,7 +68,9 @@ class Observer:
             elif kind in (FOLDER, OTHER):
                 found[path] = Found("", (), "a folder" if kind == FOLDER else "a link")
             if claims:
-                receipt = true_receipt(receipt, claims, found.get(path))
+                is_file = survey.disk.get(path) == FILE
+                mode = os.lstat(survey.scope.locate(path)).st_mode if is_file else 0
+                receipt = true_receipt(receipt, claims, found.get(path), bool(mode & stat.S_IXUSR))
             if receipt:
                 recorded[path] = receipt
         return recorded, found
@@ -95,7 +98,8 @@ class Observer:
 
     def empties(self, folder: str, leaving: Collection[str]) -> bool:
         """Whether `folder` goes away with the files in `leaving`."""
-        inside = [path for path in self.survey.disk if path.startswith(f"{folder}/")]
-        files = [path for path in inside if self.survey.disk[path] != FOLDER]
-        resources = [path for path in files if os.path.basename(path) != MANIFEST]
-        return bool(resources) and all(path in leaving for path in resources)
+        disk, prefix = self.survey.disk, f"{folder}/"
+        files = [path for path in disk if path.startswith(prefix) and disk[path] != FOLDER]
+        resources = [path for path in files if os.path.basename(path) not in (MANIFEST, TEMPORARY)]
+        was_ours = any(path.startswith(prefix) for path in self.survey.paths)
+        return was_ours and all(path in leaving for path in resources)

@@ -29,6 +29,7 @@ class State(StrEnum):
 
 
 WRITES = (Action.CREATE, Action.UPDATE, Action.RESTORE)
+LF_HASH = "lfHash"
 
 
 class Wanted(NamedTuple):
@@ -43,7 +44,8 @@ class Found(NamedTuple):
     obstacle: str = ""  # what stands in the way, if it is not simply a file
 
     def matches(self, receipt: Receipt) -> bool:
-        return receipt["hash"] == self.digest or receipt["hash"] in self.twins
+        exact = receipt["hash"]
+        return exact == self.digest or receipt.get(LF_HASH, exact) in self.twins
 
 
 class Step(NamedTuple):
@@ -77,15 +79,23 @@ def line_ending_variants(content: bytes) -> tuple[bytes, ...]:
     return unix, unix.replace(b"\n", b"\r\n")
 
 
+def with_lf_hash(receipt: Receipt, content: bytes) -> Receipt:
+    """Once git has converted mixed line endings, no conversion back gives the receipt's `hash`."""
+    variants = line_ending_variants(content) if b"\r\n" in content else ()
+    is_mixed = variants and content not in variants
+    return {**receipt, LF_HASH: digest(variants[0])} if is_mixed else receipt
+
+
 def true_receipt(
-    stored: Receipt | None, claims: Sequence[Receipt], found: Found | None
+    stored: Receipt | None, claims: Sequence[Receipt], found: Found | None, executable: bool
 ) -> Receipt | None:
     """After an interrupted run: the latest claim that fits the disk, else what was known."""
     if found is None:
         return stored
-    fitting = next((claim for claim in reversed(claims) if found.matches(claim)), None)
+    fitting = [claim for claim in reversed(claims) if found.matches(claim)]
+    fitting.sort(key=lambda claim: bool(claim.get("executable")) != executable)
     # With no other receipt, a file at a claimed path is ours, edited since.
-    return fitting or stored or next(iter(claims), None)
+    return fitting[0] if fitting else stored or claims[0]
 
 
 def decide(path: str, wanted: Wanted | None, recorded: Receipt | None, found: Found | None) -> Step:
@@ -105,6 +115,8 @@ def decide(path: str, wanted: Wanted | None, recorded: Receipt | None, found: Fo
     if found.matches(recorded):
         if new is None:
             return step(Action.DELETE, State.OUTDATED, None)
+        if LF_HASH in recorded and new["hash"] == recorded["hash"]:
+            new = {**new, LF_HASH: recorded[LF_HASH]}
         if new == recorded:
             return step(Action.LEAVE, State.CURRENT, recorded)
         same_mode = new.get("executable") == recorded.get("executable")

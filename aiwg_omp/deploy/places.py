@@ -53,7 +53,8 @@ def receipt_place(scope: Scope, path: str) -> tuple[str, str]:
 
 
 def is_plain_name(name: str) -> bool:
-    return name.lower() not in _NEVER_MANAGED and not any(c in name for c in "/\\:\0")
+    is_text = name.isascii() or name.encode(errors="ignore").decode() == name
+    return is_text and name.lower() not in _NEVER_MANAGED and not any(c in name for c in "/\\:\0")
 
 
 def is_managed(scope: Scope, path: str) -> bool:

@@ -78,8 +78,9 @@ def steps_for(
     steps = decide_all()
     if any(step.action in WRITES or step.action == Action.KEEP for step in steps.values()):
         leaving = {path for path, step in steps.items() if step.action == Action.DELETE}
-        folders = [path for path in wanted if survey.disk.get(path) == FOLDER]
-        cleared = [path for path in folders if observer.empties(path, leaving)]
+        # A folder in place of an unwanted file means that the file is gone.
+        folders = [path for path in steps if survey.disk.get(path) == FOLDER and path not in held]
+        cleared = [f for f in folders if f not in wanted or observer.empties(f, leaving)]
         absent = [path for path in wanted if path not in found and not observer.host_of(path)]
         obstacles = {path: shadows[path] for path in absent if path in shadows}
         obstacles |= observer.obstacles(absent, leaving)
@@ -118,8 +119,9 @@ def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
         observer.content(path)  # refuses a damaged file
         recorded, _ = observer.observe(server_paths(survey))
         host = observer.host(mcp_path(survey.scope))
-        known = [receipt.get("added", "entries") for receipt in recorded.values()]
-        extra = {"added": known[0] if known and host is not None else addition(host)}
+        known = [receipt.get("added") for receipt in recorded.values()]
+        added = known[0] if known and host is not None else addition(host)
+        extra = {"added": added} if added else {}
     return wanted._replace(receipt={**wanted.receipt, **extra})
 
 

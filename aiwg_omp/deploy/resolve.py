@@ -3,15 +3,21 @@
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 from aiwg_omp.deploy.base import base_of
+from aiwg_omp.deploy.block import split_block
+from aiwg_omp.deploy.observe import Observer
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of
-from aiwg_omp.deploy.places import CONTEXT
-from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.deploy.places import CONTEXT, WORKSPACE
+from aiwg_omp.deploy.plan import Plan, steps_for
+from aiwg_omp.deploy.survey import survey_scope
+from aiwg_omp.deploy.writer import changed_just_now
+from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.files import data_folder, digest, is_within, read_if_present, short_key
 from aiwg_omp.gitrun import GitFailed, run_git
+from aiwg_omp.omp.scope import Scope
 
 _MARKER = re.compile(rb"^(?:<{7} yours|\|{7} deployed|>{7} update)", re.MULTILINE)
 
@@ -30,7 +36,8 @@ def steps_named(plan: Plan, typed: Sequence[str]) -> list[Step]:
         for path in map(os.path.abspath, (os.path.expanduser(text), scope.locate(text))):
             place = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
             if steps := [step for step in plan.steps if is_within(places[step.path], place)]:
-                named |= {step.path: step for step in steps}
+                # WORKSPACE.md is meant to be edited, so no folder stands for it.
+                named |= {s.path: s for s in steps if s.path != WORKSPACE or len(steps) == 1}
                 break
         else:
             known = [scope.show(step.path) for step in plan.steps]
@@ -71,6 +78,12 @@ def _restored(plan: Plan, step: Step) -> Step:
     return step._replace(action=Action.UPDATE, after=step.wanted.receipt, reason="restored")
 
 
+def plan_join(scope: Scope) -> Plan:
+    """Only joins receipts that are in a git conflict, which needs no config and no source."""
+    observer = Observer(survey_scope(scope, join_conflicts=True))
+    return Plan(observer, steps_for(observer, {}, ()))
+
+
 def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
     """`favour` is the side that wins a conflict: "ours" for the operator's, or "theirs"."""
     merged, problems = [], []
@@ -85,18 +98,21 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
         base = base_of(plan.scope, step)
         if ours is None or base is None or b"\0" in ours + base + theirs:
             cause = (
-                "the bytes last deployed are nowhere to be found" if base is None else "not text"
+                "not text"
+                if base is not None
+                else "the bytes last deployed are nowhere to be found"
             )
-            problems.append(Diagnostic("cannot-merge", shown, cause))
+            obstacle = step.found.obstacle if step.found else ""
+            problems.append(Diagnostic("cannot-merge", shown, obstacle or cause))
             continue
         content, is_clean = _merge(base, ours, theirs, favour)
         if not is_clean:
             # Named for both sides, so that a resolution never outlives what it resolved.
             key = short_key(digest(base) + digest(ours) + digest(theirs))
             copy = os.path.join(data_folder(), "conflicts", key, os.path.basename(step.path))
-            resolved = read_if_present(copy)
-            if not resolved or _MARKER.search(resolved):
-                copies |= {} if resolved else {copy: content}
+            draft = read_if_present(copy)
+            if not draft or (resolved := _resolution(step.path, draft)) is None:
+                copies |= {} if draft else {copy: content}
                 problems.append(Diagnostic("merge-conflict", shown, f"the copy is {copy}"))
                 continue
             content = resolved
@@ -111,6 +127,18 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
         copies={**plan.copies, **copies},
         notes=(*plan.notes, *joined),
     )
+
+
+def _resolution(path: str, draft: bytes) -> bytes | None:
+    """None while the operator's copy of a conflict is not ready to go live."""
+    if _MARKER.search(draft):
+        return None
+    if path != CONTEXT:
+        return draft
+    with suppress(AiwgError):  # damaged markers
+        if split_block(draft)[1] == draft.strip():
+            return draft.strip()
+    return None
 
 
 def _merge(base: bytes, ours: bytes, theirs: bytes, favour: str | None) -> tuple[bytes, bool]:
@@ -137,12 +165,11 @@ def _only(plan: Plan, chosen: Sequence[Step]) -> Plan:
     by_path = {step.path: step for step in chosen}
     copies, notes = {}, []
     for step in chosen:
-        if step.found and not (step.before and step.found.matches(step.before)):
+        is_ours = step.found and step.before and step.found.matches(step.before)
+        if step.found and not is_ours and step.action != Action.MEND:
             content = plan.observer.content(step.path) or b""
-            if step.action == Action.MEND:
-                continue
             if digest(content) != step.found.digest:
-                raise AiwgError(f"{step.path} changed just now", "run the command again")
+                raise changed_just_now(plan.scope.show(step.path))
             content = plan.observer.host(CONTEXT) or b"" if step.path == CONTEXT else content
             folder = f"{os.path.basename(plan.scope.base)}-{digest(content)[-12:]}"
             copy = os.path.join(data_folder(), "saved", folder, os.path.basename(step.path))
@@ -151,7 +178,7 @@ def _only(plan: Plan, chosen: Sequence[Step]) -> Plan:
     return plan._replace(
         steps=tuple(by_path.get(step.path) or leave(step, step.state) for step in plan.steps),
         config=None,
-        diagnostics=(),
+        diagnostics=tuple(each for each in plan.diagnostics if severity(each) == "error"),
         notes=tuple(notes),
         copies=copies,
     )

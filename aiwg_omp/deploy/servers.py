@@ -22,17 +22,19 @@ def read_servers(content: bytes | None, shown: str, key: str = SERVERS) -> dict[
         # A decoding error would quote the file's bytes, and they may be a secret.
         cause = str(error) if isinstance(error, json.JSONDecodeError) else "not UTF-8"
         raise AiwgError(f"{shown}: not valid JSON: {cause}", "mend the file") from None
+    except RecursionError:
+        raise AiwgError(f"{shown}: nested too deeply", "mend the file") from None
     servers = document.get(key, {}) if isinstance(document, dict) else None
     if not isinstance(servers, dict):
         raise AiwgError(f"{shown}: `{key}` is not an object", "mend the file")
     return servers
 
 
-def addition(content: bytes | None) -> str:
+def addition(content: bytes | None) -> str | None:
     """What a first entry brings with it, for the receipt: the last one takes it away again."""
     if content is None:
         return "file"
-    return "entries" if SERVERS in json.loads(content) else "key"
+    return None if SERVERS in json.loads(content) else "key"
 
 
 def with_servers(

@@ -127,7 +127,7 @@ def _read_receipts(survey: Survey, file: str, join_conflicts: bool) -> None:
             elif folder == scope.home and scope.is_project and name in HOME_ENTRIES:
                 path = HOME_ENTRIES[name]
             elif receipt is not None and not is_plain_name(name):
-                raise damaged(shown, f"the entry {name} names a path outside its folder")
+                raise damaged(shown, f"the entry {name!r} is no file name in its folder")
             elif folder == scope.home:
                 continue  # OMP's settings live here; no receipt makes them ours
             else:
@@ -147,7 +147,7 @@ def _sides(scope: Scope, file: str, content: bytes) -> list[bytes]:
     from aiwg_omp.gitrun import GitFailed, run_git
 
     try:
-        return [run_git("-C", scope.base, "show", f":{stage}:./{file}") for stage in (2, 3)]
+        return [run_git("-C", scope.base, "cat-file", "blob", f":{n}:./{file}") for n in (2, 3)]
     except GitFailed:
         return from_markers
 
@@ -165,5 +165,5 @@ def _read_journal(survey: Survey) -> Claims:
     claims = parse_journal(_read_own_file(survey, path), scope.show(path))
     for claimed in claims:
         if not is_managed(scope, claimed):
-            raise damaged(scope.show(path), f"{claimed} is outside the managed folders")
+            raise damaged(scope.show(path), f"{claimed!r} is outside the managed folders")
     return claims

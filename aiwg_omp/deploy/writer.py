@@ -1,5 +1,6 @@
 """Single changes to the disk. Editors ignore our lock, so each looks once more before it acts."""
 
+import errno
 import os
 import stat
 from collections.abc import Iterable
@@ -9,13 +10,20 @@ from aiwg_omp.deploy.ownership import Step
 from aiwg_omp.deploy.places import mcp_path
 from aiwg_omp.deploy.plan import Edit
 from aiwg_omp.deploy.survey import FOLDER, Survey
-from aiwg_omp.files import digest, read_bytes, read_if_present, replace_file
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.files import digest, read_bytes, read_if_present, replace_file, temporary_beside
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MANIFEST
+
+_DISK_FAULTS = (errno.EIO, errno.ENOSPC)
 
 
 def is_unchanged(scope: Scope, edit: Edit) -> bool:
     return read_if_present(scope.locate(edit.path)) == edit.before
+
+
+def changed_just_now(shown: str) -> AiwgError:
+    return AiwgError(f"{shown} changed just now", "run the command again")
 
 
 def folders_above(scope: Scope, paths: Iterable[str]) -> set[str]:
@@ -75,6 +83,8 @@ class Writer:
             return False
         # Only a config that the user linked gets here as a link, and it stays one.
         location = os.path.realpath(self.scope.locate(edit.path))
+        with suppress(FileNotFoundError):  # the survey does not look beside a link's target
+            os.unlink(temporary_beside(location))
         if edit.after is None:
             os.unlink(location)
         elif edit.before is None:
@@ -88,8 +98,11 @@ class Writer:
     def prune(self, paths: Iterable[str]) -> None:
         """Remove the folders above `paths` that are now empty."""
         for folder in sorted(folders_above(self.scope, paths) & self._removable, reverse=True):
-            with suppress(OSError):  # not empty, or a link
+            try:
                 os.rmdir(self.scope.locate(folder))
+            except OSError as error:
+                if error.errno in _DISK_FAULTS:  # otherwise it is not empty, or a link
+                    raise
 
 
 def _remove_emptied(folder: str) -> bool:

@@ -13,6 +13,8 @@ MCP_RECEIPTS = "mcp.json.aiwg-ownership.json"
 MCP_SCHEMA = "aiwg.omp-mcp-ownership.v1"
 PROVIDER = "omp"
 BLOCK = "managed-block"
+# Keys that describe only our entries, and go with the last. `ruleSources` comes from AIWG.
+_OUR_KEYS = {"managed": {"ruleSources"}, "servers": {"schema", "added"}}
 
 Receipt = Mapping[str, Any]
 Json = dict[str, Any]
@@ -101,7 +103,15 @@ def with_entries(
             entries[name] = {("blockHash" if k == "hash" else k): receipt[k] for k in receipt}
         else:
             entries[name] = receipt
-    document[key] = entries
-    if not entries and document.keys() <= {key, *(("schema", "added") if ours else ())}:
+    if not entries and document.keys() <= {key, *_OUR_KEYS[key]}:
         return None
-    return json.dumps(document, indent=2, sort_keys=True).encode() + b"\n"
+    document[key] = dict(sorted(entries.items())) if ours else _ours_sorted(entries)
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _ours_sorted(entries: Json) -> Json:
+    """Other providers' entries keep their order, so that removal gives their file back."""
+    theirs = {name: entry for name, entry in entries.items() if entry.get("provider") != PROVIDER}
+    ours = sorted(entries.keys() - theirs)
+    return theirs | {name: dict(sorted(entries[name].items())) for name in ours}

@@ -1,0 +1,35 @@
+"""Stored merge bases are found by their digest, and trusted only if they have it."""
+
+from pathlib import Path
+
+from aiwg_omp.files import digest
+from aiwg_omp.receipts.bases import find_base, keeping_bases
+from aiwg_omp.receipts.ledger import ledger_of, locked
+
+CONTENTS = [b"", b"one\n", b"\0two 2\nlines"]
+
+
+def stored(project):
+    ledger = ledger_of(str(project))
+    with locked(ledger), keeping_bases(ledger) as keep:
+        for content in CONTENTS:
+            keep(digest(content), content)
+    return ledger
+
+
+def found(ledger):
+    return [find_base(digest(content), ledger) for content in CONTENTS]
+
+
+def test_a_base_is_found_from_any_deployment(project, library):
+    assert found(ledger_of(str(project))) == [None] * 3
+    assert found(stored(project)) == found(ledger_of(str(library))) == CONTENTS
+
+
+def test_a_torn_or_changed_pack_gives_only_sound_bases(project):
+    ledger = stored(project)
+    [pack] = Path(ledger).glob("*.bases")
+    pack.write_bytes(pack.read_bytes()[:-1])
+    assert found(ledger) == [b"", b"one\n", None]
+    pack.write_bytes(pack.read_bytes().replace(b"one", b"ONE"))
+    assert found(ledger) == [b"", None, None]
