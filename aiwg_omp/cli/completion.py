@@ -1,11 +1,72 @@
 """Shell completion of bundle and resource names."""
 
+import os
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
 import click
+
+from aiwg_omp.errors import AiwgError
+
+if TYPE_CHECKING:
+    from aiwg_omp.deploy.library import Library
 
 
 def complete_bundles(context: click.Context, _: object, typed: str) -> list[str]:
-    return []
+    def names(library: "Library") -> Iterable[str]:
+        if context.command.name == "remove":
+            deployed = (row for row in library.bundles() if row["installed"])
+            # The starter's kernel comes with every deployment, and cannot be removed by name.
+            return ["omp", *(row["name"] for row in deployed if row["role"] != "kernel")]
+        bundles = (bundle for source in library.sources for bundle in source.bundles)
+        return (name for bundle in bundles for name in (bundle.name, *bundle.aliases))
+
+    return _complete(context, typed, names)
 
 
 def complete_resources(context: click.Context, _: object, typed: str) -> list[str]:
+    """For a filter: `name`, and after a slash `kind/name` or `bundle/kind/name`."""
+
+    def names(library: "Library") -> Iterable[str]:
+        for entry in library.catalog.entries:
+            name = entry.card.name
+            label = f"{entry.resource.kind}/{name}"
+            yield from (label, f"{entry.bundle.name}/{label}") if "/" in typed else (name,)
+
+    return _complete(context, typed, names)
+
+
+def complete_shown(context: click.Context, _: object, typed: str) -> list[str]:
+    from aiwg_omp.corpus.model import KIND_WORDS
+    from aiwg_omp.corpus.search.catalog import SEARCHED_KINDS
+
+    before = context.params.get("words") or ()
+    kind = KIND_WORDS.get(before[-1], "") if before else ""
+
+    def names(library: "Library") -> Iterable[str]:
+        yield from () if kind else SEARCHED_KINDS
+        for entry in library.catalog.entries:
+            if kind in ("", entry.resource.kind):
+                yield entry.id if "/" in typed else library.claims.name(entry)
+
+    return _complete(context, typed, names)
+
+
+def _complete(
+    context: click.Context, typed: str, names: Callable[["Library"], Iterable[str]]
+) -> list[str]:
+    """A failure offers nothing: the command itself will explain it."""
+    from aiwg_omp.deploy.library import open_library
+    from aiwg_omp.deploy.places import find_scope
+
+    given = context.params
+    with suppress(AiwgError, OSError):
+        # The shell has not expanded the words yet.
+        sources = [os.path.expandvars(source) for source in given.get("sources") or ()]
+        target = given.get("target") and os.path.expanduser(os.path.expandvars(given["target"]))
+        scope = find_scope(given.get("scope") or "project", target, read_only=True)
+        offered = names(open_library(scope, sources, fetch=False))
+        # The shell prints these as they are.
+        return sorted({n for n in offered if n.startswith(typed) and n.isprintable()})
     return []
