@@ -94,6 +94,9 @@ def main(arguments: Sequence[str]) -> int:
 
 def run() -> None:
     """The scripts' entry point."""
+    if sys.getfilesystemencoding() != "utf-8":
+        # File names go into receipts and headers, which must not depend on the locale.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -86,7 +86,7 @@ def converge(common: Common, request: Request, *, force: bool = False) -> int:
         raise
     if not common.dry_run:
         cache.save()
-    if not (request.may_start or common.verbose or common.as_json):
+    if not (common.verbose or common.as_json):
         plan = plan._replace(diagnostics=news_in(plan))
     headline = f"{contents(plan)} in {where(plan)}"
     return report(common, plan, headline, closing=_next_steps(plan, request))
@@ -115,9 +115,10 @@ def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> s
 def _next_steps(plan: Plan, request: Request) -> list[str]:
     lines = []
     if plan.undeployed_skills and request.may_start:
+        them = "it" if plan.undeployed_skills == 1 else "them"
         lines.append(
             f"{counted(plan.undeployed_skills, 'skill')} stayed behind: `aiwg discover` and "
-            "`aiwg show` reach them, and --copy-all deploys them."
+            f"`aiwg show` reach {them}, and --copy-all deploys {them}."
         )
     if any(step.state == State.EDITED_OUTDATED for step in plan.steps):
         lines.append("`aiwg merge` brings the waiting updates into your edits.")

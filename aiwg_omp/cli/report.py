@@ -1,5 +1,6 @@
 """A plan as lines or as JSON: a verb and a path for what needs attention, then a summary."""
 
+import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -11,7 +12,7 @@ from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.settle import settle
 from aiwg_omp.diagnostics import CODES, Diagnostic, severity
 
-LISTED = 15  # with more lines of one sort, they are counted instead
+LISTED = 12  # with more lines of one sort, they are counted instead
 VERBS = {
     Action.CREATE: ("created", "green"),
     Action.UPDATE: ("updated", "green"),
@@ -90,7 +91,10 @@ def _count_of(group: Sequence[Diagnostic]) -> str:
 
 def where(plan: Plan) -> str:
     scope = plan.scope
-    return scope.base if scope.is_project else scope.show(scope.home)
+    if not scope.is_project:
+        return scope.show(scope.home)
+    home = os.path.realpath(os.path.expanduser("~"))
+    return f"~{scope.base[len(home) :]}" if scope.base.startswith(home + os.sep) else scope.base
 
 
 def contents(plan: Plan) -> str:
