@@ -32,9 +32,9 @@ def file_stamp(status: os.stat_result) -> Stamp | None:
 
 @cache
 def program_stamp() -> str:
-    """Changes with any upgrade, also one that keeps the version number."""
+    """Changes with the code whose results are cached, even if the version number stays."""
     package = os.path.dirname(__file__)
-    parts = ("", "bridge", "corpus", "deploy", "deploy/render", "omp")
+    parts = (".", "bridge", "bridge/guard", "corpus", "corpus/search", "deploy", "deploy/render", "omp")
     stamps = [
         (entry.name, entry.stat().st_mtime_ns)
         for folder in (TEMPLATES, *(os.path.join(package, part) for part in parts))

@@ -64,7 +64,7 @@ def pin(choice: SourceChoice) -> SourceChoice:
     return choice._replace(commit=commit)
 
 
-def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source]) -> Source:
+def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fetch: bool) -> Source:
     """Read the pinned commit's checkout, which is made again if it is missing or was changed."""
     _checked(choice)
     name = re.split(r"[/:]", choice.source.rstrip("/").removesuffix("/.git"))[-1]
@@ -81,6 +81,8 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source]) -> Sou
 
     if source := read_if_intact():
         return source
+    if not fetch:
+        raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
     with _repository(choice) as git_dir:
         if source := read_if_intact():
             return source

@@ -1,6 +1,7 @@
 """From a source as the config records it to its bundles."""
 
 import os
+from functools import partial
 
 from aiwg_omp.config import AIWG_ROOT, LOCAL, STARTER, SourceChoice
 from aiwg_omp.corpus.layouts import LOOKED_FOR, read_bundles
@@ -50,12 +51,21 @@ def source_root(choice: SourceChoice, project: str) -> str:
     return os.path.realpath(os.path.join(project, os.path.expanduser(location)))
 
 
-def read_source(choice: SourceChoice, project: str) -> Source:
+def is_same_source(one: SourceChoice, other: SourceChoice, project: str) -> bool:
+    """Whether these are two spellings of one source."""
+    first, second = (
+        each.source.rstrip("/").removesuffix(".git") if is_git(each) else source_root(each, project)
+        for each in (one, other)
+    )
+    return first == second
+
+
+def read_source(choice: SourceChoice, project: str, *, fetch: bool = True) -> Source:
     """A git source must have been pinned. Relative paths start at `project`."""
     if is_git(choice):
         from aiwg_omp.corpus.git import read_pinned
 
-        return read_pinned(choice, lambda root, name: _read_folder(choice, root, name))
+        return read_pinned(choice, partial(_read_folder, choice), fetch=fetch)
     root = source_root(choice, project)
     if choice.source == LOCAL:
         bundles = read_local_bundles(Tree(root)) if os.path.isdir(root) else []

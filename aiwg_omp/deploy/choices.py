@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from aiwg_omp.config import AIWG_ROOT, LOCAL, STARTER, Config, SourceChoice
 from aiwg_omp.corpus.model import Bundle, Source
 from aiwg_omp.corpus.selection import find_bundles, matching, select_bundles
-from aiwg_omp.corpus.sources import choose_source, is_git, read_source, source_root
+from aiwg_omp.corpus.sources import choose_source, is_git, is_same_source, read_source, source_root
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.files import is_within
 from aiwg_omp.omp.scope import Scope
@@ -100,7 +100,7 @@ def _with_sources(
     project = scope.base if scope.is_project else None
     given = []
     for choice in [choose_source(text, project) for text in typed] or [default_source()] * first:
-        same = (key for key, old in choices.items() if _place(old, scope) == _place(choice, scope))
+        same = (key for key, old in choices.items() if is_same_source(old, choice, scope.base))
         old = choices.setdefault(next(same, choice.source), choice)
         if choice.ref and choice.ref != old.ref:
             choices[old.source] = old._replace(ref=choice.ref, commit="")
@@ -108,13 +108,6 @@ def _with_sources(
     if scope.is_project:
         choices.setdefault(LOCAL, SourceChoice(LOCAL))
     return list(choices.values()), given
-
-
-def _place(choice: SourceChoice, scope: Scope) -> str:
-    """Equal for two spellings of one source."""
-    if is_git(choice):
-        return choice.source.rstrip("/").removesuffix(".git")
-    return source_root(choice, scope.base)
 
 
 def _open(

@@ -12,8 +12,8 @@ from aiwg_omp.config import LOCAL, STARTER, Config, SourceChoice
 from aiwg_omp.corpus.model import Source
 from aiwg_omp.corpus.search.catalog import SEARCHED_KINDS, Catalog, Entry
 from aiwg_omp.corpus.search.lookup import Claims, distinct, look_up
-from aiwg_omp.corpus.sources import choose_source, is_git, read_source
-from aiwg_omp.deploy.choices import _place, default_source
+from aiwg_omp.corpus.sources import choose_source, is_git, is_same_source, read_source
+from aiwg_omp.deploy.choices import default_source
 from aiwg_omp.deploy.config_file import read_config
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.files import read_bytes
@@ -127,8 +127,7 @@ def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> L
     problems = []
     for choice, its_scope in wanted:
         try:
-            if fetch or not is_git(choice) or _is_cached(choice):
-                sources.append(_read(choice, its_scope))
+            sources.append(_read(choice, its_scope, fetch))
         except AiwgError as problem:
             problems.append(problem)
     if problems and (typed or not any(source.bundles for source in sources)):
@@ -158,24 +157,17 @@ def _deployment(scope: Scope, cache: Cache) -> tuple[Scope, Config]:
 def _as_recorded(choice: SourceChoice, scope: Scope, config: Config) -> SourceChoice:
     """A recorded git source keeps its pin, unless another ref is asked for."""
     for recorded in filter(is_git, config.sources):
-        if _place(recorded, scope) == _place(choice, scope) and choice.ref in ("", recorded.ref):
+        if is_same_source(recorded, choice, scope.base) and choice.ref in ("", recorded.ref):
             return recorded
     return choice
 
 
-def _is_cached(choice: SourceChoice) -> bool:
-    from aiwg_omp.corpus.git import _home
-
-    needed = (f"{choice.commit}.seal", "repository/info/sound")
-    return all(os.path.exists(os.path.join(_home(choice), name)) for name in needed)
-
-
-def _read(choice: SourceChoice, scope: Scope) -> Source:
-    if is_git(choice) and not choice.commit:
+def _read(choice: SourceChoice, scope: Scope, fetch: bool) -> Source:
+    if fetch and is_git(choice) and not choice.commit:
         from aiwg_omp.corpus.git import pin
 
         choice = pin(choice)  # for this run alone
-    return read_source(choice, scope.base)
+    return read_source(choice, scope.base, fetch=fetch)
 
 
 def _starter_kernel() -> Source:
