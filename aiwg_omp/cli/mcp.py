@@ -31,7 +31,7 @@ def mcp_command() -> None:
     """
 
 
-@mcp_command.command("add")
+@mcp_command.command("add", context_settings={"allow_extra_args": True})
 @click.argument("name")
 @click.option("--type", "transport", type=click.Choice(["stdio", "http", "sse"]))
 @click.option("--command", metavar="PROGRAM", help="The program of a stdio server.")
@@ -58,6 +58,8 @@ def add(
     Example:
       aiwg mcp add notes --command python --args notes.py,--read-only
     """
+    if click.get_current_context().args:  # click's own message would quote them
+        raise click.UsageError("too many arguments; put a value with spaces in quotes")
     if not re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII):
         raise click.UsageError("a server's name has only letters, digits, `.`, `_` and `-`")
     transport = transport or ("http" if url else "stdio")

@@ -98,6 +98,7 @@ def test_no_secret_reaches_the_output_a_receipt_or_the_data_folder(project, home
         "mcp add a --command run --arg --key=hunter2 --env KEY=hunter2",
         "mcp add b --url https://example.com/?key=hunter2 --header Authorization=hunter2",
         "mcp add c --command run --env hunter2",
+        "mcp add d --url https://example.com --header Authorization=Bearer hunter2",
         "mcp inject",
         "mcp list",
         "status",
@@ -124,6 +125,7 @@ def test_a_mistyped_name_or_a_mixed_definition_is_an_error(project):
     for command in ("inject", "uninject", "remove"):
         assert "did you mean notes?" in refused(project, "mcp", command, "ntes")
     project.aiwg("mcp", "add", "x", code=2)
+    project.aiwg("mcp", "add", "x", "--command", "two", "words", code=2)
     project.aiwg("mcp", "add", "x", "--command", "c", "--url", "https://example.com", code=2)
     project.aiwg("mcp", "add", "x", "--command", "c", "--dry-run")
     assert list(listed(project)) == ["notes"]
