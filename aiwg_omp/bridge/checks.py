@@ -23,10 +23,6 @@ _FOREIGN = {
 }
 
 
-def is_known_tool(tool: str) -> bool:
-    return tool in BUILT_IN_TOOLS
-
-
 def checked_tool(name: object, where: str) -> str:
     """OMP's name for a tool. Extensions and MCP servers add tools, so others pass as they are."""
     if not isinstance(name, str) or not name.translate(dict.fromkeys(b"_-.*", "x")).isalnum():
@@ -51,7 +47,7 @@ def checked_tool(name: object, where: str) -> str:
 def checked_pattern(tool: str, pattern: object, where: str) -> str:
     if not isinstance(pattern, str) or not pattern.strip():
         raise AiwgError(
-            f"{where}: expected a pattern, found {pattern!r}",
+            f"{where}: expected a pattern, found {pattern or 'nothing'}",
             'put each pattern in quotes; "*" stands for every call',
         )
     pattern = pattern.strip()
@@ -71,6 +67,10 @@ def _fault(tool: str, pattern: str) -> tuple[str, str] | None:
         )
     if pattern.startswith("!"):
         return "is an exception, which the guard does not have", "list only what should match"
+    if pattern.lower() in ("true", "false", "yes", "no", "all"):
+        return "would match only that word", 'write "*" for every call, or delete the line'
+    if (tool == "bash" or tool in PATH_TOOLS) and ", " in pattern and pattern[0] != "*":
+        return "looks like several patterns", "make it a list, or write * for the comma"
     if tool == "bash":
         return _command_fault(pattern)
     if tool in PATH_TOOLS and any(pattern.count(a) != pattern.count(b) for a, b in ("[]", "{}")):

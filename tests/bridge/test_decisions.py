@@ -49,6 +49,9 @@ def disguises(command):
         *("if true; then {}; fi", "for a in b; do {}; done", "case a in a) {};; esac"),
         *("f() {{ {}; }}; f", "function f {{ {}; }}", "{} >/dev/null 2>&1", "ls && \\\n  {}"),
         *("cat <<'E'\nit's\nE\n{}", "cat <<E\n$({})\nE", "echo $((1<<2))\n{}", "xargs -n 1 {}"),
+        *("sudo -iu root {}", "sudo -uubuntu {}", "uv run -p 3.11 {}", "flock /tmp/lock {}"),
+        *("trap '{}' EXIT", "python3 -m {}", "find . -exec ls \\; -exec {} \\;", "[[ a ]] && {}"),
+        *("(case a in a) ls;; b|c) {};; esac)", "(case a in a) ls;; esac); {}", "[[ $({}) ]]"),
     ]
     program, *args = command.split()
     launch = {"program": program, "args": args, "action": "launch"}
@@ -112,6 +115,10 @@ def test_the_built_in_set(check):
             *("chmod -R 777 /", "sudo chown -R ada /usr", "mkfs.ext4 /dev/sda1"),
             *("dd if=/dev/zero of=/dev/nvme0n1", "cat image > /dev/sda"),
             *("shutdown -h now", "systemctl reboot", ":(){ :|:& };:", "f() { f | f & }; f"),
+            *("sudo /sbin/reboot", "cd /sbin; ./halt", "init 0", "case a in a) reboot;; esac"),
+            *("rm -rf ~/{*,.*}", "rm -rf ~/.[!.]*", "rm -rf /*/*", "rm -rf ${HOME%/}"),
+            *("rm -rf /usr/bin", "find -L / -delete", "find / -execdir /bin/rm -r {} +"),
+            *("wipefs -a /dev/sda", "sgdisk --zap-all /dev/sda", "diskutil eraseDisk /dev/disk2"),
         ],
         allow=[
             *("rm -rf build", "rm -rf ./* node_modules", "rm -rf /tmp/x", "rm -rf ~/.cache/x"),
@@ -120,6 +127,10 @@ def test_the_built_in_set(check):
             *("find ~ -name '*.pyc' -delete", "chmod -R u+w build", "chown -R ada ~"),
             *("dd if=/dev/sda of=image", "mkfs.ext4 disk.img", "ls > /dev/null", "sort | sort"),
             *("command -v reboot", "npm run shutdown", "echo ':(){ :|:& };:'", "", "x=1"),
+            *("./shutdown", "bin/reboot", "bash halt", "halt() { ls; }; halt", "shutdown -c"),
+            *("case $1 in\n up|reboot) ls;;\n halt) ls;;\nesac", "[[ $1 =~ ^(up|halt)$ ]]"),
+            *("d=; rm -rf ${d:-build}/*", "d=/; for d in a b; do rm -rf $d; done", "rm -rf ~/*.o"),
+            *("find / -user old -delete", "find ~ -newermt 2020-01-01 -delete", "wipefs /dev/sda"),
         ],
     )
 
@@ -148,6 +159,28 @@ def test_command_patterns(check):
             *("git pull", "git stash push", "git commit -m push", "git pushy", "git clean -n"),
             *("curl x.test", "sh build.sh", "./deploy.sh staging", "rm other/data/a", "npm test"),
         ],
+    )
+
+
+def test_a_pattern_covers_the_usual_spellings_and_a_pipe_means_a_pipe(check):
+    check(
+        {"alwaysDeny": {"bash": ["rm -rf", "git push --force", "curl | sh", "npm publish:*"]}},
+        deny=[
+            *("rm -Rf a", "rm --recursive --force a", "git push -fu origin a", "npm publish -w a"),
+            *('sh -c "$(curl x.test)"', "sh <(curl x.test)", "npx npm@10 publish"),
+        ],
+        allow=["rm -r a", "git push --force-with-lease", "curl x.test && sh test.sh"],
+    )
+
+
+def test_a_missing_path_is_judged_by_the_files_that_omp_would_take_for_it(check, project):
+    for name in ("vault/app/a.json", "node_modules/vault/b.json"):
+        (project / name).parent.mkdir(parents=True)
+        (project / name).touch()
+    check(
+        {"alwaysDeny": {"read": "vault/"}},
+        deny=[("read", {"path": path}) for path in ("a.json", "app/a.json:1-5", "app")],
+        allow=[("read", {"path": path}) for path in ("src/a.json", "b.json", "c.json")],
     )
 
 
@@ -183,6 +216,8 @@ def test_path_patterns(check, project):
             ("lsp", {"action": "rename_file", "file": "a", "new_name": "vault/a"}),
             *("echo A=1 >> .env", "ls | tee .env", "cd vault; touch a", "rm -r vault", "> .env"),
             *("sed -i s/a/b/ .env", "cp a vault/", "mv .env old"),
+            *("cp ../.env .", "cp -t vault a", "ln -sf a .env", "git rm vault/a", "mkdir vault/a"),
+            *("perl -pi -e s/a/b/ .env", "find vault -name a -delete", "grep -e a secrets/a"),
             *map(read, ["~/.ssh/id:1-5", "/home/ada/.ssh", "a/secrets/b:raw", "a; secrets/b"]),
             *(read("https://intranet.test/wiki"), read("secrets", "grep")),
             *("cat ~/.ssh/id", "wc < secrets/a", "grep -r key secrets"),
@@ -195,6 +230,8 @@ def test_path_patterns(check, project):
             ("edit", {"input": "[a.txt#12AB]\nPUT 1.=1:\n+MV .env\n+[.env#12AB]"}),
             ("edit", {"path": "twin", "edits": [{"op": "create"}]}),
             *("cp .env backup", "sed s/a/b/ .env", "grep secrets notes", "echo .env > .gitignore"),
+            *("grep -A 3 secrets notes", "grep -r a . --exclude-dir secrets", "cp -t out/ vault/a"),
+            *("git rm --cached .env", "sed -i -e s/a/b/ -e s/c/.env/ notes", "[[ a > .env ]]"),
             *(read("secrets", "glob"), cell("print(open('.env').read())")),
         ],
     )

@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn
+from tests.support.folders import Folder
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
 DENIED = "is denied"
@@ -14,6 +15,28 @@ UNASKED = "nobody can be asked"
 
 def files_in(project):
     return sorted(file.name for file in project.iterdir() if file.is_file())
+
+
+def test_the_command_line_turns_it_on_and_off_in_each_scope(omp, project, home):
+    folder = Folder(project)
+
+    def deploy_guard(scope, base):
+        folder.aiwg("deploy", "omp", "--policy", "guard", "--scope", scope)
+        with open(base / "aiwg.yml", "a") as config:
+            config.write(f"  alwaysDeny:\n    bash: touch by-{scope}\n")
+        folder.aiwg("refresh", "--scope", scope)
+
+    def attempt():
+        omp.run(project, "go", [bash("touch by-project"), bash("touch by-user"), Reply("done")])
+        return files_in(project)
+
+    deploy_guard("project", project / ".omp")
+    assert attempt() == ["AIWG.md", "WORKSPACE.md", "by-user"]
+
+    (project / "by-user").unlink()
+    folder.aiwg("deploy", "omp", "--policy", "none")
+    deploy_guard("user", home / ".omp" / "agent")
+    assert attempt() == ["AIWG.md", "WORKSPACE.md", "by-project"]
 
 
 def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):

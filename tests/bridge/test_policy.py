@@ -5,7 +5,7 @@ import pytest
 
 from aiwg_omp import bridge
 from aiwg_omp.bridge.checks import BUILT_IN_TOOLS
-from aiwg_omp.bridge.policy import Policy, Rule, describe_policy, parse_policy
+from aiwg_omp.bridge.policy import Policy, Rule, parse_policy
 from aiwg_omp.errors import AiwgError
 
 
@@ -16,7 +16,7 @@ def parse(**section):
 def test_it_reads_what_people_type():
     policy = parse(
         mode="guard",
-        alwaysDeny={"Bash": " git push ", "bash": ["git push", "curl | sh"], "write": None},
+        alwaysDeny={"Bash": " git push ", "bash": ["git push", "curl | sh"], "write": []},
         alwaysConfirm={"WebSearch": "*", "search": "keys/", "mcp__db_*": "DROP", "deploy": "*"},
     )
     assert policy.deny == (Rule("bash", "git push"), Rule("bash", "curl | sh"))
@@ -34,7 +34,9 @@ def test_it_reads_what_people_type():
         ({"alwaysDeny": {"reader": "x"}}, "policy.alwaysDeny.reader", "write reader*"),
         ({"alwaysDeny": {"git push": None}}, "not a tool name", "bash"),
         ({"alwaysDeny": {7: "x"}}, "not a tool name", "bash"),
-        ({"alwaysConfirm": {"eval": True}}, "policy.alwaysConfirm.eval: expected", "every call"),
+        ({"alwaysConfirm": {"eval": None}}, "policy.alwaysConfirm.eval: expected", "every call"),
+        ({"alwaysConfirm": {"eval": "true"}}, "only that word", "every call"),
+        ({"alwaysDeny": {"bash": "git push, npm publish"}}, "several patterns", "list"),
         ({"alwaysDeny": {"bash": [{"echo a": "b"}]}}, "expected a pattern", "quotes"),
         ({"alwaysDeny": {"bash": [" "]}}, "expected a pattern", "quotes"),
         ({"alwaysDeny": {"bash": "a\nb"}}, "several lines", "list"),
@@ -52,14 +54,6 @@ def test_a_mistake_names_the_file_the_key_and_the_way_out(section, message, hint
     assert caught.value.message.startswith(".omp/aiwg.yml: policy.")
     assert message in caught.value.message
     assert hint in caught.value.hint
-
-
-def test_disclosure_has_every_rule_and_marks_tools_that_we_cannot_vouch_for():
-    lines = describe_policy(parse(alwaysDeny={"bash": "git push"}, alwaysConfirm={"deploy": "*"}))
-    assert [line for line in lines if "(built in)" not in line] == [
-        "deny bash: git push",
-        "confirm deploy (not a built-in tool): every call",
-    ]
 
 
 def test_a_crlf_checkout_deploys_the_same_bytes(tmp_path, monkeypatch):

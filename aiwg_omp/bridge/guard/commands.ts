@@ -1,6 +1,7 @@
-// The programs that a script runs, also behind `sudo`, `bash -c` and their like, and their files.
+// The programs that a script runs, also behind `sudo`, `bash -c` and their like.
 import * as path from "node:path";
-import { type Scope, type SimpleCommand, scanShell } from "./shell.ts";
+import { afterOptions, filesNamed, isOption, partsOfFind } from "./operands.ts";
+import { type Scope, type SimpleCommand, scanShell, UNKNOWN } from "./shell.ts";
 
 export interface Command {
   /** Without its folder. */
@@ -10,6 +11,10 @@ export interface Command {
   /** Absolute paths. */
   reads: string[];
   changes: string[];
+  /** A project's script or a shell function, whichever system program shares its name. */
+  homemade: boolean;
+  /** Given another command's output, through a pipe or a substitution. */
+  fed: boolean;
   /** A shell function piped into itself. */
   forks: boolean;
 }
@@ -21,9 +26,11 @@ const WRAPPERS = new Map(
     bunx: "-p --package",
     busybox: "",
     command: "",
+    corepack: "",
     doas: "-u -C",
     env: "-u -C --unset --chdir",
     exec: "-a",
+    flock: "-w -E",
     ionice: "-c -n",
     nice: "-n --adjustment",
     nohup: "",
@@ -41,12 +48,7 @@ const WRAPPERS = new Map(
 const SHELL = /^((ba|da|k|z|a|fi)?sh|su)$/;
 const KEYWORD = /^([!{}]|if|then|elif|else|while|until|do)$/;
 const ASSIGNMENT = /^([A-Za-z_]\w*)\+?=(.*)$/s;
-const READER = /^(cat|head|tail|less|more|nl|tac|cut|sort|diff|base64|xxd|od|strings|source|\.)$/;
-/** Readers whose first operand is a pattern or a program. */
-const FILTER = /^(e?grep|rg|sed|awk|jq)$/;
-const CHANGER = /^(rm|rmdir|unlink|shred|mv|tee|touch|truncate)$/;
-
-export const isOption = (word: string) => /^-./.test(word);
+const RUNNER_OPTIONS = "-p --python --with --project --directory --extra --group --package";
 
 export function commandsInScript(script: string, scope: Scope): Command[] {
   const found: Command[] = [];
@@ -62,8 +64,8 @@ export function commandsInArgv(words: string[], scope: Scope): Command[] {
 function commandsIn(simple: SimpleCommand, scope: Scope): Command[] {
   const start = simple.words.findIndex(word => !KEYWORD.test(word) && !ASSIGNMENT.test(word));
   const [first = "", ...args] = start < 0 ? [] : simple.words.slice(start);
-  const program = path.basename(first);
-  const { reads, changes } = filesNamed(program, args);
+  const program = path.basename(first).replace(/(?<=.)@.*/, ""); // As in `npx npm@10`.
+  const { reads = [], changes = [] } = filesNamed(program, args, scope.cwd);
   const absolute = (file: string) => path.resolve(scope.cwd, file);
   const command: Command = {
     program,
@@ -71,62 +73,46 @@ function commandsIn(simple: SimpleCommand, scope: Scope): Command[] {
     cwd: scope.cwd,
     reads: [...simple.readsFrom, ...reads].map(absolute),
     changes: [...simple.writesTo, ...changes].map(absolute),
+    homemade: scope.functions.includes(first) || (first.includes("/") && !/^(\/usr)?\/s?bin\//.test(absolute(first))),
+    fed: simple.pipedFrom !== undefined || args.some(arg => arg.includes(UNKNOWN)),
     forks: scope.functions.includes(first) && simple.pipedFrom?.words.at(-1) === first,
   };
   if (!program || /^(export|local|declare|readonly)$/.test(program)) assign(simple.words, scope);
+  if (program === "for") assign([`${args[0]}=${args[2] ?? UNKNOWN}`], scope); // The first round.
   if (/^(cd|pushd|popd)$/.test(program)) changeFolder(command, scope);
   return [command, ...commandsBehind(command, simple, scope)];
 }
 
 function commandsBehind({ program, args }: Command, simple: SimpleCommand, scope: Scope): Command[] {
   if (program === "eval") return commandsInScript(args.join(" "), scope);
+  if (program === "trap") return commandsInScript(args[0] ?? "", scope);
+  if (/^python[\d.]*$/.test(program) && args[0] === "-m") return commandsInArgv(args.slice(1), scope);
   if (SHELL.test(program)) {
     const flag = args.findIndex(arg => /^(-[a-zA-Z]*c[a-zA-Z]*|--command)$/.test(arg));
     if (flag >= 0) return commandsInScript(args.slice(flag).find(arg => !isOption(arg)) ?? "", scope);
-    const scriptFile = afterOptions(args, "-o -O");
-    return [...commandsInArgv(scriptFile, scope), ...commandsInScript(textFedTo(simple) ?? "", scope)];
+    const [file, ...rest] = afterOptions(args, "-o -O");
+    const script = file ? commandsInArgv([path.resolve(scope.cwd, file), ...rest], scope) : [];
+    return [...script, ...commandsInScript(textFedTo(simple) ?? "", scope)];
   }
-  if (program === "find") {
-    const flag = args.findIndex(arg => /^-exec(dir)?$/.test(arg));
-    return flag < 0 ? [] : commandsInArgv(args.slice(flag + 1), scope);
-  }
+  if (program === "find") return partsOfFind(args).runs.flatMap(words => commandsInArgv(words, scope));
   if (/^(uv|poetry|pipenv|bundle|pnpm|npm|yarn)$/.test(program) && /^(exec|run)$/.test(args[0] ?? "")) {
     // For npm and its kin, `run` names a script in package.json rather than a program.
     const named = args[0] === "run" && /npm|yarn/.test(program);
-    return named ? [] : commandsInArgv(afterOptions(args.slice(1), "--with --project"), scope);
+    return named ? [] : commandsInArgv(afterOptions(args.slice(1), RUNNER_OPTIONS), scope);
   }
   const valued = WRAPPERS.get(program);
   if (valued === undefined || (program === "command" && /^-[vV]/.test(args[0] ?? ""))) return [];
-  const words = afterOptions(args, valued).slice(program === "timeout" ? 1 : 0);
+  const words = afterOptions(args, valued).slice(/^(timeout|flock)$/.test(program) ? 1 : 0);
   if (program === "watch") return commandsInScript(words.join(" "), scope);
   if (program === "xargs") words.push(...(textFedTo(simple)?.match(/\S+/g) ?? []));
   return commandsIn({ ...simple, words, readsFrom: [], writesTo: [] }, scope);
-}
-
-function afterOptions(args: string[], valued: string): string[] {
-  let at = 0;
-  while (isOption(args[at] ?? "")) at += valued.split(" ").includes(args[at] ?? "") ? 2 : 1;
-  return args.slice(at);
 }
 
 /** A command's standard input, where the script spells it out. */
 function textFedTo({ stdin, pipedFrom }: SimpleCommand): string | undefined {
   const [program = "", ...args] = pipedFrom?.words ?? [];
   if (!/^(echo|printf)$/.test(program)) return stdin ?? pipedFrom?.stdin;
-  return afterOptions(args, "").join(" ").replaceAll("\\n", "\n");
-}
-
-function filesNamed(program: string, args: string[]): { reads: string[]; changes: string[] } {
-  const operands = args.filter(arg => arg && !isOption(arg));
-  if (READER.test(program)) return { reads: operands, changes: [] };
-  if (CHANGER.test(program)) return { reads: [], changes: operands };
-  if (program === "cp") return { reads: operands.slice(0, -1), changes: operands.slice(-1) };
-  if (FILTER.test(program)) {
-    const inPlace = program === "sed" && args.some(arg => /^(-[a-zA-Z]*i|--in-place)/.test(arg));
-    return { reads: operands.slice(1), changes: inPlace ? operands.slice(1) : [] };
-  }
-  const given = (key: string) => args.filter(arg => arg.startsWith(key)).map(arg => arg.slice(key.length));
-  return program === "dd" ? { reads: given("if="), changes: given("of=") } : { reads: [], changes: [] };
+  return afterOptions(args).join(" ").replaceAll("\\n", "\n");
 }
 
 function assign(words: string[], scope: Scope): void {

@@ -4,7 +4,7 @@ import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
 import { registerAiwgHandler } from "../aiwg-bridge.ts";
 import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf, type Input, strings } from "./effects.ts";
-import { matchesCommands, matchesPath, matchesText, type Place } from "./patterns.ts";
+import { matchesCommands, matchesPaths, matchesText, type Place } from "./patterns.ts";
 
 export interface Rule {
   tool: string;
@@ -44,7 +44,7 @@ export function decide(policy: Policy, tool: string, input: Input, place: Place)
 /** Patterns under bash, read, write and edit follow the deed, whichever tool does it. */
 function applies(rule: Rule, tool: string, input: Input, effects: Effects, place: Place): boolean {
   const own = matchesText(rule.tool, tool);
-  const among = (files: string[]) => files.some(file => matchesPath(rule.pattern, file, place));
+  const among = (files: string[]) => matchesPaths(rule.pattern, files, place);
   const substitutes = (user: string) => (tool === user && effects.substitutes?.()) || [];
   if (own && rule.pattern === "*") return true;
   if (rule.tool === "bash") return matchesCommands(rule.pattern, effects.commands, place);

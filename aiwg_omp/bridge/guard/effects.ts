@@ -27,7 +27,7 @@ export function effectsOf(tool: string, input: Input, place: Place): Effects {
   const files = (names: string[]) => names.flatMap(name => spellings(name, place));
   const named = strings([input.path, input.paths]);
   let found: string[] | undefined;
-  const substitutesFor = (names: string[]) => () => (found ??= names.flatMap(name => namesakes(name, place)));
+  const substitutesFor = (names: string[]) => () => (found ??= names.flatMap(name => namesakes(name, tool, place)));
   const scope: Scope = {
     cwd: path.resolve(place.cwd, expandHome(strings(input.cwd)[0] ?? ".", place.home)),
     variables: { HOME: place.home, ...(input.env as Record<string, string> | undefined) },
@@ -115,15 +115,33 @@ function groups(text: string, form: RegExp): string[] {
   return [...text.matchAll(form)].map(match => match.slice(1).join(""));
 }
 
-/** Given a file that does not exist, `read` and `edit` settle for one of that name elsewhere. */
-function namesakes(name: string, place: Place): string[] {
+/**
+ * Given a path that does not exist, `read` settles for one that ends like it, outside node_modules
+ * unless it says so. `edit` may settle for any file of that name.
+ */
+function namesakes(name: string, tool: string, place: Place): string[] {
   const files = spellings(name, place);
   if (files.some(file => URL_SCHEME.test(file) || fs.existsSync(file))) return [];
-  const escaped = path.basename(files.at(-1) ?? "").replace(/[\\*?[\]{}!]/g, "\\$&");
+  const missing = files.at(-1) ?? "";
+  const base = path.basename(missing);
+  const ending = path.sep + (tool === "read" ? path.relative(place.cwd, missing) : base);
+  const skipped = tool === "read" && !ending.includes("node_modules") ? [".git", "node_modules"] : [".git"];
+  const found: string[] = [];
+  const folders = [place.cwd];
+  for (const folder of folders) {
+    for (const entry of entriesOf(folder)) {
+      if (entry.name === base) found.push(path.join(folder, base));
+      if (entry.isDirectory() && !skipped.includes(entry.name)) folders.push(path.join(folder, entry.name));
+    }
+  }
+  return found.filter(file => file.endsWith(ending));
+}
+
+function entriesOf(folder: string): fs.Dirent[] {
   try {
-    return [...new Bun.Glob(`**/${escaped}`).scanSync({ cwd: place.cwd, dot: true, absolute: true })];
+    return fs.readdirSync(folder, { withFileTypes: true });
   } catch {
-    return []; // A folder that cannot be listed.
+    return []; // OMP cannot list it either.
   }
 }
 

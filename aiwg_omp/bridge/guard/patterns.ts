@@ -1,8 +1,9 @@
 // What the operator's patterns mean for a command, a path and any other text.
 import * as fs from "node:fs";
 import * as path from "node:path";
-import { type Command, isOption } from "./commands.ts";
-import { scanShell } from "./shell.ts";
+import type { Command } from "./commands.ts";
+import { isOption } from "./operands.ts";
+import { type SimpleCommand, scanShell } from "./shell.ts";
 
 export interface Place {
   /** The project's root, where OMP runs. */
@@ -28,12 +29,23 @@ export function matchesText(pattern: string, text: string): boolean {
 
 /** A pattern of several commands, such as `curl | sh`, needs each of them, in that order. */
 export function matchesCommands(pattern: string, commands: Command[], place: Place): boolean {
-  const wanted: string[][] = [];
+  // Claude Code writes `git push:*` for `git push`, while in `rake db:*` the colon is meant.
+  if (pattern.endsWith(":*") && matchesCommands(pattern.slice(0, -2), commands, place)) return true;
+  const wanted: SimpleCommand[] = [];
   const scope = { cwd: place.cwd, variables: { HOME: place.home }, functions: [] };
-  scanShell(pattern, scope, ({ words }) => words.length && wanted.push(words));
+  scanShell(pattern, scope, simple => simple.words.length && wanted.push(simple));
   const real = commands.filter(command => command.program);
-  return wanted.length > 0 && inOrder(wanted, real, (words, command) => matchesCommand(words, command, place));
+  const fits = ({ words, pipedFrom }: SimpleCommand, command: Command) =>
+    (!pipedFrom || command.fed) && matchesCommand(words, command, place);
+  return wanted.length > 0 && inOrder(wanted, real, fits);
 }
+
+/** Other spellings of the options that people guard most. */
+const SHORT_OPTIONS: Record<string, string> = {
+  "git --force": "f",
+  "rm --force": "f",
+  "rm --recursive": "r",
+};
 
 function matchesCommand([first = "", ...words]: string[], command: Command, place: Place): boolean {
   const { program, args } = command;
@@ -42,7 +54,10 @@ function matchesCommand([first = "", ...words]: string[], command: Command, plac
   if (!matchesText(path.basename(first), program)) return false;
 
   // Options count wherever they stand, and `-rf` is also `-fr` and `-r -f`.
-  const letters = (word: string) => (/^-[a-zA-Z]+$/.test(word) ? [...word.slice(1)] : []);
+  const letters = (word: string) => {
+    const short = SHORT_OPTIONS[`${program} ${word}`] ?? /^-([a-zA-Z]+)$/.exec(word)?.[1] ?? "";
+    return [...(program === "rm" ? short.replace("R", "r") : short)];
+  };
   const given = args.flatMap(letters);
   const hasOption = (option: string) =>
     args.some(arg => matchesText(option, arg) || matchesText(`${option}=*`, arg)) ||
@@ -70,9 +85,9 @@ function inOrder<W, T>(wanted: W[], items: T[], fits: (want: W, item: T) => bool
 }
 
 /** As in .gitignore: a bare name counts at any depth, and a folder covers all that is in it. */
-export function matchesPath(pattern: string, target: string, place: Place): boolean {
-  if (URL_SCHEME.test(pattern) || URL_SCHEME.test(target)) {
-    return URL_SCHEME.test(pattern) && (matchesText(pattern, target) || matchesText(`${pattern}/*`, target));
+export function matchesPaths(pattern: string, targets: string[], place: Place): boolean {
+  if (URL_SCHEME.test(pattern)) {
+    return targets.some(target => matchesText(pattern, target) || matchesText(`${pattern}/*`, target));
   }
   // `folder/**` has to cover the folder too, or deleting it whole would pass.
   const anchored = pattern.replace(/(.)\/$/, "$1").includes("/") || /^(~|\.\.?)\/?$/.test(pattern);
@@ -83,15 +98,18 @@ export function matchesPath(pattern: string, target: string, place: Place): bool
   const fixed = segments.splice(0, firstGlob < 0 ? segments.length : firstGlob);
   const base = path.resolve(place.cwd, fixed.map(segment => `${segment}/`).join(""));
   const glob = segments.join("/");
+  const globs = (glob ? [glob, `${glob}/**`] : []).map(variant => new Bun.Glob(variant));
+  const withReal = (file: string) => [...new Set([file, realPath(file)])];
+  const folders = withReal(base);
 
-  return [base, realPath(base)].some(folder =>
-    [target, realPath(target)].some(file => {
-      const steps = path.relative(folder, file).split(path.sep);
-      if (steps[0] === ".." && !floats) return false;
-      const relative = steps.filter(step => step !== "..").join("/");
-      return !glob || [glob, `${glob}/**`].some(variant => new Bun.Glob(variant).match(relative));
-    }),
-  );
+  const covers = (folder: string, file: string) => {
+    const steps = path.relative(folder, file).split(path.sep);
+    if (steps[0] === ".." && !floats) return false;
+    const relative = steps.filter(step => step !== "..").join("/");
+    return !glob || globs.some(variant => variant.match(relative));
+  };
+  const files = targets.filter(target => !URL_SCHEME.test(target)).flatMap(withReal);
+  return files.some(file => folders.some(folder => covers(folder, file)));
 }
 
 export function expandHome(file: string, home: string): string {

@@ -16,6 +16,10 @@ export interface Scope {
   functions: string[];
 }
 
+/** Stands for a value that only running the script would tell. */
+export const UNKNOWN = "$_";
+const CASE_LABEL = /(?:\s|#.*\n)*(?!esac\b)\(?[^\s();|][^\n();]*\)/y;
+
 type Visit = (command: SimpleCommand, scope: Scope) => void;
 
 /** Visit each simple command in order, those in subshells and substitutions included. */
@@ -45,14 +49,19 @@ class ShellScanner {
     };
     while (!this.done && !this.take(/\)/y)) {
       if (this.take(/[ \t\r]+|\\\n|#.*|\(\([^()]*\)\)|\d*[<>]&[\d-]+/y)) continue;
+      if (this.take(/\[\[ (?:(?!\$\(|`).)*? \]\]/y)) continue; // In a test, `>` and `|` only compare.
       const redirection = this.take(/\d*(<<<|<<-?|&>>?|>[>|&]?|<>?)(?!\()[ \t]*/y)?.[1];
       if (redirection) this.redirect(redirection, command, scope);
-      else if (this.take(/&&|\|\||[;&\n]/y)) finish();
+      else if (this.take(/;;&?/y) || (command.words.at(-2) === "case" && this.take(/in\s/y))) {
+        finish();
+        this.take(CASE_LABEL);
+      } else if (this.take(/&&|\|\||[;&\n]/y)) finish();
       else if (this.take(/\|&?\s*/y)) finish(true);
       else if (this.take(/\(\s*\)/y) || (command.words[0] === "function" && command.words[1])) {
         scope.functions = [...scope.functions, ...command.words.splice(0)];
       } else if (this.take(/(?<==)\([^()`]*\)/y)) continue; // An array's items are not a command.
-      else if (this.take(/[<>]?\(/y)) this.commands({ ...scope });
+      else if (this.take(/\(/y)) this.commands({ ...scope });
+      else if (this.take(/[<>]\(/y)) command.words.push(this.substitution(scope));
       else command.words.push(this.word(scope));
     }
     finish();
@@ -100,23 +109,25 @@ class ShellScanner {
     return text;
   }
 
-  /** The value of the `$` or backtick form here, or a placeholder if only running it would tell. */
+  /** The value of the `$` or backtick form here, if there is one. */
   private expansion(scope: Scope): string | undefined {
     if (this.take(/\$\(pwd\)|`pwd`|\$PWD\b|\$\{PWD\}/y)) return scope.cwd;
-    if (this.take(/\$\(\([^()]*\)\)/y)) return "$_";
-    if (this.take(/\$\(/y)) {
-      this.commands({ ...scope });
-      return "$_";
-    }
+    if (this.take(/\$\(\([^()]*\)\)/y)) return UNKNOWN;
+    if (this.take(/\$\(/y)) return this.substitution(scope);
     const backticks = this.take(/`((?:\\.|[^`\\])*)`/sy)?.[1];
     if (backticks !== undefined) {
       scanShell(backticks, { ...scope }, this.visit);
-      return "$_";
+      return UNKNOWN;
     }
-    const variable = this.take(/\$(\w+)|\$\{(\w+)(?::?[?-][^}$`]*)?\}/y);
+    const variable = this.take(/\$(\w+)|\$\{(\w+)(?::?-([^}$`]*)|:?\?[^}$`]*|%\/)?\}/y);
     if (!variable) return undefined;
     const value = scope.variables[variable[1] ?? variable[2] ?? ""];
-    return typeof value === "string" ? value : variable[0];
+    return typeof value === "string" ? value || (variable[3] ?? "") : variable[3] || variable[0];
+  }
+
+  private substitution(scope: Scope): string {
+    this.commands({ ...scope });
+    return UNKNOWN;
   }
 
   private take(sticky: RegExp): RegExpExecArray | null {
