@@ -31,8 +31,13 @@ CODES: dict[str, Meaning] = {
     ),
     "bundle-missing": Meaning(
         "error",
-        "a chosen bundle is no longer in its source, so what it had deployed is kept",
+        "a bundle is gone from its source, or empty, so what it had deployed is kept",
         "run `aiwg remove BUNDLE` to let it go",
+    ),
+    "unrecognised": Meaning(
+        "error",
+        "is still in the source but no longer reads as a resource, so what it had deployed is kept",
+        "mend it or its manifest, or delete the deployed file",
     ),
     "merge-conflict": Meaning(
         "error",
@@ -106,8 +111,8 @@ CODES: dict[str, Meaning] = {
     ),
     "prefixed": Meaning(
         "warning",
-        "renamed, because another bundle has the name",
-        "choose who keeps it with --prefer BUNDLE",
+        "renamed, because another resource has the name",
+        "between bundles, --prefer BUNDLE chooses who keeps it",
     ),
     "outranked": Meaning("note", "left out, because a preferred bundle has the name", ""),
     "hooks-skipped": Meaning(
@@ -123,7 +128,7 @@ CODES: dict[str, Meaning] = {
     ),
     "plugin-elsewhere": Meaning(
         "warning",
-        "a marketplace entry is hosted elsewhere, and is not fetched",
+        "a marketplace entry is not in the source, and is not fetched",
         "add its repository with --source",
     ),
     "link-skipped": Meaning(
@@ -136,7 +141,7 @@ CODES: dict[str, Meaning] = {
         "warning", "a required bundle is absent or removed", "add it with `aiwg deploy omp BUNDLE`"
     ),
     "choice-unused": Meaning(
-        "warning", "a recorded choice matches nothing any more", "delete it from aiwg.yml"
+        "warning", "a recorded choice has no effect", "correct it in aiwg.yml"
     ),
     "nested": Meaning(
         "warning",

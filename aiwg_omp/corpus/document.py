@@ -7,6 +7,7 @@ from frontmatter.default_handlers import BaseHandler
 
 from aiwg_omp.corpus.header import LIMIT_KEY, Header, parse_header
 from aiwg_omp.corpus.model import Resource, Unreadable
+from aiwg_omp.corpus.tree import name_fault
 
 _PREAMBLE = re.compile(r"(?:\s|<!--.*?-->)*+", re.DOTALL)
 _KEY_LINE = re.compile(r"^[\w-]+\s*:", re.MULTILINE)
@@ -110,7 +111,9 @@ def slugify(text: str) -> str:
 def resource_name(resource: Resource, document: Document) -> str:
     """The name that OMP will know it by."""
     declared = document.string("name")
-    if resource.kind in ("agent", "skill") and is_slug(declared):
+    # Native agents spawn each other by these names, slugs or not.
+    is_native = resource.kind == "agent" and resource.dialect == "omp" and not name_fault(declared)
+    if is_native or (resource.kind in ("agent", "skill") and is_slug(declared)):
         return declared
     if resource.kind == "skill" and not is_slug(resource.stem):
         return slugify(resource.stem) or slugify(declared)

@@ -19,7 +19,7 @@ MAX_BRACKETS = 1_000  # the C parser recurses on each open one
 
 # Their values are prose, whatever YAML would make of them.
 TEXT_KEYS = frozenset({"description", "argumenthint", "summary", "title"})
-LIMIT_KEY = r"(?:(?:dis)?allowed[-_ ]?)?tools?|spawns"
+LIMIT_KEY = r"(?:(?:(?:dis)?allowed|denied|exclude|blocked)[-_ ]?)?tools?|spawns"
 
 _LIMIT_LINE = re.compile(rf"^({LIMIT_KEY})\b", re.IGNORECASE | re.MULTILINE)
 _ENTRY_START = re.compile(
@@ -157,13 +157,13 @@ def _recover(text: str, first_line: int) -> tuple[list[Field], int]:
         if line.startswith(("<<<<<<<", ">>>>>>>")):
             raise Unreadable("the header holds a merge conflict", number)
         start = _ENTRY_START.match(line)
-        indented = line[:1].isspace()
-        if start and not (indented and entries and _opens_block(entries[-1][2][0])):
+        _, key, lines = entries[-1] if entries else (0, "", [])
+        if start and not _continues(key, lines, line):
             entries.append((number, start[1] or start[3], [(start[2] or start[4] or "").strip()]))
-        elif _STRAY_LIMIT.match(line) and not (entries and _opens_block(entries[-1][2][0], line)):
+        elif _STRAY_LIMIT.match(line) and not _continues(key, lines, line):
             raise Unreadable("this looks like a tool limit, but is not `key: value`", number)
-        elif entries:
-            entries[-1][2].append(line)
+        else:
+            lines.append(line)
     if not entries:
         raise Unreadable("the header is not a list of `key: value` lines", first_line)
 
@@ -191,23 +191,30 @@ def _refuse_swallowed_body(key: str, lines: list[str], first_line: int) -> None:
         )
 
 
-def _opens_block(first: str, line: str = " ") -> bool:
-    """Whether `line` belongs to a value that starts on the line after its key."""
-    return line[:1].isspace() and first[:1] in ("", "|", ">", "#")
+def _continues(key: str, lines: list[str], line: str) -> bool:
+    """Whether `line`, which looks like a key, is more of the value that `lines` begin."""
+    if not line.startswith(" "):
+        # Claude Code's agents quote whole dialogues, unindented, in their description.
+        text = "".join(lines) if normal_key(key) in TEXT_KEYS else ""
+        return text.count("<example>") > text.count("</example>") and not _STRAY_LIMIT.match(line)
+    first = next((each for each in lines[1:] if each.strip()), line)
+    is_block = bool(lines) and lines[0][:1] in ("", "|", ">", "#")
+    return is_block and len(line) - len(line.lstrip()) >= len(first) - len(first.lstrip())
 
 
 def _salvage(key: str, lines: list[str], number: int) -> Any:
     """What the author most plainly meant by a value that is not YAML."""
     if normal_key(key) not in TEXT_KEYS:
-        # Stray prose below a list must not be read as more of its items.
+        # Comments and stray prose must not be read as more items of a list.
         lines = [lines[0], *(line for line in lines[1:] if line[:1] in " -]")]
+        lines = [re.sub(r"(?:^|\s)#.*", "", line) for line in lines]
         if parsed := _parse(f"{key}: " + "\n".join(lines), number):
             return parsed[0].value
     parts = [part for line in lines if (part := line.strip()) and not line.startswith("#")]
     if parts and parts[0].rstrip("+-") in ("|", ">"):
         return " ".join(parts[1:])
     if not lines[0] and normal_key(key) not in TEXT_KEYS:
-        return [_unquote(part.removeprefix("-").strip()) for part in parts if part[0] != "#"]
+        return [_unquote(part.removeprefix("-").strip()) for part in parts]
     return _unquote(" ".join(parts))
 
 

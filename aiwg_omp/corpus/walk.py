@@ -3,6 +3,19 @@
 import os
 from collections.abc import Callable, Iterator
 
+from aiwg_omp.corpus.conventions import (
+    ANY_SUFFIX,
+    FOLDER_DIALECTS,
+    INSTALLER_FILES,
+    KIND_FOLDERS,
+    LOOSE,
+    PROJECT_FOLDERS,
+    SAMPLE_FOLDERS,
+    SUFFIXES,
+    TOOL_FOLDERS,
+    header_keys,
+    is_about_resources,
+)
 from aiwg_omp.corpus.model import Resource, SourceFile
 from aiwg_omp.corpus.tree import (
     MAX_DOCUMENT_BYTES,
@@ -14,43 +27,7 @@ from aiwg_omp.corpus.tree import (
 )
 from aiwg_omp.diagnostics import Diagnostic
 
-KIND_FOLDERS = {
-    "agents": "agent",
-    "subagents": "agent",
-    "commands": "prompt",
-    "prompts": "prompt",
-    "rules": "rule",
-    "skills": "skill",
-}
-# Wherever they are, these name their kind, and maybe their dialect.
-SUFFIXES = {
-    ".agent.md": ("agent", "copilot"),
-    ".chatmode.md": ("agent", "copilot"),
-    ".instructions.md": ("rule", "copilot"),
-    ".prompt.md": ("prompt", "copilot"),
-    ".mdc": ("rule", ""),
-}
-_SUFFIXES = tuple(SUFFIXES)
-TOOL_FOLDERS = frozenset(
-    {".agent", ".agents", ".claude", ".codex", ".copilot", ".cursor", ".github", ".omp"}
-)
-FOLDER_DIALECTS = {".omp": "omp", ".github": "copilot"}
-SAMPLE_FOLDERS = frozenset({"templates", "template", "_templates", "fixtures", "__fixtures__"})
-# Beside the resources these hold prose and samples; among them they are categories.
-PROJECT_FOLDERS = frozenset(
-    {"docs", "doc", "examples", "example", "tests", "test", "__tests__", "testdata", "vendor"}
-    | {"dist", "build", "venv", "ISSUE_TEMPLATE", "workflows"}
-)
-NOT_RESOURCES = frozenset(
-    {"readme", "manifest", "changelog", "license", "contributing", "code_of_conduct"}
-    | {"agent-template", "openai-compat", "factory-compat", "windsurf-compat"}
-    | {"development_guide", "template", "_template"}
-)
-# Only in capitals: `security.md` and `index.md` are fair names for a rule or a command.
-PROJECT_FILES = frozenset({"AGENTS", "CLAUDE", "GEMINI", "INDEX", "SECURITY", "SUPPORT"})
-LOOSE = "loose"  # Markdown outside every known folder; only its header can make it an agent
-# Another installer's receipts would pass for ours at the destination.
-INSTALLER_FILES = frozenset({".aiwg-manifest.json", ".aiwg-managed", ".aiwg-tmp", ".git"})
+COPILOT_PLUGIN = ".github/plugin/plugin.json"
 
 
 class Walk:
@@ -65,12 +42,15 @@ class Walk:
         self.diagnostics: list[Diagnostic] = []
         self._found: dict[str, Resource] = {}
         self._links: list[tuple[str, str, str, bool]] = []
+        self._following = False
+        self._homes: set[str] = set()  # folders whose every Markdown file is a resource
 
     def resources(self) -> tuple[Resource, ...]:
         """Links are followed last, so that a mirror never stands in for its original."""
-        followed = set()
+        self._following, followed = True, set()
         seen = {os.path.realpath(r.file.location) for r in self._found.values() if self._links}
         seen -= {r.file.location for r in self._found.values() if r.kind == LOOSE}
+        self._links.sort(key=lambda link: link[1] == "skill")  # some tools mirror agents as skills
         while self._links:
             path, kind, dialect, deep = self._links.pop(0)
             target = os.path.realpath(f"{self.tree.root}/{path}")
@@ -88,7 +68,9 @@ class Walk:
 
     def visit(self, path: str, kind: str = "", dialect: str = "claude", deep: bool = True) -> None:
         """Take what is at `path`. `kind` is what the folders above say that it holds."""
-        if self.tree.is_folder(path):
+        is_folder = self.tree.is_folder(path)
+        self._homes.add(path if is_folder else path.rpartition("/")[0])
+        if is_folder:
             self._folder(path, kind, dialect, deep)
         elif entry := self.tree.entry(path):
             if fault := self.tree.link_fault(entry):
@@ -98,9 +80,17 @@ class Walk:
 
     def _folder(self, folder: str, kind: str, dialect: str, deep: bool) -> None:
         listing = self.tree.list(folder)
-        if main := _skill_file(listing, kind):
-            self._package("skill", folder, main, dialect)
+        if main := self._skill_file(folder, kind):
+            if listing[main].is_symlink() and not self._following:
+                self._links.append((folder, kind, dialect, deep))
+            else:
+                self._package("skill", folder, main, dialect)
             return
+        if ".github" in listing and folder and self.tree.entry(f"{folder}/{COPILOT_PLUGIN}"):
+            dialect = "copilot"
+        above = folder.rpartition("/")[0].rpartition("/")[2]
+        if kind and (not above or above in TOOL_FOLDERS):
+            self._homes.add(folder)
         among_skills = kind == "skill" and folder.rpartition("/")[2] == "skills"
         for name, entry in listing.items():
             path = join(folder, name)
@@ -122,28 +112,50 @@ class Walk:
             elif deep and not self._skipped(path, name, kind) and not self.nested(path):
                 self._folder(path, inner_kind, inner_dialect, deep)
 
+    def _skill_file(self, folder: str, kind: str) -> str:
+        listing = self.tree.list(folder)
+        if "SKILL.md" in listing:
+            return "SKILL.md"
+        # Without a header or among commands, `skill.md` is about skills.
+        for name in listing.keys() & {"skill.md", "Skill.md", "SKILL.MD"}:
+            file, fault = self.tree.file(join(folder, name), listing[name], MAX_DOCUMENT_BYTES)
+            if kind == "skill" or not (kind or fault or b"name" not in header_keys(file.location)):
+                return name
+        return ""
+
     def _skipped(self, path: str, name: str, kind: str) -> bool:
         if name in SAMPLE_FOLDERS:
             return not (kind == "skill" and "SKILL.md" in self.tree.list(path))
-        return not kind and name in PROJECT_FOLDERS
+        if name in PROJECT_FOLDERS and not kind:
+            return "SKILL.md" not in self.tree.list(path)
+        return f"/{path}".endswith("/.github/workflows")
 
     def _file(self, path: str, entry: "os.DirEntry[str]", kind: str, dialect: str) -> None:
         name = entry.name
         lower = name.lower()
-        if lower.endswith(_SUFFIXES):
+        folder = path.rpartition("/")[0]
+        needs_header = False
+        if lower.endswith(ANY_SUFFIX):
             suffix = next(filter(lower.endswith, SUFFIXES))
             stem, (kind, its_dialect) = name[: -len(suffix)], SUFFIXES[suffix]
             dialect = its_dialect or dialect
-        elif not lower.endswith(".md") or kind == "none":
+            if stem == "README":
+                return
+        elif not lower.endswith(".md") or kind == "none" or is_about_resources(name[:-3], kind):
             return
-        elif lower.endswith((".soul.md", ".core.md")) or lower.startswith("rules-index"):
-            return
+        elif name == "RULES.md" and dialect == "omp" and not kind:
+            stem, kind = f"{self.bundle}-rules", "rule"
         else:
             stem = name[:-3]
-        if stem.partition(".")[0].lower() in NOT_RESOURCES or stem in PROJECT_FILES:
-            return
+            # Notes lie among agents too, and each would become one with every tool.
+            needs_header = kind in ("agent", "skill") and (
+                stem.isupper() or folder not in self._homes
+            )
+        if stem == "RULE":  # Cursor's `<name>/RULE.md`
+            stem = folder.rpartition("/")[2] or stem
         file, fault = self.tree.file(path, entry, MAX_DOCUMENT_BYTES)
-        self._found[path] = Resource(kind or LOOSE, stem, self.bundle, dialect, file, (), fault)
+        if fault or not needs_header or header_keys(file.location):
+            self._found[path] = Resource(kind or LOOSE, stem, self.bundle, dialect, file, (), fault)
 
     def _extensions(self, folder: str) -> None:
         for name, entry in self.tree.list(folder).items():
@@ -185,7 +197,7 @@ class Walk:
                 yield prefix + name, entry
 
     def _bad_link(self, path: str, entry: "os.DirEntry[str]", kind: str, fault: str) -> None:
-        if kind or entry.name.endswith(_SUFFIXES):
+        if kind or entry.name.endswith(ANY_SUFFIX):
             self._refuse(path, entry, kind or "agent", fault)
         else:
             self.diagnostics.append(Diagnostic("link-skipped", path, fault))
@@ -194,10 +206,3 @@ class Walk:
         file = SourceFile(path, entry.path, None, False)
         stem = entry.name.partition(".")[0]
         self._found[path] = Resource(kind, stem, self.bundle, "claude", file, (), fault)
-
-
-def _skill_file(listing: dict[str, "os.DirEntry[str]"], kind: str) -> str:
-    if "SKILL.md" in listing:
-        return "SKILL.md"
-    # Elsewhere, `skill.md` may be a command or a page about skills.
-    return next((name for name in listing if kind == "skill" and name.lower() == "skill.md"), "")

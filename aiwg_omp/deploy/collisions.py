@@ -70,7 +70,9 @@ def settle_names(
         for other in others:
             contested = other.selected.asked and len(asked) > 1 and not other.rendered.fault
             if config.on_collision == "prefix" or not contested:
-                name = next(n for n in _prefixed(other) if _claim(taken, other.resource.kind, n))
+                name = next(
+                    n for n in _prefixed(other, winner) if _claim(taken, other.resource.kind, n)
+                )
                 settled.candidates.append(other._replace(new_name=name))
                 settled.plain_names[label] = winner.resource.bundle
                 detail = f"{winner.resource.bundle} keeps {winner.rendered.name}"
@@ -108,13 +110,14 @@ def _rank(
     )
 
 
-def _prefixed(candidate: Candidate) -> Iterator[str]:
-    """Longer names are for a third resource of one name in one bundle."""
+def _prefixed(candidate: Candidate, winner: Candidate) -> Iterator[str]:
+    """Within one bundle, it is the folder that tells namesakes apart."""
     bundle, name = candidate.resource.bundle, candidate.rendered.name
+    theirs = {name, *winner.resource.file.path.lower().split("/")}
+    folders = [f for f in candidate.resource.file.path.lower().split("/")[:-1] if f not in theirs]
+    if candidate.selected is winner.selected and folders and folders[-1].replace("-", "").isalnum():
+        yield f"{bundle}-{folders[-1]}-{name}"
     yield f"{bundle}-{name}"
-    folders = candidate.resource.file.path.split("/")[: -2 if candidate.resource.support else -1]
-    if folders and (folder := folders[-1].lower()).replace("-", "").isalnum() and folder != name:
-        yield f"{bundle}-{folder}-{name}"
     yield from (f"{bundle}-{name}-{number}" for number in count(2))
 
 

@@ -50,7 +50,10 @@ def config_edit(
         new = _seal_of(rest) + b"\n" + rest
         cache.get(("config", new), lambda: data)
     else:
-        new = _rewritten(content, to_data(stored), to_data(config))
+        try:
+            new = _rewritten(content, to_data(stored), to_data(config))
+        except ValueError as error:  # the round trip takes `2024-13-45` for a date
+            raise AiwgError(f"{scope.show(path)}: {error}", "put that value in quotes") from None
         cache.get(("config", new), lambda: _load(new, scope.show(path)))
     return Edit(path, content, new)
 

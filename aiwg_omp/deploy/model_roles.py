@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 from aiwg_omp.config import Config
 from aiwg_omp.deploy.places import config_path
@@ -29,8 +30,8 @@ def model_roles(scope: Scope, config: Config) -> dict[str, list[str]]:
         return from_config
     try:
         document = json.loads(content)
-    except ValueError as error:
-        if b"omp" not in content.lower():  # another program's file of that name
+    except (ValueError, RecursionError) as error:
+        if not re.search(rb"(?i)\bomp\b", content):  # another program's file of that name
             return from_config
         raise AiwgError(f"{shown}: not valid JSON: {error}", SHAPE) from None
     return _roles(document, shown) | from_config

@@ -18,6 +18,7 @@ OUR_EXTENSIONS = frozenset(name.removesuffix(".ts") for name in (BRIDGE_FILE, GU
 class Picked(NamedTuple):
     candidates: list[Candidate]
     broken: list[Candidate]
+    unnamed: list[Candidate]  # broken too, so a filter may have missed the name in its header
     undeployed_skills: set[str]
     matched: set[str]  # the patterns that fit something
     names: list[str]  # of everything that a pattern could have named
@@ -25,7 +26,7 @@ class Picked(NamedTuple):
 
 
 def pick_resources(bundles: Sequence[Selected], config: Config, renderer: Renderer) -> Picked:
-    picked = Picked([], [], set(), set(), [], [])
+    picked = Picked([], [], [], set(), set(), [], [])
     built_in: list[Candidate] = []
     if not any(each.source.location == STARTER for each in bundles):
         choice = SourceChoice(STARTER)
@@ -63,7 +64,14 @@ def _is_wanted(candidate: Candidate, config: Config, picked: Picked, always: boo
         excluded = matching(config.exclude, *place, names)
         excluded += filter(is_exact, matching(config.exclude, *place, prefixed))
         picked.matched.update(named + excluded)
-        if excluded or (only and not named and not always):
+        if excluded and (pattern := next(filter(is_exact, named), None)):
+            detail = f"exclude: {excluded[0]} wins"
+            picked.diagnostics.append(Diagnostic("choice-unused", f"only: {pattern}", detail))
+        if excluded:
+            return False
+        if only and not named and not always:
+            if rendered.fault:
+                picked.unnamed.append(candidate)
             return False
     if rendered.fault:
         return True

@@ -11,6 +11,7 @@ from aiwg_omp.deploy.choices import Request, choose
 from aiwg_omp.deploy.collisions import Candidate, settle_names
 from aiwg_omp.deploy.config_file import config_edit, read_config
 from aiwg_omp.deploy.generated import context_files, extension_files, root_context
+from aiwg_omp.deploy.holding import unreadable, vanished
 from aiwg_omp.deploy.model_roles import model_roles
 from aiwg_omp.deploy.observe import Observer, fold
 from aiwg_omp.deploy.outputs import deployed_paths, files_of, fingerprint, parts_of
@@ -138,13 +139,11 @@ def _resources(
         resources.diagnostics.extend(diagnostics)
         resources.counts[candidate.resource.kind] += 1
 
-    for candidate, fault in broken:
-        resources.held.update(deployed_paths(candidate, receipts))
-        code = "refused" if candidate.resource.refusal else "unreadable"
-        resources.diagnostics.append(Diagnostic(code, candidate.origin, fault))
-    for name in selection.missing:
-        resources.held.update(path for path in receipts if receipts[path].get("bundle") == name)
-        resources.diagnostics.append(Diagnostic("bundle-missing", name))
+    broken += [(c, c.rendered.fault) for c in picked.unnamed if deployed_paths(c, receipts)]
+    unwanted = {path: receipts[path] for path in receipts.keys() - resources.wanted.keys()}
+    for problem, paths in (*unreadable(broken, receipts), *vanished(selection, unwanted, survey)):
+        resources.diagnostics.append(problem)
+        resources.held.update(paths)
     resources.diagnostics.extend(
         [*settled.diagnostics, *picked.diagnostics, *selection.diagnostics]
     )

@@ -32,6 +32,10 @@ def read(header, kind="agent"):
         ('description: "\\ud83d\\ude00 smile"', "😀 smile"),
         ("description: >\n\tTabbed\n\ttext", "Tabbed text"),
         ("description: First: line\n  second line", "First: line second line"),
+        (
+            "description: Use it:\n\n<example>\nuser: hi\n</example>\ncolor: red",
+            "Use it: <example> user: hi </example>",
+        ),
         ("name: é😀\ndescription: Fixes #12", "Fixes #12"),
     ],
 )
@@ -65,6 +69,8 @@ def test_a_broken_line_leaves_block_lists_and_block_scalars_whole():
         "  description: x\n  tools: Read, Grep",
         "description: x\n\u200btools\xa0: Read,\xa0Grep",
         "description: x\ntools:\xa0Read,\xa0Grep",
+        "description: >\n  Does things\n tools: Read, Grep",
+        "description: A\n<example>\nuser: hi\ntools: Read, Grep",
         "shared: &t [Read, Grep]\ntools: *t",
     ],
 )

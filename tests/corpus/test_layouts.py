@@ -144,11 +144,38 @@ def test_a_loose_tree_of_agents(tmp_path):
     assert found(repository) == ["agents/agent/api"]
 
 
+def test_names_alone_neither_hide_a_resource_nor_make_one(library):
+    resources = ["commands/changelog.md", "commands/readme.md", "x/readme.prompt.md"]
+    resources += ["rules/rules-indexing.md", ".cursor/rules/web/RULE.md", ".omp/RULES.md"]
+    notes = ["agents/QUICKSTART.md", "agents/shared/notes.md", "src/agents/a.md", "skills/HOW.md"]
+    library.write(dict.fromkeys([*resources, *notes], "Text\n"))
+    library.write({"manifest.json": '{"name": "Ours"}', "agents/team/b.md": agent("b")})
+    library.write({"build/SKILL.md": skill("build"), "low/skill.md": skill("low")})
+    assert [name.removeprefix("library/") for name in found(library)] == [
+        *("agent/b", "prompt/changelog", "prompt/readme", "prompt/readme"),
+        *("rule/library-rules", "rule/rules-indexing", "rule/web", "skill/build", "skill/low"),
+    ]
+
+
+def test_loose_agents_count_beside_a_repositorys_own_tool_folder(library):
+    library.write({"eng/x.md": "<!-- MIT -->\n" + agent("x"), ".claude/agents/y.md": agent("y")})
+    assert found(library) == ["library/agent/x", "library/agent/y"]
+
+
+def test_a_copilot_plugins_copy_is_the_same_agent(project, library):
+    text = agent("x", "tools: [codebase]\n")
+    library.write({"agents/x.agent.md": text, "plugins/p/agents/x.md": text})
+    project.deploy(library.write({"plugins/p/.github/plugin/plugin.json": "{}"}))
+    assert project.names(".omp/agents") == ["x"]
+
+
 def test_a_mirror_behind_a_link_is_not_a_second_resource(library):
     library.write({"skills/a/SKILL.md": skill("a"), "shared/b.md": agent("b"), ".claude/x": ""})
     (library / ".claude/skills").symlink_to("../skills")
     (library / "agents").mkdir()
     (library / "agents/b.md").symlink_to("../shared/b.md")
+    (library / ".codex/skills/b").mkdir(parents=True)
+    (library / ".codex/skills/b/SKILL.md").symlink_to("../../../shared/b.md")
     assert found(library) == ["library/agent/b", "library/skill/a"]
 
 

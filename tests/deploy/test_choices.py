@@ -193,6 +193,36 @@ def test_an_unreadable_resource_keeps_its_files_and_the_rest_deploys(project, st
     assert project.has(".omp/rules/new.md")
 
 
+MARKETPLACE = {".claude-plugin/marketplace.json": '{"plugins": [{"source": "a"}, {"source": "b"}]}'}
+PLUGIN = ".claude-plugin/plugin.json"
+
+
+@pytest.mark.parametrize(
+    ("files", "arguments", "damage"),
+    [
+        ({"agents/file.md": agent("x")}, ["--only", "x"], {"agents/file.md": "---\nname: x\n"}),
+        ({"eng/x.md": agent("x"), "eng/y.md": agent("y")}, [], {"eng/x.md": "<<<<<<< HEAD\n"}),
+        (
+            {PLUGIN: '{"agents": "team/x.md"}', "team/x.md": agent("x"), "rules/r.md": "Text"},
+            [],
+            {PLUGIN: '{"agents": "team/x.md",}'},
+        ),
+        (MARKETPLACE | {"a/rules/r.md": "Text", "b/agents/x.md": agent("x")}, [], None),
+    ],
+    ids=["chosen by its header", "loose", "broken manifest", "empty plugin"],
+)
+def test_what_cannot_be_read_is_not_pruned(project, library, files, arguments, damage):
+    project.deploy(library.write(files), *arguments)
+    library.write(damage) if damage else shutil.rmtree(library / "b/agents")
+    assert "what it had deployed is kept" in project.aiwg("refresh", code=1).err
+    assert project.has(".omp/agents/x.md")
+
+
+def test_an_only_that_an_exclude_overrules_is_reported(project, stocked):
+    project.deploy(stocked, "--exclude", "agent/helper")
+    assert "agent/helper wins" in project.deploy(stocked, "--only", "*", "--only", "helper").err
+
+
 def test_a_same_size_edit_within_one_clock_tick_is_seen(project, stocked):
     for word in ("aaaa", "bbbb", "cccc"):
         stocked.write({"rules/style.md": word})

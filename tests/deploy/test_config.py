@@ -105,6 +105,7 @@ def test_the_config_outranks_the_projects_models_json(project, roles):
     assert model(project) == "p/file"
     project.deploy(roles, "--coding-model", "p/flag, @default")
     assert model(project) == ["p/flag", "@default"]
+    project.write({"models.json": '// another program\n{"prompt": 1}'}).aiwg("refresh")
     project.write({"models.json": '{"omp": {"coding": "p/x",}}'})
     assert "models.json: not valid JSON" in project.aiwg("refresh", code=1).err
 

@@ -52,6 +52,17 @@ WITHOUT_BASH = ["read", "write", "edit", "grep", "glob", "web_search", "todo"]
         ("tools: Read\ndisallowedTools: WebFetch", ["read"], None, {"tool-denial"}),
         ("disallowedTools: '*'", [], None, set()),
         ("tools: Read, Edit\nreadonly: true", ["read"], None, set()),
+        ("tools: {Read, Grep}", ["read", "grep"], None, set()),
+        ("tools:\n  Read: to view files\n  Bash: never", ["read"], None, set()),
+        ("tools: {allow: [Read], deny: [Bash]}", ["read"], None, set()),
+        ("tools: {allow: []}", [], None, {"tools-empty"}),
+        ("tools: [Read, Grep  # no Bash, Edit", ["read", "grep"], None, set()),
+        ("tools: All tools except Bash", [], None, OMITTED),
+        ("tools: Grep, Read but never bash, edit, write", ["grep"], None, OMITTED),
+        ("tools: ['*', '!Bash']", WITHOUT_BASH, None, set()),
+        ("tools: Read, mcp__github__ *", ["read"], None, OMITTED),
+        ("permission: {bash: {'*': ask}}", WITHOUT_BASH, None, set()),
+        ("excludeTools: [Bash]", WITHOUT_BASH, None, set()),
         ("tools: Read, Task", ["read"], None, TASK),
         ("tools: Agent\nspawns: []", [], None, TASK),
         ("tools: Task\nspawns: *", ["task"], "*", set()),
@@ -121,6 +132,25 @@ def test_an_agent_is_named_by_slug_or_stem_and_keeps_omps_keys():
         "blocking": True,
         "output": {"properties": {"n": {"minimum": 1}}},
     }
+
+
+def test_a_native_agent_keeps_its_name_and_gains_no_tool():
+    values, _ = fields("agent", "name: Code Reviewer\ntools: grep, MultiEdit, WebFetch", "omp")
+    assert (values["name"], values["tools"]) == ("Code Reviewer", ["grep"])
+
+
+@pytest.mark.parametrize(
+    ("dialect", "hint", "body", "template"),
+    [
+        ("claude", "[a] [b]", "$1-$2 in src/$1/hooks", "$1-$2 in src/$1/hooks"),
+        ("claude", "", "Run `gh pr view $1`", "Run `gh pr view $1`"),
+        ("claude", "", "$ARGUMENTS `$1`, `a $1`", "{{ARGUMENTS}} `$1`, `a ${{!}}1`"),
+        ("copilot", "", "Replace with $1", "Replace with ${{!}}1\n\n{{ARGUMENTS}}"),
+    ],
+)
+def test_which_dollar_signs_are_placeholders(dialect, hint, body, template):
+    text = rendered("prompt", f"---\nargument-hint: {hint}\n---\n{body}", dialect).content.decode()
+    assert text.partition("\n---\n")[2].strip() == template
 
 
 def test_reserved_names_are_refused_and_taken_ones_reported():

@@ -1,5 +1,6 @@
 """AIWG's layouts: a whole root, one bundle folder, and a project's own `.aiwg/` bundles."""
 
+from aiwg_omp.corpus.conventions import COMPONENTS
 from aiwg_omp.corpus.layouts.manifests import (
     bundle_name,
     first_string,
@@ -15,7 +16,7 @@ from aiwg_omp.corpus.walk import Walk
 CODE = "agentic/code"
 ROLE_FOLDERS = {"frameworks": "framework", "addons": "addon", "extensions": "extension"}
 LOCAL_FOLDERS = (*ROLE_FOLDERS, "plugins")
-KIND_FOLDERS = {"agents": "agent", "commands": "prompt", "rules": "rule", "skills": "skill"}
+MANIFEST_KEYS = frozenset({"id", "framework", "type", "entry", "dependencies", "path"})
 # AIWG's command line knows these; no manifest does.
 BUILT_IN_ALIASES = {
     "sdlc-complete": ("sdlc", "both"),
@@ -43,10 +44,9 @@ def read_aiwg_root(tree: Tree, name: str) -> list[Bundle] | None:
 
 
 def read_aiwg_bundle(tree: Tree, name: str) -> list[Bundle] | None:
-    listing = tree.list("")
-    if "manifest.json" not in listing or "SKILL.md" in listing:
-        return None
     manifest, _ = read_manifest(tree, "manifest.json")
+    if MANIFEST_KEYS.isdisjoint(manifest) or "SKILL.md" in tree.list(""):
+        return None
     role = "framework" if manifest.get("type") == "framework" else "addon"
     bundle = _read_bundle(tree, "", role, name)._replace(comes_along=False)
     return [bundle] if bundle.resources else None
@@ -80,7 +80,7 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
     walk = Walk(tree, name)
     if not tree.is_folder(folder):
         walk.visit(folder)  # a link that is not followed is refused by name
-    for default, kind in KIND_FOLDERS.items():
+    for default, kind in COMPONENTS.items():
         override = path_from(payload, first_string(section(manifest, "entry").get(default)))
         path = override if override != payload and tree.is_folder(override) else None
         walk.visit(path or join(payload, default), kind, deep=kind in ("prompt", "skill"))
@@ -89,7 +89,7 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
     required = dependencies.get("required") if isinstance(dependencies, dict) else dependencies
     aliases = [*strings(manifest.get("modeAliases")), *strings(manifest.get("aliases"))]
     by_name_only = manifest.get("devOnly") or manifest.get("explicitInstall")
-    optional = role in ("addon", "local") or (role == "extension" and bool(manifest))
+    optional = role in ("addon", "local") or (role == "extension" and bool(manifest or diagnostics))
     return Bundle(
         name,
         role,

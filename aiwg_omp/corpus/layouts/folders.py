@@ -1,15 +1,13 @@
 """Any other tree: tool folders such as `.claude/` and `.omp/`, skill repositories, loose files."""
 
 import os
-import re
 
+from aiwg_omp.corpus.conventions import FOLDER_DIALECTS, KIND_FOLDERS, LOOSE, header_keys
 from aiwg_omp.corpus.layouts.manifests import bundle_name
 from aiwg_omp.corpus.layouts.plugins import PLUGIN, read_plugin, undeployed
 from aiwg_omp.corpus.model import Bundle, Resource
 from aiwg_omp.corpus.tree import Tree, join
-from aiwg_omp.corpus.walk import FOLDER_DIALECTS, KIND_FOLDERS, LOOSE, Walk
-
-HEADER_BYTES = 65_536
+from aiwg_omp.corpus.walk import Walk
 
 
 def read_folders(tree: Tree, name: str) -> list[Bundle] | None:
@@ -41,22 +39,22 @@ def _settle_loose_files(found: tuple[Resource, ...], root_name: str) -> tuple[Re
     kind = KIND_FOLDERS.get(root_name)
     if kind in ("prompt", "rule") and all(resource.kind == kind for resource in placed):
         return (*placed, *(resource._replace(kind=kind) for resource in loose))
-    if any(resource.kind == "agent" for resource in placed):
+    if any(resource.file.path.startswith("agents/") for resource in placed):
         return placed
+    # What is in `.claude/` and the like may only serve the repository's own development.
+    alone = all(resource.file.path.startswith(".") for resource in placed)
     agents = (
         resource._replace(kind="agent")
         for resource in loose
-        if resource.refusal or _has_agent_header(resource, bool(placed), kind == "agent")
+        if (alone if resource.refusal else _is_agent(resource, alone, kind == "agent"))
     )
     return (*placed, *agents)
 
 
-def _has_agent_header(resource: Resource, beside_others: bool, expected: bool) -> bool:
-    """Judged by its keys alone, so that an agent with a broken header is still reported."""
-    with open(resource.file.location, "rb") as file:
-        top = file.read(HEADER_BYTES)
-    header = re.match(rb"(?:\xef\xbb\xbf)?\s*---(.*?)(?:[\r\n]---|\Z)", top, re.DOTALL)
-    keys = set(re.findall(rb"[\r\n]([\w-]+) *:", header[1].lower())) if header else set()
-    has_limits = bool(keys & {b"tools", b"allowed-tools", b"model"})
+def _is_agent(resource: Resource, alone: bool, expected: bool) -> bool:
+    keys = header_keys(resource.file.location)
+    has_settings = bool(keys & {b"tools", b"allowed-tools", b"model", b"color"})
     named = b"name" in keys or expected
-    return b"description" in keys and (has_limits or (named and not beside_others))
+    return b"description" in keys and (
+        (has_settings and named) or (alone and (has_settings or named))
+    )

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from aiwg_omp.corpus.conventions import COMPONENTS, LOOSE
 from aiwg_omp.corpus.layouts.manifests import (
     bundle_name,
     first_string,
@@ -12,13 +13,12 @@ from aiwg_omp.corpus.layouts.manifests import (
 )
 from aiwg_omp.corpus.model import Bundle
 from aiwg_omp.corpus.tree import Tree, join
-from aiwg_omp.corpus.walk import LOOSE, Walk
+from aiwg_omp.corpus.walk import Walk
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 
 MARKETPLACE = ".claude-plugin/marketplace.json"
 PLUGIN = ".claude-plugin/plugin.json"
-COMPONENTS = {"agents": "agent", "commands": "prompt", "rules": "rule", "skills": "skill"}
 HOOK_PLACES = ("hooks/hooks.json", ".cursor/hooks.json", ".github/hooks", ".omp/hooks")
 
 

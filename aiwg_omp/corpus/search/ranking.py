@@ -37,6 +37,7 @@ EXACT_NAME, EXACT_TRIGGER, NEAR_NAME, BEST_OTHER = 1.0, 0.97, 0.95, 0.94
 SHORTLIST = 40
 MIN_SCORE = 0.05
 FITS = 0.2
+CHANCE = 0.32  # below this, two shared words are as often a coincidence as a match
 
 
 class Hit(NamedTuple):
@@ -66,11 +67,15 @@ def rank(catalog: Catalog, phrase: str, kinds: Sequence[str] = ()) -> list[Hit]:
         scores[number] = _with_name(scores[number], name, found)
     scores |= _exact(phrase, entries, allowed, shortlist)
     hits = [
-        Hit(entries[n], round(score, 3), tuple(f.term.word for f in found if n in f.strength))
+        Hit(entries[n], _faded(score, len(found)), tuple(f.term.word for f in found if n in f.strength))
         for n, score in sorted(scores.items(), key=lambda item: (-item[1], item[0]))
         if score >= MIN_SCORE
     ]
     return [hit for hit in hits if not hit.entry.resource.refusal]
+
+
+def _faded(score: float, words: int) -> float:
+    return round(score * (min(1.0, score / CHANCE) if words > 1 else 1.0), 3)
 
 
 def _find(terms: Sequence[Term], index: Index) -> list[_Found]:

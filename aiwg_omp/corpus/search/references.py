@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aiwg_omp.config import LOCAL
+from aiwg_omp.corpus.conventions import KIND_FOLDERS
 from aiwg_omp.corpus.layouts.aiwg import CODE
 from aiwg_omp.corpus.layouts.plugins import PLUGIN
 from aiwg_omp.corpus.model import Source
 from aiwg_omp.corpus.search.catalog import Entry
 from aiwg_omp.corpus.tree import MAX_FILE_BYTES, Tree, join
-from aiwg_omp.corpus.walk import KIND_FOLDERS
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.files import is_within, read_bytes
 

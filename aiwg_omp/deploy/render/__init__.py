@@ -38,7 +38,7 @@ def render(
     elif resource.kind == "prompt":
         text = render_prompt(document, name, resource.dialect, notes)
     elif resource.kind == "rule":
-        text = render_rule(document, name, resource.dialect)
+        text = render_rule(document, name, resource)
     else:
         text = render_skill(document, name, renamed=name != own_name)
     # A checkout with other line endings must give the same receipt.

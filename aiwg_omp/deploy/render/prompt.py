@@ -12,8 +12,11 @@ ALL_ARGUMENTS = "{{ARGUMENTS}}"
 NOTHING = "{{!}}"  # an empty template comment, which splits what OMP would otherwise act on
 
 _FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
+# A span that holds nothing but `$1` only marks the placeholder.
+_FENCE_OR_SPAN = re.compile(rf"{_FENCE.pattern}|`(?!\$\w`)(?<!\$\w`)[^`\n]+`", _FENCE.flags)
 # One digit that is no part of an amount such as $1.50, $5k or $2/month.
-_POSITION = r"(?<![\\$])\$(?:\{([1-9])\}|([1-9])(?![\d+]|[.,-]\$?\d|[kKMB]\b|/(?:mo|yr|year|h)))"
+_AMOUNT_GOES_ON = r"[\d+]|[.,-]\d|[kKMB]\b|/(?:mo|month|yr|year|hr?|hour)\b"
+_POSITION = rf"(?<![\\$])\$(?:\{{([1-9])\}}|([1-9])(?!{_AMOUNT_GOES_ON}))"
 _TOKEN = re.compile(
     r"(?<!\\)\$ARGUMENTS\[(?P<index>\d)\]|(?<!\\)\$(?P<all>ARGUMENTS\b|\{ARGUMENTS\})"
     r"|(?<!\\)\$(?P<shell>@(?:\[\d+(?::\d*)?\])?|\{@\})"
@@ -32,14 +35,15 @@ def render_prompt(document: Document, name: str, dialect: str, notes: Notes) -> 
     if dialect != "omp":
         if foreign := _FOREIGN_SYNTAX.search(_FENCE.sub("", body)):
             notes.append(("prompt-syntax", foreign[0][:60]))
-        body = _as_template(body, hint)
+        body = _as_template(body, hint, positional=dialect != "copilot")
     fields = {"description": description_of(document, name), "argument-hint": hint or None}
     return with_header(fields, body)
 
 
-def _as_template(body: str, hint: str) -> str:
-    fences = [match.span() for match in _FENCE.finditer(body)]
-    in_prose, in_code = _positions(body, hint)
+def _as_template(body: str, hint: str, *, positional: bool) -> str:
+    code = _FENCE_OR_SPAN if "$ARGUMENTS" in body else _FENCE
+    fences = [match.span() for match in code.finditer(body)] if positional else [(0, len(body))]
+    in_prose, in_code = _positions(body, code.sub("", body), hint) if positional else (set(), set())
     takes_arguments = False
 
     def replace(match: re.Match[str]) -> str:
@@ -70,13 +74,12 @@ def _as_template(body: str, hint: str) -> str:
     return template
 
 
-def _positions(body: str, hint: str) -> tuple[set[int], set[int]]:
+def _positions(body: str, prose: str, hint: str) -> tuple[set[int], set[int]]:
     """Which of $1 to $9 are arguments in prose, and in code. "$5" alone is money."""
-    in_prose = _numbers(_FENCE.sub("", body))
     hinted = len(re.findall(r"\[[^\]]*\]|<[^>]*>|\S+", hint))
     # In code they are a script's or a query's own, unless nothing else takes the arguments.
     only_way_in = hinted and "$ARGUMENTS" not in body
-    used = _numbers(body) if only_way_in else in_prose
+    used = _numbers(body) if only_way_in else _numbers(prose)
     arguments: set[int] = set()
     for number in sorted(used):
         if number <= max(hinted, 1) or number - 1 in arguments:

@@ -1,14 +1,15 @@
 """Rules. OMP drops one that is neither always on nor described, so each gets a description."""
 
 from aiwg_omp.corpus.document import Document
-from aiwg_omp.corpus.model import Unreadable
+from aiwg_omp.corpus.model import Resource, Unreadable
 from aiwg_omp.corpus.summary import description_of
 from aiwg_omp.deploy.render.text import items_of, passed_through, with_header
 
 NATIVE_KEYS = ("condition", "astCondition", "agents", "interruptMode")
 
 
-def render_rule(document: Document, name: str, dialect: str) -> str:
+def render_rule(document: Document, name: str, resource: Resource) -> str:
+    dialect = resource.dialect
     body = document.body if document.body.strip() else document.string("description")
     if not body:
         raise Unreadable("the rule has no text", 1)
@@ -20,7 +21,7 @@ def render_rule(document: Document, name: str, dialect: str) -> str:
     fields = {
         "description": " ".join(description_of(document, name).split("\n")),
         "globs": _globs(document.get("globs", "paths", "applyto")) or None,
-        "alwaysApply": _always_on(document, dialect) or None,
+        "alwaysApply": _always_on(document, resource) or None,
         "enabled": False if document.flag("enabled") is False else None,
         **native,
     }
@@ -34,8 +35,9 @@ def _globs(value: object) -> list[str]:
     return items_of(value)
 
 
-def _always_on(document: Document, dialect: str) -> bool:
-    if dialect == "omp":
-        return document.get("alwaysapply") is True
+def _always_on(document: Document, resource: Resource) -> bool:
+    if resource.dialect == "omp":
+        is_sticky = f"/{resource.file.path}".endswith("/RULES.md") and resource.stem != "RULES"
+        return is_sticky or document.get("alwaysapply") is True
     activation = document.string("activation", "trigger").lower()
     return bool(document.flag("alwaysapply")) or activation in ("core", "kernel", "always_on")

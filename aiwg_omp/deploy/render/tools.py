@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from aiwg_omp.corpus.document import Document
 from aiwg_omp.deploy.render.text import Notes, names_of
+from aiwg_omp.deploy.render.tool_lists import declared_tools
 from aiwg_omp.omp.names import TOOL_ALIASES, TOOLS
 
 Vocabulary = dict[str, tuple[str, ...]]
@@ -42,7 +43,7 @@ COPILOT = _vocabulary(
     task="agent task custom-agent runSubagent",
     todo="todo todos TodoWrite",
 )
-VOCABULARIES = {"omp": CLAUDE, "claude": CLAUDE, "copilot": COPILOT}
+VOCABULARIES = {"omp": OMP, "claude": CLAUDE, "copilot": COPILOT}
 COPILOT_TOOLSETS = frozenset({"read", "search", "edit", "execute", "runcommands", "web", "agent"})
 
 # OMP does these with `read`, which also opens every file.
@@ -52,8 +53,6 @@ READING_TOOLS = frozenset({"read", "grep"})
 PARTS_OF_TOOLS = {**dict.fromkeys(PARTS_OF_READ, "read"), "notebookedit": "edit"}
 # What an agent with only a deny list starts from. It leaves out `eval` and `hub`, which run code.
 STANDARD_TOOLS = ("read", "write", "edit", "bash", "grep", "glob", "web_search", "todo")
-ALLOW_KEYS = ("tools", "allowedtools", "tool")
-DENY_KEYS = ("disallowedtools", "disallowedtool")
 
 
 class Limits(NamedTuple):
@@ -62,16 +61,17 @@ class Limits(NamedTuple):
 
 
 def tool_limits(document: Document, dialect: str, notes: Notes) -> Limits:
-    allowed, denied = _declared(document, dialect, notes)
+    allowed, denied = declared_tools(document, dialect, _is_known, notes)
     spawns = _spawns(document, dialect, allowed or [])
     if allowed is None and not denied:
         return Limits(None, spawns)
 
     forbidden: set[str] = set()
     partly_denied = []
+    denials = CLAUDE | VOCABULARIES[dialect]
     for name in denied:
         base, scope = _split(name, dialect)
-        targets = TOOLS if base == "*" else VOCABULARIES[dialect].get(base, ())
+        targets = TOOLS if base == "*" else denials.get(base, ())
         if base in PARTS_OF_TOOLS or base.startswith("mcp__"):
             partly_denied.append((name, PARTS_OF_TOOLS.get(base)))
         elif "task" in targets and scope and isinstance(spawns, list):
@@ -94,34 +94,8 @@ def tool_limits(document: Document, dialect: str, notes: Notes) -> Limits:
     return Limits(tools, spawns)
 
 
-def _declared(document: Document, dialect: str, notes: Notes) -> tuple[list[str] | None, list[str]]:
-    value = document.get(*ALLOW_KEYS)
-    denied = _names(document.get(*DENY_KEYS))
-    if document.flag("readonly") or document.string("permissionmode") == "plan":
-        denied += ["write", "edit"]
-    if isinstance(value, dict):  # `tools: {bash: false}`
-        switches = {name: str(on).lower() in ("true", "yes", "on") for name, on in value.items()}
-        denied += [name for name, on in switches.items() if not on]
-        return [name for name, on in switches.items() if on] or (None if value else []), denied
-    allowed = _names(value)
-    if "*" in allowed or allowed == ["all"]:
-        return None, denied
-    if not allowed and value != []:
-        if dialect == "omp" or not any(key in document.header.fields for key in ALLOW_KEYS):
-            return None, denied
-        notes.append(("tools-empty", ""))
-    return allowed, denied
-
-
-def _names(value: object) -> list[str]:
-    """Agent Skills separate tools with spaces; people also use semicolons."""
-    names: list[str] = []
-    for word in names_of(value, ",; \n\xa0"):
-        if word.startswith("(") and names:  # `Bash (git *)`
-            names[-1] += word
-        else:
-            names.append(word)
-    return names
+def _is_known(word: str) -> bool:
+    return any(word.lower() in names for names in (CLAUDE, COPILOT, PARTS_OF_READ))
 
 
 def _split(name: str, dialect: str) -> tuple[str, str]:
@@ -149,7 +123,7 @@ def _translated(
         if targets and (not scope or targets == ("task",)):
             tools += targets
         else:
-            left_over.append((name, base in PARTS_OF_READ and not scope))
+            left_over.append((name, base in PARTS_OF_READ and not scope and dialect != "omp"))
     if READING_TOOLS.intersection(tools) - forbidden and any(is_part for _, is_part in left_over):
         tools.append("read")
         left_over = [(name, is_part) for name, is_part in left_over if not is_part]
