@@ -4,11 +4,11 @@ import marshal
 import os
 import sys
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from functools import cache
 from hashlib import sha256
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from aiwg_omp.files import cache_folder, read_bytes, replace_user_file, short_key
 from aiwg_omp.templating import TEMPLATES
@@ -30,11 +30,33 @@ def file_stamp(status: os.stat_result) -> Stamp | None:
     return (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 
 
+def are_unchanged(stamps: Mapping[str, Stamp | None]) -> bool:
+    """Whether the files and folders at these locations still have these stamps."""
+    try:
+        for location, stamp in stamps.items():
+            now = os.stat(location)
+            if (now.st_size, now.st_mtime_ns, now.st_ctime_ns, now.st_ino) != stamp:
+                return False
+    except OSError:
+        return False
+    return True
+
+
 @cache
 def program_stamp() -> str:
     """Changes with the code whose results are cached, even if the version number stays."""
     package = os.path.dirname(__file__)
-    parts = (".", "bridge", "bridge/guard", "corpus", "corpus/search", "deploy", "deploy/render", "omp")
+    parts = (
+        ".",
+        "bridge",
+        "bridge/guard",
+        "corpus",
+        "corpus/layouts",
+        "corpus/search",
+        "deploy",
+        "deploy/render",
+        "omp",
+    )
     stamps = [
         (entry.name, entry.stat().st_mtime_ns)
         for folder in (TEMPLATES, *(os.path.join(package, part) for part in parts))
@@ -65,6 +87,14 @@ class Cache:
                 self._changed = True
         return self._used[key]  # type: ignore[return-value]
 
+    def get_if(self, key: Hashable, holds: Callable[[T], bool], compute: Callable[[], T]) -> T:
+        """For a result that carries the proof of its own freshness."""
+        known: Any = self._used.get(key, self._stored.get(key))
+        value: T = known if known is not None and holds(known) else compute()
+        self._changed |= value is not known and value != known
+        self._used[key] = value
+        return value
+
     def save(self) -> None:
         if self._changed:
             payload = marshal.dumps(self._used)
@@ -73,13 +103,13 @@ class Cache:
             self._changed = False
 
 
-def _checksum(payload: bytes) -> bytes:
-    return sha256(program_stamp().encode() + payload).digest()
+def _checksum(payload: bytes | memoryview) -> bytes:
+    return sha256(program_stamp().encode() + sha256(payload).digest()).digest()
 
 
 def _load(path: str) -> dict[Hashable, object]:
     with suppress(OSError):
-        content = read_bytes(path)
+        content = memoryview(read_bytes(path))
         if content[:32] == _checksum(content[32:]):
             stored: dict[Hashable, object] = marshal.loads(content[32:])
             return stored

@@ -5,6 +5,7 @@ from contextlib import suppress
 from hashlib import sha256
 
 TEMPORARY = ".aiwg-tmp"  # OMP loads anything that ends in .md, .ts or .js
+_BINARY = getattr(os, "O_BINARY", 0)  # Windows would convert line endings
 
 
 def digest(content: bytes) -> str:
@@ -12,8 +13,18 @@ def digest(content: bytes) -> str:
 
 
 def read_bytes(path: str) -> bytes:
-    with open(path, "rb", buffering=0) as file:
-        return file.read()
+    """Without a file object, whose extra system calls would outweigh a small file's reading."""
+    descriptor = os.open(path, os.O_RDONLY | _BINARY)
+    try:
+        chunks = []
+        while chunk := os.read(descriptor, 2**16):
+            chunks.append(chunk)
+        return b"".join(chunks)
+    except OSError as error:
+        error.filename = path
+        raise
+    finally:
+        os.close(descriptor)
 
 
 def read_if_present(path: str) -> bytes | None:
@@ -41,11 +52,14 @@ def replace_file(
     temporary = temporary or temporary_beside(path)
     try:
         # Exclusive creation never follows a link that waits under the temporary name.
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(content)
+        descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
+        try:
+            while content:
+                content = content[os.write(descriptor, content) :]
             if sync:
-                file.flush()
-                os.fsync(file.fileno())
+                os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
         if keep_mode:
             os.chmod(temporary, mode)
         os.replace(temporary, path)

@@ -3,7 +3,8 @@
 import os
 
 BRIDGE_FILE = "aiwg-bridge.ts"
-GUARD_FILE = "aiwg-guard.ts"
+# By scope. OMP loads one extension of each name, and a project must not replace the user's guard.
+GUARD_FILES = {"project": "aiwg-guard.ts", "user": "aiwg-user-guard.ts"}
 
 
 def bridge_source() -> bytes:

@@ -1,8 +1,5 @@
 """The command line. Each command's module is imported only when that command runs."""
 
-import gc
-import os
-import sys
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -90,18 +87,3 @@ def main(arguments: Sequence[str]) -> int:
 
     report_failure(failure, code, arguments)
     return code
-
-
-def run() -> None:
-    """The scripts' entry point."""
-    if sys.getfilesystemencoding() != "utf-8":
-        # File names go into receipts and headers, which must not depend on the locale.
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    # A command makes many small objects and few cycles, so looking for them rarely pays.
-    gc.set_threshold(200_000)
-    code = main(sys.argv[1:])
-    # Every line is flushed as it is printed. Tearing the interpreter down would only take time.
-    os._exit(code)

@@ -3,14 +3,17 @@
 import os
 from functools import partial
 
+from aiwg_omp.cache import Cache
 from aiwg_omp.config import AIWG_ROOT, LOCAL, STARTER, SourceChoice
-from aiwg_omp.corpus.layouts import LOOKED_FOR, read_bundles
-from aiwg_omp.corpus.layouts.aiwg import read_local_bundles
+from aiwg_omp.corpus.listing import bundles_in
 from aiwg_omp.corpus.model import Bundle, Source
-from aiwg_omp.corpus.tree import Tree
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import is_within
 from aiwg_omp.templating import TEMPLATES
+
+
+def default_source() -> SourceChoice:
+    return SourceChoice(AIWG_ROOT if os.environ.get("AIWG_ROOT") else STARTER)
 
 
 def choose_source(typed: str, project: str | None) -> SourceChoice:
@@ -60,33 +63,43 @@ def is_same_source(one: SourceChoice, other: SourceChoice, project: str) -> bool
     return first == second
 
 
-def read_source(choice: SourceChoice, project: str, *, fetch: bool = True) -> Source:
+def read_source(
+    choice: SourceChoice, project: str, cache: Cache | None = None, *, fetch: bool = True
+) -> Source:
     """A git source must have been pinned. Relative paths start at `project`."""
     if is_git(choice):
         from aiwg_omp.corpus.git import read_pinned
 
-        return read_pinned(choice, partial(_read_folder, choice), fetch=fetch)
+        return read_pinned(choice, partial(_read_folder, choice, cache), fetch=fetch)
     root = source_root(choice, project)
     if choice.source == LOCAL:
-        bundles = read_local_bundles(Tree(root)) if os.path.isdir(root) else []
-        return Source(LOCAL, root, _named_apart(bundles))
+        return Source(LOCAL, root, _local_bundles(root) if os.path.isdir(root) else ())
     _require_folder(choice.source, root, "bring it back, or correct its entry in aiwg.yml")
     # The recorded name, since a teammate's link or clone may lead to a folder of another name.
     name = os.path.basename(choice.source.rstrip("/")).strip(".")
     if choice.source == AIWG_ROOT or not name:
         name = os.path.basename(root)
-    return _read_folder(choice, root, name)
+    return _read_folder(choice, cache, root, name)
 
 
-def _read_folder(choice: SourceChoice, root: str, name: str) -> Source:
-    tree = Tree(root)
-    bundles = read_bundles(tree, name)
+def _local_bundles(root: str) -> tuple[Bundle, ...]:
+    from aiwg_omp.corpus.layouts.aiwg import read_local_bundles
+    from aiwg_omp.corpus.tree import Tree
+
+    return _named_apart(read_local_bundles(Tree(root)))
+
+
+def _read_folder(choice: SourceChoice, cache: Cache | None, root: str, name: str) -> Source:
+    root = os.path.realpath(root)
+    bundles = bundles_in(root, name, cache)
     if not any(bundle.resources for bundle in bundles):
+        from aiwg_omp.corpus.layouts import LOOKED_FOR
+
         raise AiwgError(
             f"{choice.source}: no resources found; looked for {LOOKED_FOR}",
             "point --source at a folder that holds one of these",
         )
-    return Source(choice.source, tree.root, _named_apart(bundles))
+    return Source(choice.source, root, _named_apart(bundles))
 
 
 def _named_apart(bundles: list[Bundle]) -> tuple[Bundle, ...]:

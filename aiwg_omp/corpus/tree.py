@@ -8,7 +8,7 @@ from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
-from aiwg_omp.cache import file_stamp
+from aiwg_omp.cache import Stamp, file_stamp
 from aiwg_omp.corpus.model import SourceFile
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import is_within, read_bytes
@@ -53,6 +53,8 @@ class Tree:
         self.root = os.path.realpath(root)
         self._listings: dict[str, Listing] = {}
         self._entries = 0
+        # Of all that was looked at. Where a link leads can change unseen, so it has none.
+        self.stamps: dict[str, Stamp | None] = {}
 
     def list(self, folder: str) -> Listing:
         """The entries of `folder` by name, sorted. The caller has checked any link to it."""
@@ -60,7 +62,9 @@ class Tree:
         if listing is None:
             if folder.count("/") >= MAX_DEPTH:
                 raise self._too_large(folder, f"folders are nested more than {MAX_DEPTH} deep")
-            entries = sorted(os.scandir(f"{self.root}/{folder}"), key=_BY_NAME)
+            location = f"{self.root}/{folder}"
+            self.stamps[location] = file_stamp(os.stat(location))
+            entries = sorted(os.scandir(location), key=_BY_NAME)
             listing = {entry.name: entry for entry in entries if entry.name not in NEVER_READ}
             self._listings[folder] = listing
             self._entries += len(listing)
@@ -82,6 +86,7 @@ class Tree:
     def link_fault(self, entry: "os.DirEntry[str]") -> str:
         if not entry.is_symlink():
             return ""
+        self.stamps[self.root] = None
         target = os.path.realpath(entry.path)
         if not is_within(target, self.root) or ".git" in target[len(self.root) :].split(os.sep):
             return "a link that leaves the source"
@@ -96,13 +101,14 @@ class Tree:
         fault = self.link_fault(entry) or name_fault(entry.name)
         if not fault:
             status = entry.stat()
+            stamp = self.stamps[entry.path] = file_stamp(status)
             if not stat.S_ISREG(status.st_mode):
                 fault = "not a regular file"
             elif status.st_size > limit:
                 fault = f"larger than {limit // 2**20} MiB"
             else:
                 executable = bool(status.st_mode & stat.S_IXUSR)
-                return SourceFile(path, entry.path, file_stamp(status), executable), ""
+                return SourceFile(path, entry.path, stamp, executable), ""
         return SourceFile(path, entry.path, None, False), fault
 
     def json(self, path: str) -> dict[str, Any] | None:

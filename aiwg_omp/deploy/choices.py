@@ -4,10 +4,18 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from aiwg_omp.config import AIWG_ROOT, LOCAL, STARTER, Config, SourceChoice
+from aiwg_omp.cache import Cache
+from aiwg_omp.config import LOCAL, Config, SourceChoice
 from aiwg_omp.corpus.model import Bundle, Source
 from aiwg_omp.corpus.selection import find_bundles, matching, select_bundles
-from aiwg_omp.corpus.sources import choose_source, is_git, is_same_source, read_source, source_root
+from aiwg_omp.corpus.sources import (
+    choose_source,
+    default_source,
+    is_git,
+    is_same_source,
+    read_source,
+    source_root,
+)
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.files import is_within
 from aiwg_omp.omp.scope import Scope
@@ -40,14 +48,14 @@ class Chosen(NamedTuple):
     notes: list[str]
 
 
-def choose(stored: Config | None, request: Request, scope: Scope) -> Chosen:
+def choose(stored: Config | None, request: Request, scope: Scope, cache: Cache) -> Chosen:
     config = stored or Config()
     typed = list(request.sources)
     choices, given = _with_sources(config.sources, typed, scope, first=stored is None)
     # By recorded name first, so that a source that is gone can still be let go.
     leaving = [c for c in choices if c.bundles and set(c.bundles) <= set(request.remove)]
     notes: list[str] = []
-    opened = [_open(c, scope, request.update, notes) for c in choices if c not in leaving]
+    opened = [_open(c, scope, cache, request.update, notes) for c in choices if c not in leaving]
     gone = {word for choice in leaving for word in choice.bundles}
     opened = _remove_bundles(opened, [w for w in request.remove if w not in gone], config.utils)
 
@@ -82,10 +90,6 @@ def _preferred(opened: Opened, request: Request, recorded: Sequence[str]) -> tup
     return _unique([*typed, *kept])
 
 
-def default_source() -> SourceChoice:
-    return SourceChoice(AIWG_ROOT if os.environ.get("AIWG_ROOT") else STARTER)
-
-
 def _unique(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(items))
 
@@ -111,7 +115,7 @@ def _with_sources(
 
 
 def _open(
-    choice: SourceChoice, scope: Scope, update: bool, notes: list[str]
+    choice: SourceChoice, scope: Scope, cache: Cache, update: bool, notes: list[str]
 ) -> tuple[SourceChoice, Source]:
     if not is_git(choice):
         _refuse_overlap(choice, scope)
@@ -122,7 +126,7 @@ def _open(
         if old != choice.commit:
             moved = f"moved from {old[:10]} to" if old else "pinned at"
             notes.append(f"{choice.source} {moved} {choice.commit[:10]}")
-    return choice, read_source(choice, scope.base)
+    return choice, read_source(choice, scope.base, cache)
 
 
 def _refuse_overlap(choice: SourceChoice, scope: Scope) -> None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILE, bridge_source
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
 from aiwg_omp.cache import Cache
 from aiwg_omp.config import Config
 from aiwg_omp.deploy.block import block_of, split_block
@@ -40,7 +40,9 @@ def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wan
 
     # Patterns are checked even while the guard is off.
     if config.policy and (content := cache.get(("guard", repr(config.policy)), guard)):
-        wanted[f"{folder}/{GUARD_FILE}"] = _generated(content, "omp-guard", "omp-extension")
+        wanted[f"{folder}/{GUARD_FILES[scope.name]}"] = _generated(
+            content, "omp-guard", "omp-extension"
+        )
     return wanted
 
 

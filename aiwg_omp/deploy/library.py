@@ -12,8 +12,13 @@ from aiwg_omp.config import LOCAL, STARTER, Config, SourceChoice
 from aiwg_omp.corpus.model import Source
 from aiwg_omp.corpus.search.catalog import SEARCHED_KINDS, Catalog, Entry
 from aiwg_omp.corpus.search.lookup import Claims, distinct, look_up
-from aiwg_omp.corpus.sources import choose_source, is_git, is_same_source, read_source
-from aiwg_omp.deploy.choices import default_source
+from aiwg_omp.corpus.sources import (
+    choose_source,
+    default_source,
+    is_git,
+    is_same_source,
+    read_source,
+)
 from aiwg_omp.deploy.config_file import read_config
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.files import read_bytes
@@ -127,13 +132,13 @@ def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> L
     problems = []
     for choice, its_scope in wanted:
         try:
-            sources.append(_read(choice, its_scope, fetch))
+            sources.append(_read(choice, its_scope, cache, fetch))
         except AiwgError as problem:
             problems.append(problem)
     if problems and (typed or not any(source.bundles for source in sources)):
         raise problems[0]
     if not typed and all(source.location != STARTER for source in sources):
-        sources.append(_starter_kernel())
+        sources.append(_starter_kernel(cache))
 
     roots = [source.root for source in sources]
     sources = [source for n, source in enumerate(sources) if source.root not in roots[:n]]
@@ -162,17 +167,17 @@ def _as_recorded(choice: SourceChoice, scope: Scope, config: Config) -> SourceCh
     return choice
 
 
-def _read(choice: SourceChoice, scope: Scope, fetch: bool) -> Source:
+def _read(choice: SourceChoice, scope: Scope, cache: Cache, fetch: bool) -> Source:
     if fetch and is_git(choice) and not choice.commit:
         from aiwg_omp.corpus.git import pin
 
         choice = pin(choice)  # for this run alone
-    return read_source(choice, scope.base, fetch=fetch)
+    return read_source(choice, scope.base, cache, fetch=fetch)
 
 
-def _starter_kernel() -> Source:
+def _starter_kernel(cache: Cache) -> Source:
     """The part of the starter that every deployment gets."""
-    starter = read_source(SourceChoice(STARTER), "")
+    starter = read_source(SourceChoice(STARTER), "", cache)
     kernel = tuple(entry.resource for entry in Catalog([starter]).entries if entry.card.kernel)
     return starter._replace(bundles=(starter.bundles[0]._replace(role="kernel", resources=kernel),))
 
@@ -181,30 +186,29 @@ def _deployed_names(scope: Scope, cache: Cache) -> Iterator[tuple[tuple[str, str
     """By bundle and path in the source. A whole survey would cost more than the search."""
     for kind in SEARCHED_KINDS:
         folder = scope.locate(scope.folders[kind])
-        present = set(os.listdir(folder)) if os.path.isdir(folder) else set()
         if kind != "skill":
             origins = _origins(folder, scope.tag if kind == "agent" else "", cache)
-            yield from ((origins[f], f.removesuffix(".md")) for f in origins if f in present)
-            continue
-        for name in sorted(present):
-            origin = _origins(f"{folder}/{name}", "", cache).get("SKILL.md")
-            if origin and os.path.lexists(f"{folder}/{name}/SKILL.md"):
-                yield origin, name
+            yield from ((origin, file.removesuffix(".md")) for file, origin in origins.items())
+        elif os.path.isdir(folder):
+            for name in sorted(os.listdir(folder)):
+                if origin := _origins(f"{folder}/{name}", "", cache).get("SKILL.md"):
+                    yield origin, name
 
 
 def _origins(folder: str, tag: str, cache: Cache) -> dict[str, tuple[str, str]]:
     """A damaged receipt is for `status` to report; it must not stop a search."""
-    path = f"{folder}/{MANIFEST}"
     try:
-        status = os.lstat(path)
-        if not stat.S_ISREG(status.st_mode):
-            return {}
-        stamp = file_stamp(status)
-        return cache.get(stamp and (path, stamp, tag), partial(_read_origins, path, tag))
+        # Receipts are replaced by renaming, which changes their folder's stamp.
+        stamp = file_stamp(os.stat(folder))
+        return cache.get(stamp and (folder, stamp, tag), partial(_read_origins, folder, tag))
     except (OSError, AiwgError):
         return {}
 
 
-def _read_origins(path: str, tag: str) -> dict[str, tuple[str, str]]:
+def _read_origins(folder: str, tag: str) -> dict[str, tuple[str, str]]:
+    path = f"{folder}/{MANIFEST}"
+    if not stat.S_ISREG(os.lstat(path).st_mode):
+        return {}
     receipts = read_entries(parse_receipt_file(read_bytes(path), path), path, tag)
-    return {name: (r.get("bundle", ""), r.get("source", "")) for name, r in receipts.items() if r}
+    present = {name: receipts.get(name) for name in os.listdir(folder)}
+    return {name: (r.get("bundle", ""), r.get("source", "")) for name, r in present.items() if r}

@@ -81,7 +81,7 @@ def line_ending_variants(content: bytes) -> tuple[bytes, ...]:
 
 def with_lf_hash(receipt: Receipt, content: bytes) -> Receipt:
     """Once git has converted mixed line endings, no conversion back gives the receipt's `hash`."""
-    variants = line_ending_variants(content) if b"\r\n" in content else ()
+    variants = line_ending_variants(content) if b"\r" in content else ()
     is_mixed = variants and content not in variants
     return {**receipt, LF_HASH: digest(variants[0])} if is_mixed else receipt
 
@@ -99,41 +99,45 @@ def true_receipt(
 
 
 def decide(path: str, wanted: Wanted | None, recorded: Receipt | None, found: Found | None) -> Step:
-    def step(action: Action, state: State, after: Receipt | None, reason: str = "") -> Step:
-        return Step(path, action, state, recorded, after, found, wanted, reason)
+    action, state, after, reason = _cell(wanted.receipt if wanted else None, recorded, found)
+    return Step(path, action, state, recorded, after, found, wanted, reason)
 
-    new = wanted.receipt if wanted else None
+
+def _cell(
+    new: Receipt | None, recorded: Receipt | None, found: Found | None
+) -> tuple[Action, State, Receipt | None, str]:
+    """The action, the state, the receipt afterwards, and why a file is kept."""
     if found is None:
         if new is None:
-            return step(Action.FORGET if recorded else Action.LEAVE, State.OUTDATED, None)
-        return step(Action.RESTORE if recorded else Action.CREATE, State.MISSING, new)
+            return Action.FORGET if recorded else Action.LEAVE, State.OUTDATED, None, ""
+        return Action.RESTORE if recorded else Action.CREATE, State.MISSING, new, ""
     if recorded is None:
         if new is None:
-            return step(Action.LEAVE, State.CURRENT, None)
-        return step(Action.KEEP, State.BLOCKED, None, found.obstacle or "not ours")
+            return Action.LEAVE, State.CURRENT, None, ""
+        return Action.KEEP, State.BLOCKED, None, found.obstacle or "not ours"
 
     if found.matches(recorded):
         if new is None:
-            return step(Action.DELETE, State.OUTDATED, None)
+            return Action.DELETE, State.OUTDATED, None, ""
         if LF_HASH in recorded and new["hash"] == recorded["hash"]:
             new = {**new, LF_HASH: recorded[LF_HASH]}
         if new == recorded:
-            return step(Action.LEAVE, State.CURRENT, recorded)
+            return Action.LEAVE, State.CURRENT, recorded, ""
         same_mode = new.get("executable") == recorded.get("executable")
         if same_mode and new["hash"] == recorded["hash"]:
-            return step(Action.MEND, State.OUTDATED, new)
+            return Action.MEND, State.OUTDATED, new, ""
         if same_mode and found.matches(new):  # git converted the source as well
-            return step(Action.LEAVE, State.CURRENT, recorded)
-        return step(Action.UPDATE, State.OUTDATED, new)
+            return Action.LEAVE, State.CURRENT, recorded, ""
+        return Action.UPDATE, State.OUTDATED, new, ""
 
     edited = found.obstacle or "edited"
     if new is None:
-        return step(Action.KEEP, State.EDITED, recorded, f"{edited}, and no longer wanted")
+        return Action.KEEP, State.EDITED, recorded, f"{edited}, and no longer wanted"
     if found.matches(new):
-        return step(Action.MEND, State.OUTDATED, new)
+        return Action.MEND, State.OUTDATED, new, ""
     if new["hash"] == recorded["hash"]:
-        return step(Action.KEEP, State.EDITED, recorded, edited)
-    return step(Action.KEEP, State.EDITED_OUTDATED, recorded, f"{edited}, and an update waits")
+        return Action.KEEP, State.EDITED, recorded, edited
+    return Action.KEEP, State.EDITED_OUTDATED, recorded, f"{edited}, and an update waits"
 
 
 def leave(step: Step, state: State = State.CURRENT) -> Step:

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILE
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
+from aiwg_omp.cache import Cache
 from aiwg_omp.config import STARTER, Config, SourceChoice
 from aiwg_omp.corpus.selection import Selected, is_exact, matching
 from aiwg_omp.corpus.sources import read_source
@@ -12,7 +13,9 @@ from aiwg_omp.deploy.renderer import Renderer
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.progress import tracked
 
-OUR_EXTENSIONS = frozenset(name.removesuffix(".ts") for name in (BRIDGE_FILE, GUARD_FILE))
+OUR_EXTENSIONS = frozenset(
+    name.removesuffix(".ts") for name in (BRIDGE_FILE, *GUARD_FILES.values())
+)
 
 
 class Picked(NamedTuple):
@@ -25,12 +28,14 @@ class Picked(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def pick_resources(bundles: Sequence[Selected], config: Config, renderer: Renderer) -> Picked:
+def pick_resources(
+    bundles: Sequence[Selected], config: Config, renderer: Renderer, cache: Cache
+) -> Picked:
     picked = Picked([], [], [], set(), set(), [], [])
     built_in: list[Candidate] = []
     if not any(each.source.location == STARTER for each in bundles):
         choice = SourceChoice(STARTER)
-        starter = read_source(choice, "")
+        starter = read_source(choice, "", cache)
         bundles = [*bundles, Selected(starter, choice, starter.bundles[0], asked=False)]
 
     pairs = [(each, resource) for each in bundles for resource in each.bundle.resources]

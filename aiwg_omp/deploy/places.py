@@ -21,6 +21,7 @@ HOME_ENTRIES = {
 }
 _HOME_NAMES = {path: name for name, path in HOME_ENTRIES.items()}
 _NEVER_MANAGED = frozenset({"", ".", "..", ".git", MANIFEST, TEMPORARY})
+_SEPARATORS = frozenset("/\\:\0")
 NESTED_KINDS = ("skill", "extension")
 
 
@@ -54,7 +55,7 @@ def receipt_place(scope: Scope, path: str) -> tuple[str, str]:
 
 def is_plain_name(name: str) -> bool:
     is_text = name.isascii() or name.encode(errors="ignore").decode() == name
-    return is_text and name.lower() not in _NEVER_MANAGED and not any(c in name for c in "/\\:\0")
+    return is_text and name.lower() not in _NEVER_MANAGED and _SEPARATORS.isdisjoint(name)
 
 
 def is_managed(scope: Scope, path: str) -> bool:

@@ -9,7 +9,7 @@ from aiwg_omp.config import Config
 from aiwg_omp.corpus.selection import Selection, select_bundles
 from aiwg_omp.deploy.choices import Request, choose
 from aiwg_omp.deploy.collisions import Candidate, settle_names
-from aiwg_omp.deploy.config_file import config_edit, read_config
+from aiwg_omp.deploy.config_file import read_config
 from aiwg_omp.deploy.generated import context_files, extension_files, root_context
 from aiwg_omp.deploy.holding import unreadable, vanished
 from aiwg_omp.deploy.model_roles import model_roles
@@ -18,7 +18,7 @@ from aiwg_omp.deploy.outputs import deployed_paths, files_of, fingerprint, parts
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.picking import Picked, pick_resources
 from aiwg_omp.deploy.places import config_path
-from aiwg_omp.deploy.plan import Plan, server_paths, steps_for
+from aiwg_omp.deploy.plan import Edit, Plan, server_paths, steps_for
 from aiwg_omp.deploy.renderer import Renderer
 from aiwg_omp.deploy.shadows import shadowed_paths
 from aiwg_omp.deploy.survey import Survey, survey_scope
@@ -45,13 +45,13 @@ def plan_deployment(
 ) -> Plan:
     survey = survey_scope(scope, join_conflicts=join_conflicts)
     observer = Observer(survey)
-    stored, config_bytes = read_config(scope, cache)
+    stored, text = read_config(scope, cache)
     if stored is None:
         _require_start(survey, request)
-    config, opened, notes = choose(stored, request, scope)
+    config, opened, notes = choose(stored, request, scope, cache)
     selection = select_bundles(opened, config.utils)
     renderer = Renderer(cache, model_roles(scope, config))
-    picked = pick_resources(selection.bundles, config, renderer)
+    picked = pick_resources(selection.bundles, config, renderer, cache)
     unused = _check_patterns(config, request, picked)
     resources = _resources(picked, selection, config, renderer, survey)
 
@@ -65,12 +65,18 @@ def plan_deployment(
         wanted |= context
         diagnostics += hidden
 
+    edit = None
+    if config != stored:
+        from aiwg_omp.deploy.config_text import config_bytes
+
+        new_text = config_bytes(scope, text, stored, config, cache)
+        edit = Edit(config_path(scope), text, new_text)
     among = survey.paths - server_paths(survey)  # `aiwg mcp` decides about those
     shadows = shadowed_paths(survey, wanted, cache)
     return Plan(
         observer,
         steps_for(observer, wanted, among, held=resources.held, shadows=shadows),
-        config_edit(scope, config_bytes, stored, config, cache),
+        edit,
         tuple(diagnostics),
         tuple(notes),
         resources.counts,

@@ -1,6 +1,6 @@
 """Removing a deployment is a plan that wants nothing. It needs no source and no valid config."""
 
-from aiwg_omp.deploy.config_file import is_untouched
+from aiwg_omp.deploy.config_text import is_untouched
 from aiwg_omp.deploy.observe import Observer
 from aiwg_omp.deploy.places import config_path
 from aiwg_omp.deploy.plan import Edit, Plan, letting_go, steps_for

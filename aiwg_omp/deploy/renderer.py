@@ -76,8 +76,7 @@ class Renderer:
         from aiwg_omp.deploy.render import render
 
         out = render(resource, read_bytes(resource.file.location), self.models, name)
-        rendered = Rendered(out.name, out.kernel, digest(out.content), out.source_digest, out.notes)
-        return rendered, out.content
+        return Rendered(out.name, out.kernel, out.digest, out.source_digest, out.notes), out.content
 
     def _copy(self, file: SourceFile) -> tuple[Rendered, bytes]:
         from aiwg_omp.deploy.render.checks import hidden_characters

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILE
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
 from aiwg_omp.doctor.asking import ask_omp
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
@@ -69,7 +69,9 @@ def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examinati
 def _guard(site: Site, findings: list[Finding]) -> Iterator[Finding]:
     """The guard imports the bridge: it needs that file, but not that OMP loads it too."""
     folder = site.locate(site.scope.folders["extension"])
-    guard, bridge = (os.path.join(folder, name) for name in (GUARD_FILE, BRIDGE_FILE))
+    guard, bridge = (
+        os.path.join(folder, name) for name in (GUARD_FILES[site.scope.name], BRIDGE_FILE)
+    )
     shown = site.show(guard)
     causes = [f"no {site.show(file)}" for file in (guard, bridge) if not os.path.isfile(file)]
     causes += [f"see {f.code}" for f in findings if f.subject == shown and f.code in _LOSSES]

@@ -2,7 +2,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILE, bridge_source
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
 from aiwg_omp.bridge.policy import parse_policy, render_guard
 from aiwg_omp.omp.rpc import RpcClient
 
@@ -24,8 +24,10 @@ def extensions(project):
 @pytest.fixture
 def guard(extensions):
     def deploy(**section):
-        (extensions / GUARD_FILE).write_bytes(render_guard(parse_policy(section, "aiwg.yml")))
-        return extensions / GUARD_FILE
+        (extensions / GUARD_FILES["project"]).write_bytes(
+            render_guard(parse_policy(section, "aiwg.yml"))
+        )
+        return extensions / GUARD_FILES["project"]
 
     return deploy
 

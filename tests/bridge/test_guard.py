@@ -38,6 +38,10 @@ def test_the_command_line_turns_it_on_and_off_in_each_scope(omp, project, home):
     deploy_guard("user", home / ".omp" / "agent")
     assert attempt() == ["AIWG.md", "WORKSPACE.md", "by-project"]
 
+    (project / "by-project").unlink()
+    folder.aiwg("deploy", "omp", "--policy", "guard")
+    assert attempt() == ["AIWG.md", "WORKSPACE.md"]
+
 
 def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):
     guard(

@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import time
 
 import pytest
 
@@ -229,6 +230,31 @@ def test_a_same_size_edit_within_one_clock_tick_is_seen(project, stocked):
         os.utime(stocked / "rules/style.md", (1, 1))
         project.deploy(stocked)
         assert word in project.read(".omp/rules/style.md")
+
+
+def test_a_cached_walk_sees_every_kind_of_change(project, stocked):
+    def settled_refresh():
+        time.sleep(0.06)  # past the clock tick, within which nothing is cached
+        project.aiwg("refresh")
+
+    project.deploy(stocked)
+    settled_refresh()
+    stocked.write({"skills/pack/references/more.md": "hat"})
+    settled_refresh()
+    assert project.read(".agents/skills/pack/references/more.md") == "hat"
+    before = (stocked / "skills/pack/references/more.md").stat()
+    stocked.write({"skills/pack/references/more.md": "cap"})
+    os.utime(
+        stocked / "skills/pack/references/more.md", ns=(before.st_atime_ns, before.st_mtime_ns)
+    )
+    settled_refresh()
+    assert project.read(".agents/skills/pack/references/more.md") == "cap"
+    (stocked / "skills/pack/references/more.md").chmod(0o755)
+    settled_refresh()
+    assert os.access(project / ".agents/skills/pack/references/more.md", os.X_OK)
+    (stocked / "agents/helper.md").unlink()
+    settled_refresh()
+    assert agents(project) == ""
 
 
 def test_a_corrupt_cache_is_rebuilt_silently(project, stocked, home):

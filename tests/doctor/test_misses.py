@@ -221,14 +221,14 @@ def test_user_scope_loses_to_the_project_that_omp_starts_in(project, library, ho
             ".omp/rules/rival.mdc": "---\ndescription: d\n---\nElse.\n",
             ".omp/skills/rival/SKILL.md": skill("rival"),
             ".omp/prompts/fine.md": "Else.\n",
-            GUARD: "export default () => {};\n",
+            ".omp/extensions/aiwg-user-guard.ts": "export default () => {};\n",
         }
     )
     found = doctor(project, "--scope", "user", "--live")
 
-    lost = "agents/rival.md rules/rival.md skills/rival/SKILL.md extensions/aiwg-guard.ts"
+    lost = "agents/rival.md rules/rival.md skills/rival/SKILL.md extensions/aiwg-user-guard.ts"
     assert found == {
-        "guard-off": {"~/.omp/agent/extensions/aiwg-guard.ts"},
+        "guard-off": {"~/.omp/agent/extensions/aiwg-user-guard.ts"},
         "dropped": {"~/.omp/agent/skills/bare/SKILL.md"},
         "shadowed": paths("~/.omp/agent/{}", lost),
     }

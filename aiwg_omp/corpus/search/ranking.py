@@ -67,7 +67,11 @@ def rank(catalog: Catalog, phrase: str, kinds: Sequence[str] = ()) -> list[Hit]:
         scores[number] = _with_name(scores[number], name, found)
     scores |= _exact(phrase, entries, allowed, shortlist)
     hits = [
-        Hit(entries[n], _faded(score, len(found)), tuple(f.term.word for f in found if n in f.strength))
+        Hit(
+            entries[n],
+            _faded(score, len(found)),
+            tuple(f.term.word for f in found if n in f.strength),
+        )
         for n, score in sorted(scores.items(), key=lambda item: (-item[1], item[0]))
         if score >= MIN_SCORE
     ]

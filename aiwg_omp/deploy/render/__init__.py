@@ -18,9 +18,10 @@ from aiwg_omp.files import digest
 class Output(NamedTuple):
     name: str
     kernel: bool
-    content: bytes
+    digest: str
     source_digest: str
     notes: Notes
+    content: bytes
 
 
 def render(
@@ -42,5 +43,10 @@ def render(
     else:
         text = render_skill(document, name, renamed=name != own_name)
     # A checkout with other line endings must give the same receipt.
-    source_digest = digest(source.replace(b"\r\n", b"\n") if b"\r" in source else source)
-    return Output(name, bool(document.flag("kernel")), text.encode(), source_digest, notes)
+    unix = source.replace(b"\r\n", b"\n") if b"\r" in source else source
+    source_digest = digest(unix)
+    is_copy = text is document.text and source.startswith(b"---") and unix is source
+    content = source if is_copy else text.encode()
+    content_digest = source_digest if is_copy else digest(content)
+    kernel = bool(document.flag("kernel"))
+    return Output(name, kernel, content_digest, source_digest, notes, content)
