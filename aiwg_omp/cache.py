@@ -99,7 +99,7 @@ class Cache:
         if self._changed:
             payload = marshal.dumps(self._used)
             with suppress(OSError):
-                replace_user_file(self._path, _checksum(payload) + payload)
+                replace_user_file(self._path, _checksum(payload), payload)
             self._changed = False
 
 

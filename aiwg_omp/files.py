@@ -41,8 +41,7 @@ def temporary_beside(path: str) -> str:
 
 def replace_file(
     path: str,
-    content: bytes,
-    *,
+    *chunks: bytes,
     mode: int = 0o666,
     keep_mode: bool = False,
     sync: bool = False,
@@ -54,8 +53,9 @@ def replace_file(
         # Exclusive creation never follows a link that waits under the temporary name.
         descriptor = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode)
         try:
-            while content:
-                content = content[os.write(descriptor, content) :]
+            for rest in chunks:
+                while rest:
+                    rest = rest[os.write(descriptor, rest) :]
             if sync:
                 os.fsync(descriptor)
         finally:
@@ -71,11 +71,11 @@ def replace_file(
         raise
 
 
-def replace_user_file(path: str, content: bytes, *, sync: bool = False) -> None:
+def replace_user_file(path: str, *chunks: bytes, sync: bool = False) -> None:
     """Write in one of the user's folders, where no lock keeps other runs away."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
     temporary = f"{path}.{os.urandom(6).hex()}{TEMPORARY}"
-    replace_file(path, content, mode=0o600, sync=sync, temporary=temporary)
+    replace_file(path, *chunks, mode=0o600, sync=sync, temporary=temporary)
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -211,6 +211,7 @@ def _git(choice: SourceChoice, git_dir: str, *arguments: str, progress: bool = F
     from aiwg_omp.gitrun import GitFailed, run_git
 
     settings = {"core.hooksPath": os.devnull, "gc.auto": "0", "maintenance.auto": "false"}
+    settings["checkout.workers"] = "0"  # one per core
     if typed := _typed_urls.get(choice.source):
         settings[f"url.{typed}.insteadOf"] = choice.source
     try:

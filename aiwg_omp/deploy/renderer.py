@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 from aiwg_omp.cache import Cache
 from aiwg_omp.corpus.model import Resource, SourceFile, Unreadable
+from aiwg_omp.deploy.spool import Spool
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import digest, read_bytes
-
-HELD_BYTES = 12 * 2**20  # beyond this, a large corpus is read twice rather than held
 
 
 class Rendered(NamedTuple):
@@ -25,8 +24,7 @@ class Renderer:
         self._cache = cache
         self.models = models
         self._models_key = repr(sorted(models.items()))
-        self._held: dict[str, bytes] = {}
-        self._held_bytes = 0
+        self._spool = Spool()
 
     def rendered(self, resource: Resource, name: str = "") -> Rendered:
         """What the main file becomes, under `name` if it is not to have its own."""
@@ -44,7 +42,7 @@ class Renderer:
         return self._cached(key, "", lambda: self._copy(file))
 
     def content(self, resource: Resource, name: str, file: SourceFile, expected: str) -> bytes:
-        if (content := self._held.get(expected)) is not None:
+        if (content := self._spool.get(expected)) is not None:
             return content
         is_main = file is resource.file and resource.kind != "extension"
         try:
@@ -60,9 +58,7 @@ class Renderer:
     ) -> Rendered:
         def compute() -> tuple[object, ...]:
             rendered, content = make()
-            if self._held_bytes < HELD_BYTES:
-                self._held[rendered.digest] = content
-                self._held_bytes += len(content)
+            self._spool.put(rendered.digest, content)
             return tuple(rendered)
 
         try:

@@ -25,7 +25,7 @@ def ledger_of(omp_folder: str) -> str:
 
 
 def read_state(ledger: str) -> RunState:
-    with suppress(OSError, ValueError, TypeError):
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError, ValueError, TypeError):
         token, busy, empty_folders = json.loads(read_bytes(os.path.join(ledger, "state.json")))
         return RunState(token, busy, tuple(empty_folders))
     return RunState()

@@ -4,6 +4,7 @@ import os
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -29,8 +30,18 @@ TARGETS = {
     "list": (0.12, RULER),
     "--version": (1.3, CLICK),
     "--help": (1.3, CLICK),
-    **{f"10x: {name}": (10, name) for name in (FIRST, "no-op refresh", "remove")},
+    **{
+        f"10x: {name}": (10, name)
+        for name in (FIRST, "no-op refresh", "first discover", "discover", "remove")
+    },
 }
+# A process inherits its parent's peak memory, so a small parent starts each one.
+STOPWATCH = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", status, time.perf_counter() - start, usage.ru_maxrss)
+"""
 
 
 class Bench:
@@ -52,17 +63,12 @@ class Bench:
 
     def time(self, name, *command):
         environment = {"HOME": str(self.home), "PATH": f"{self.scripts}:{os.environ['PATH']}"}
-        with tempfile.TemporaryFile() as output:
-            start = time.perf_counter()
-            process = subprocess.Popen(
-                command, cwd=self.project, env=environment, stdout=output, stderr=output
-            )
-            _, status, usage = os.wait4(process.pid, 0)
-            self.seconds[name].append(time.perf_counter() - start)
-            process.returncode = status
-            output.seek(0)
-            assert status == 0, (command, output.read().decode())
-        self.mebibytes[name] = max(self.mebibytes[name], usage.ru_maxrss // 1024)
+        stopwatch = [sys.executable, "-S", "-c", STOPWATCH, *command]
+        done = subprocess.run(stopwatch, cwd=self.project, env=environment, capture_output=True)
+        status, seconds, kibibytes = done.stdout.split()[-3:]
+        assert status == b"0", (command, done.stderr.decode())
+        self.seconds[name].append(float(seconds))
+        self.mebibytes[name] = max(self.mebibytes[name], int(kibibytes) // 1024)
 
     def aiwg(self, name, *arguments):
         self.time(name, self.scripts / "aiwg", *arguments)

@@ -1,5 +1,6 @@
 """Every resource of some sources, with its name. A file is read again only when it changes."""
 
+import marshal
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
@@ -41,7 +42,7 @@ class Entry(NamedTuple):
 class Catalog:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.key = "\n".join(source.root for source in sources if source.bundles)
-        self._just_read: dict[str, Passages] = {}
+        self._just_read: dict[str, bytes] = {}  # packed, which halves a large corpus's memory
         self.entries: list[Entry] = []
         cache = Cache(f"cards of {self.key}")
         seen: Counter[str] = Counter()
@@ -64,7 +65,8 @@ class Catalog:
         location = entry.resource.file.location
         if not entry.card.fault and location not in self._just_read:
             self._card(entry.resource, None)
-        return self._just_read.pop(location, Passages())
+        packed = self._just_read.pop(location, None)
+        return Passages._make(marshal.loads(packed)) if packed else Passages()
 
     def _card(self, resource: Resource, cache: Cache | None) -> Card:
         if resource.refusal:
@@ -81,7 +83,8 @@ class Catalog:
         from aiwg_omp.corpus.search.card import read_card
 
         try:
-            card, self._just_read[resource.file.location] = read_card(resource)
+            card, passages = read_card(resource)
+            self._just_read[resource.file.location] = marshal.dumps(tuple(passages))
         except Unreadable as fault:
             card = Card(resource.stem, fault=str(fault))
         return tuple(card)

@@ -50,14 +50,15 @@ class Index:
         key = (sqlite3.sqlite_version, short_key(contents))
         self._database = sqlite3.connect(":memory:")
         try:
-            self._database.deserialize(cache.get(key, lambda: _build(catalog)))
+            image = cache.get(key, lambda: _build(catalog))
+            cache.save()  # first, because saving and loading each make a copy
+            self._database.deserialize(image)
             self._database.executescript(_STEMMER)
         except (sqlite3.OperationalError, AttributeError) as error:
             raise AiwgError(
                 f"this Python's SQLite {sqlite3.sqlite_version} cannot search: {error}",
                 "use a Python with SQLite 3.36 or later and FTS5; `aiwg list` needs neither",
             ) from None
-        cache.save()
         (lengths,) = self._database.execute("SELECT lengths FROM extras").fetchone()
         self.lengths: dict[str, list[float]] = marshal.loads(lengths)  # 1 is a field's average
 

@@ -1,0 +1,42 @@
+"""Rendered bytes between plan and apply: in memory, and past a limit in a temporary file."""
+
+import os
+import weakref
+from contextlib import suppress
+from typing import IO
+
+MEMORY_BYTES = 12 * 2**20
+
+
+class Spool:
+    def __init__(self) -> None:
+        self._kept: dict[str, bytes | tuple[int, int]] = {}  # or offset and length in the file
+        self._size = 0
+        self._file: IO[bytes] | None = None
+
+    def put(self, key: str, content: bytes) -> None:
+        self._size += len(content)
+        if self._size < MEMORY_BYTES:
+            self._kept[key] = content
+            return
+        with suppress(OSError):  # what is not kept is rendered again
+            file = self._overflow()
+            offset = file.seek(0, os.SEEK_END)
+            if file.write(content) == len(content):
+                self._kept[key] = (offset, len(content))
+
+    def get(self, key: str) -> bytes | None:
+        kept = self._kept.get(key)
+        if not isinstance(kept, tuple):
+            return kept
+        file = self._overflow()
+        file.seek(kept[0])
+        return file.read(kept[1])
+
+    def _overflow(self) -> IO[bytes]:
+        if self._file is None:
+            import tempfile
+
+            self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        return self._file
