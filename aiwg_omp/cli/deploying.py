@@ -6,7 +6,15 @@ import click
 
 from aiwg_omp.cache import Cache
 from aiwg_omp.cli.completion import complete_bundles, complete_resources
-from aiwg_omp.cli.options import PROVIDERS, Command, Common, check_provider, common_options
+from aiwg_omp.cli.options import (
+    PROVIDERS,
+    Command,
+    Common,
+    check_provider,
+    common_options,
+    source_option,
+    stacked,
+)
 from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import carry_out, contents, report, where
 from aiwg_omp.deploy.choices import Request
@@ -29,13 +37,7 @@ def choice_options(command: Command) -> Command:
         "shell_complete": complete_resources,
     }
     options = [
-        click.option(
-            "--source",
-            "sources",
-            multiple=True,
-            metavar="PATH|GIT-URL[@REF]",
-            help="Add a source; `starter` is the built-in one.",
-        ),
+        source_option("Add a source; `starter` is the built-in one."),
         click.option(
             "--copy-all/--no-copy-all",
             default=None,
@@ -72,9 +74,7 @@ def choice_options(command: Command) -> Command:
         ),
         force_option,
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return stacked(options, command)
 
 
 def converge(common: Common, request: Request, *, force: bool = False) -> int:

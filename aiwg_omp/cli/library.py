@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from aiwg_omp.cli.completion import complete_shown
-from aiwg_omp.cli.options import Command, Common, common_options
+from aiwg_omp.cli.options import Command, Common, common_options, source_option, stacked
 from aiwg_omp.cli.output import counted, inert, say, say_json
 from aiwg_omp.corpus.model import KIND_WORDS
 from aiwg_omp.corpus.search.catalog import SEARCHED_KINDS, Entry
@@ -24,13 +24,7 @@ SUMMARY_LENGTH = 240
 
 def library_options(command: Command) -> Command:
     options = [
-        click.option(
-            "--source",
-            "sources",
-            multiple=True,
-            metavar="PATH|GIT-URL[@REF]",
-            help="Look here instead of in the recorded sources.",
-        ),
+        source_option("Look here instead of in the recorded sources."),
         click.option(
             "--format",
             "form",
@@ -39,10 +33,7 @@ def library_options(command: Command) -> Command:
         ),
         click.option("--compact/--pretty", help="JSON on one line, or indented."),
     ]
-    command = common_options(searches=True)(command)
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return stacked([*options, common_options(searches=True)], command)
 
 
 def _open(common: Common, sources: Sequence[str]) -> Library:

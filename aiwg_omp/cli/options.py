@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import click
@@ -25,6 +25,18 @@ def check_provider(_: object, __: object, name: str | None) -> None:
     if name is not None and name.lower() not in PROVIDERS:
         note = " (`pi` is a separate harness)" if name == "pi" else ""
         raise click.UsageError(f"`{name}` is not a provider: aiwg deploys to `omp` alone{note}")
+
+
+def stacked(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
+    """Apply decorators as if they stood above `command` in this order."""
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+def source_option(help_text: str) -> Callable[[Command], Command]:
+    metavar = "PATH|GIT-URL[@REF]"
+    return click.option("--source", "sources", multiple=True, metavar=metavar, help=help_text)
 
 
 def common_options(*, writes: bool = False, searches: bool = False) -> Callable[[Command], Command]:
@@ -60,9 +72,6 @@ def common_options(*, writes: bool = False, searches: bool = False) -> Callable[
             flags = [values.pop(name, False) for name in Common._fields[1:]]
             return command(Common(find_scope(scope, target, read_only=searches), *flags), **values)
 
-        decorated: Command = with_common
-        for option in reversed(options):
-            decorated = option(decorated)
-        return decorated
+        return stacked(options, with_common)
 
     return decorate

@@ -1,5 +1,6 @@
 """The ownership table: from what is wanted, recorded and found to one step per path. Pure."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
@@ -30,6 +31,7 @@ class State(StrEnum):
 
 WRITES = (Action.CREATE, Action.UPDATE, Action.RESTORE)
 LF_HASH = "lfHash"
+HAS_MODES = os.name != "nt"  # Windows cannot tell whether a source's file is executable
 
 
 class Wanted(NamedTuple):
@@ -119,6 +121,8 @@ def _cell(
     if found.matches(recorded):
         if new is None:
             return Action.DELETE, State.OUTDATED, None, ""
+        if recorded.get("executable") and not HAS_MODES:
+            new = {**new, "executable": True}
         if LF_HASH in recorded and new["hash"] == recorded["hash"]:
             new = {**new, LF_HASH: recorded[LF_HASH]}
         if new == recorded:

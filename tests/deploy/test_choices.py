@@ -265,6 +265,16 @@ def test_a_corpus_too_large_for_memory_deploys_the_same(project, stocked, tmp_pa
     assert large.tree() == project.tree()
 
 
+def test_a_system_without_executable_bits_sees_no_drift(project, stocked, monkeypatch):
+    script = stocked.write({"skills/pack/run.sh": "true"}) / "skills/pack/run.sh"
+    script.chmod(0o755)
+    project.deploy(stocked)
+    script.chmod(0o644)
+    project.aiwg("status", "--check", code=1)
+    monkeypatch.setattr("aiwg_omp.deploy.ownership.HAS_MODES", False)
+    project.aiwg("status", "--check")
+
+
 def test_a_corrupt_cache_is_rebuilt_silently(project, stocked, home):
     project.deploy(stocked)
     (cache,) = (home / ".cache/aiwg-omp/results").iterdir()

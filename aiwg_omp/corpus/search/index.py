@@ -98,7 +98,7 @@ class Index:
 
 
 def _build(catalog: Catalog) -> bytes:
-    database = sqlite3.connect(":memory:")
+    database = sqlite3.connect("")  # in memory until it grows large
     spellings: set[str] = set()
     sizes = {field: [0] * len(catalog.entries) for field in FIELDS}
 
