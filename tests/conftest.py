@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.support.folders", "tests.support.real_omp"]
+pytest_plugins = ["tests.support.folders", "tests.support.deployments", "tests.support.real_omp"]
 
 OUTSIDE_SETTINGS = ("AIWG_", "OMP_", "PI_", "XDG_", "GIT_", "NO_COLOR")
 

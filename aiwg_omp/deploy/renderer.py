@@ -5,9 +5,11 @@ from typing import NamedTuple
 
 from aiwg_omp.cache import Cache
 from aiwg_omp.corpus.model import Resource, SourceFile, Unreadable
-from aiwg_omp.deploy.spool import Spool
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import digest, read_bytes
+from aiwg_omp.spool import Spool
+
+MEMORY_BYTES = 12 * 2**20
 
 
 class Rendered(NamedTuple):
@@ -24,7 +26,7 @@ class Renderer:
         self._cache = cache
         self.models = models
         self._models_key = repr(sorted(models.items()))
-        self._spool = Spool()
+        self._spool = Spool(MEMORY_BYTES)
 
     def rendered(self, resource: Resource, name: str = "") -> Rendered:
         """What the main file becomes, under `name` if it is not to have its own."""

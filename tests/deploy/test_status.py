@@ -4,7 +4,6 @@ import os
 import shlex
 from pathlib import Path
 
-import pytest
 from ruamel.yaml import YAML
 
 from tests.support.deployments import (
@@ -20,12 +19,6 @@ from tests.support.deployments import (
     states,
 )
 from tests.support.folders import agent
-
-
-@pytest.fixture
-def deployed(project, stocked):
-    project.deploy(stocked.write(helper_source()))
-    return project
 
 
 def test_all_is_well_in_one_line(deployed):

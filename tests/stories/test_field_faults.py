@@ -25,13 +25,6 @@ from tests.support.deployments import (
 )
 from tests.support.folders import Folder, agent, skill
 
-
-@pytest.fixture
-def deployed(project, stocked):
-    project.deploy(stocked.write(helper_source()))
-    return project
-
-
 # Operator work lost
 
 

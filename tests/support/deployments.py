@@ -6,6 +6,8 @@ import os
 import subprocess
 import sys
 
+import pytest
+
 from aiwg_omp.templating import TEMPLATES
 from tests.support.folders import Folder, agent
 
@@ -31,6 +33,12 @@ def fake_folders(fs):
 def helper_source(first="one", last="five"):
     """Its first and last lines are far enough apart to merge."""
     return {"agents/helper.md": agent("helper", body=f"{first}\ntwo\nthree\nfour\n{last}\n")}
+
+
+@pytest.fixture
+def deployed(project, stocked):
+    project.deploy(stocked.write(helper_source()))
+    return project
 
 
 def edit(folder, path, old, new):

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from aiwg_omp.cache import Cache
 from aiwg_omp.corpus.model import Bundle, Resource, Source, Unreadable
 from aiwg_omp.progress import tracked
+from aiwg_omp.spool import Spool
 
 SEARCHED_KINDS = ("agent", "prompt", "rule", "skill")
+MEMORY_BYTES = 4 * 2**20
 
 
 class Card(NamedTuple):
@@ -42,7 +44,7 @@ class Entry(NamedTuple):
 class Catalog:
     def __init__(self, sources: Sequence[Source]) -> None:
         self.key = "\n".join(source.root for source in sources if source.bundles)
-        self._just_read: dict[str, bytes] = {}  # packed, which halves a large corpus's memory
+        self._just_read = Spool(MEMORY_BYTES)
         self.entries: list[Entry] = []
         cache = Cache(f"cards of {self.key}")
         seen: Counter[str] = Counter()
@@ -63,19 +65,23 @@ class Catalog:
 
     def passages(self, entry: Entry) -> Passages:
         location = entry.resource.file.location
-        if not entry.card.fault and location not in self._just_read:
-            self._card(entry.resource, None)
-        packed = self._just_read.pop(location, None)
-        return Passages._make(marshal.loads(packed)) if packed else Passages()
+        if packed := self._just_read.get(location):
+            return Passages._make(marshal.loads(packed))
+        from aiwg_omp.corpus.search.card import read_card
 
-    def _card(self, resource: Resource, cache: Cache | None) -> Card:
+        try:
+            return Passages() if entry.card.fault else read_card(entry.resource)[1]
+        except (Unreadable, OSError):  # changed since its card was made
+            return Passages()
+
+    def _card(self, resource: Resource, cache: Cache) -> Card:
         if resource.refusal:
             return Card(resource.stem, fault=resource.refusal)
         file = resource.file
         key = file.stamp and (file.location, file.stamp, resource.kind, resource.stem)
         read = partial(self._read, resource)
         try:
-            return Card._make(cache.get(key, read) if cache else read())
+            return Card._make(cache.get(key, read))
         except OSError as error:
             return Card(resource.stem, fault=error.strerror or "cannot be read")
 
@@ -84,7 +90,7 @@ class Catalog:
 
         try:
             card, passages = read_card(resource)
-            self._just_read[resource.file.location] = marshal.dumps(tuple(passages))
+            self._just_read.put(resource.file.location, marshal.dumps(tuple(passages)))
         except Unreadable as fault:
             card = Card(resource.stem, fault=str(fault))
         return tuple(card)

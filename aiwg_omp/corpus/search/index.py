@@ -98,7 +98,7 @@ class Index:
 
 
 def _build(catalog: Catalog) -> bytes:
-    database = sqlite3.connect("")  # in memory until it grows large
+    database = sqlite3.connect(":memory:")
     spellings: set[str] = set()
     sizes = {field: [0] * len(catalog.entries) for field in FIELDS}
 

@@ -1,25 +1,23 @@
-"""Rendered bytes between plan and apply: in memory, and past a limit in a temporary file."""
+"""Bytes that are needed again soon: in memory, and past a limit in a temporary file."""
 
 import os
 import weakref
 from contextlib import suppress
 from typing import IO
 
-MEMORY_BYTES = 12 * 2**20
-
 
 class Spool:
-    def __init__(self) -> None:
+    def __init__(self, memory_bytes: int) -> None:
         self._kept: dict[str, bytes | tuple[int, int]] = {}  # or offset and length in the file
-        self._size = 0
+        self._room = memory_bytes
         self._file: IO[bytes] | None = None
 
     def put(self, key: str, content: bytes) -> None:
-        self._size += len(content)
-        if self._size < MEMORY_BYTES:
+        self._room -= len(content)
+        if self._room > 0:
             self._kept[key] = content
             return
-        with suppress(OSError):  # what is not kept is rendered again
+        with suppress(OSError):  # what is not kept is made again
             file = self._overflow()
             offset = file.seek(0, os.SEEK_END)
             if file.write(content) == len(content):
