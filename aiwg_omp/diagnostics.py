@@ -39,6 +39,11 @@ CODES: dict[str, Meaning] = {
         "is still in the source but no longer reads as a resource, so what it had deployed is kept",
         "mend it or its manifest, or delete the deployed file",
     ),
+    "git-conflict": Meaning(
+        "error",
+        "holds git's conflict markers, which OMP would load",
+        "resolve them, or take aiwg's version with `aiwg restore PATH`",
+    ),
     "merge-conflict": Meaning(
         "error",
         "the edit and the update conflict, so the file is as it was",
@@ -139,6 +144,11 @@ CODES: dict[str, Meaning] = {
     ),
     "dependency-missing": Meaning(
         "warning", "a required bundle is absent or removed", "add it with `aiwg deploy omp BUNDLE`"
+    ),
+    "literal-secret": Meaning(
+        "warning",
+        "a credential is written out in a file that you may commit",
+        "add the server again with '${VARIABLE}' in its place, or inject it with --scope user",
     ),
     "choice-unused": Meaning(
         "warning", "a recorded choice has no effect", "correct it in aiwg.yml"

@@ -44,7 +44,9 @@ def choice_options(command: Command) -> Command:
             help="Deploy every skill, not just the kernel.",
         ),
         click.option("--utils/--no-utils", default=None, help="Let a framework bring the addons."),
-        click.option("--only", help="Narrow these sources to `name` or `kind/name`.", **patterns),
+        click.option(
+            "--only", help="Narrow these sources to `[kind/]name`, or add a skill.", **patterns
+        ),
         click.option("--exclude", help="Leave out `[[bundle/]kind/]name`.", **patterns),
         click.option(
             "--prefer",
@@ -131,7 +133,13 @@ def _deploy(common: Common, force: bool, **choices: Any) -> int:
 
 
 @click.command("deploy")
-@click.argument("harness", metavar="omp", callback=check_provider, expose_value=False)
+@click.argument(
+    "harness",
+    metavar="omp",
+    callback=check_provider,
+    expose_value=False,
+    shell_complete=lambda *_: ["omp"],
+)
 @click.argument("bundles", nargs=-1, metavar="[BUNDLE]...", shell_complete=complete_bundles)
 @choice_options
 @common_options(writes=True)

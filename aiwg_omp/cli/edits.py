@@ -79,10 +79,10 @@ def _unified(path: str, old_name: str, old: bytes | None, new_name: str, new: by
 
 @click.command("merge")
 @paths_argument
-@click.option("--ours", "favour", flag_value="ours", help="In a conflict, keep your lines.")
-@click.option("--theirs", "favour", flag_value="theirs", help="In a conflict, take the update's.")
+@click.option("--ours", is_flag=True, help="In a conflict, keep your lines.")
+@click.option("--theirs", is_flag=True, help="In a conflict, take the update's.")
 @common_options(writes=True)
-def merge_command(common: Common, paths: tuple[str, ...], favour: str | None) -> int:
+def merge_command(common: Common, paths: tuple[str, ...], ours: bool, theirs: bool) -> int:
     """Merge waiting updates into the files that you edited.
 
     A conflict leaves the file as it is, and writes a copy with markers outside the project: resolve
@@ -92,6 +92,9 @@ def merge_command(common: Common, paths: tuple[str, ...], favour: str | None) ->
     Example:
       aiwg merge .omp/agents/bug-hunter.md
     """
+    if ours and theirs:
+        raise click.UsageError("--ours and --theirs exclude each other")
+    favour = "ours" if ours else "theirs" if theirs else None
     plan = carry_out(common, lambda: plan_merge(_joining_plan(common), paths, favour))
     return report(common, plan, f"Merge in {where(plan)}")
 

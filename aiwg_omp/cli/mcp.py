@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -18,6 +19,13 @@ from aiwg_omp.deploy.mcp import (
     server_states,
 )
 from aiwg_omp.deploy.places import mcp_path
+from aiwg_omp.errors import AiwgError
+
+
+def _complete_servers(_: object, __: object, typed: str) -> list[str]:
+    with suppress(AiwgError, OSError):
+        return [n for n in registered_servers() if n.startswith(typed) and n.isprintable()]
+    return []
 
 
 @click.group("mcp")
@@ -31,22 +39,31 @@ def mcp_command() -> None:
     """
 
 
-@mcp_command.command("add", context_settings={"allow_extra_args": True})
+@mcp_command.command(
+    "add", short_help="Register a server.", context_settings={"allow_extra_args": True}
+)
 @click.argument("name")
-@click.option("--type", "transport", type=click.Choice(["stdio", "http", "sse"]))
+@click.option(
+    "--type",
+    "transport",
+    type=click.Choice(["stdio", "http", "sse"]),
+    help="By default stdio, or http with --url.",
+)
 @click.option("--command", metavar="PROGRAM", help="The program of a stdio server.")
-@click.option("--args", "listed", metavar="A,B", default="", help="Its arguments, by commas.")
+@click.option("--args", "listed", metavar="A,B", multiple=True, help="Its arguments, by commas.")
 @click.option("--arg", "single", multiple=True, metavar="A", help="One argument, as it is.")
 @click.option("--env", multiple=True, metavar="KEY=VALUE", help="${VAR} is left for OMP to expand.")
 @click.option("--url", metavar="URL", help="The address of an http or sse server.")
-@click.option("--header", "headers", multiple=True, metavar="KEY=VALUE")
+@click.option(
+    "--header", "headers", multiple=True, metavar="KEY=VALUE", help="Sent to that address."
+)
 @common_options(writes=True)
 def add(
     common: Common,
     name: str,
     transport: str | None,
     command: str | None,
-    listed: str,
+    listed: Sequence[str],
     single: Sequence[str],
     env: Sequence[str],
     url: str | None,
@@ -63,11 +80,19 @@ def add(
     if not re.fullmatch(r"\w[\w.-]{0,99}", name, re.ASCII):
         raise click.UsageError("a server's name has only letters, digits, `.`, `_` and `-`")
     transport = transport or ("http" if url else "stdio")
-    arguments = [*filter(None, listed.split(",")), *single]
+    if listed and single:
+        raise click.UsageError("use either --args or --arg, so that the order is plain")
+    if not (command or url):
+        raise click.UsageError("a server needs --command or --url")
+    if url and not url.startswith(("http://", "https://", "${")):
+        raise click.UsageError("--url starts with https:// or http://")
+    if command and re.match(r"[\w.-]+ ", command):
+        raise click.UsageError("--command is the program alone; its arguments go in --args")
+    arguments = [*filter(None, ",".join(listed).split(",")), *single]
     local = {"command": command, "args": arguments, "env": _pairs(env, "--env")}
     remote = {"url": url, "headers": _pairs(headers, "--header")}
     fields, others = (local, remote) if transport == "stdio" else (remote, local)
-    if not (command or url) or any(others.values()):
+    if any(others.values()):
         raise click.UsageError(
             "a stdio server takes --command, --args and --env; the others take --url and --header"
         )
@@ -91,8 +116,8 @@ def _confirm(common: Common, name: str, line: str) -> None:
         say("Dry run, nothing written. " * common.dry_run + line)
 
 
-@mcp_command.command("remove")
-@click.argument("name")
+@mcp_command.command("remove", short_help="Take a server out of the registry.")
+@click.argument("name", shell_complete=_complete_servers)
 @common_options(writes=True)
 def remove(common: Common, name: str) -> None:
     """Take a server out of the registry. Projects keep it until `uninject`.
@@ -110,7 +135,7 @@ def remove(common: Common, name: str) -> None:
     _confirm(common, name, line)
 
 
-@mcp_command.command("list")
+@mcp_command.command("list", short_help="List the servers, and their state here.")
 @common_options(searches=True)
 def list_servers(common: Common) -> None:
     """List the registered and injected servers, with the state of each entry here.
@@ -136,14 +161,16 @@ def list_servers(common: Common) -> None:
 
 def server_names(command: Command) -> Command:
     listed = click.option("--servers", metavar="A,B", default="", help="By default, all of them.")
-    return click.argument("names", nargs=-1, metavar="[NAME]...")(listed(command))
+    return click.argument("names", nargs=-1, metavar="[NAME]...", shell_complete=_complete_servers)(
+        listed(command)
+    )
 
 
 def _names(names: Sequence[str], servers: str) -> list[str]:
     return [*names, *filter(None, map(str.strip, servers.split(",")))]
 
 
-@mcp_command.command("inject")
+@mcp_command.command("inject", short_help="Write servers into OMP's mcp.json.")
 @server_names
 @common_options(writes=True)
 def inject(common: Common, names: Sequence[str], servers: str) -> int:
@@ -157,7 +184,7 @@ def inject(common: Common, names: Sequence[str], servers: str) -> int:
     return report(common, plan, f"Servers in {common.scope.show(mcp_path(common.scope))}")
 
 
-@mcp_command.command("uninject")
+@mcp_command.command("uninject", short_help="Take servers out of OMP's mcp.json.")
 @server_names
 @common_options(writes=True)
 def uninject(common: Common, names: Sequence[str], servers: str) -> int:

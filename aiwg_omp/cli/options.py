@@ -23,7 +23,11 @@ class Common(NamedTuple):
 
 def check_provider(_: object, __: object, name: str | None) -> None:
     if name is not None and name.lower() not in PROVIDERS:
-        note = " (`pi` is a separate harness)" if name == "pi" else ""
+        note = (
+            " (`pi` is a separate harness)"
+            if name == "pi"
+            else f"; for a bundle: `aiwg use {name}`"
+        )
         raise click.UsageError(f"`{name}` is not a provider: aiwg deploys to `omp` alone{note}")
 
 
@@ -36,13 +40,20 @@ def stacked(options: Sequence[Callable[[Command], Command]], command: Command) -
 
 def source_option(help_text: str) -> Callable[[Command], Command]:
     metavar = "PATH|GIT-URL[@REF]"
-    return click.option("--source", "sources", multiple=True, metavar=metavar, help=help_text)
+    return click.option(
+        "--source", "sources", multiple=True, type=click.Path(), metavar=metavar, help=help_text
+    )
 
 
 def common_options(*, writes: bool = False, searches: bool = False) -> Callable[[Command], Command]:
     """Hands the command a `Common` as its first argument."""
     options = [
-        click.option("--target", metavar="DIR", help="The project, instead of the one found here."),
+        click.option(
+            "--target",
+            metavar="DIR",
+            type=click.Path(),
+            help="The project, instead of the one found here.",
+        ),
         click.option(
             "--scope",
             type=click.Choice(["project", "user"]),

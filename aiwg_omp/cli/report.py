@@ -41,7 +41,7 @@ def report(common: Common, plan: Plan, headline: str, *, closing: Sequence[str] 
         _list_steps(common, [step for step in steps if step.action == Action.KEEP], partly=True)
         tally = Counter(_verb(step) for step in steps)
         changes = ", ".join(f"{count} {verb}" for verb, count in tally.items())
-        changes = changes or ("nothing to do" if plan.idle else "no resource changed")
+        changes = changes or ("nothing to do" if plan.idle and not code else "no resource changed")
         preview = "Dry run, nothing written. " * common.dry_run
         for line in (*plan.notes, f"{preview}{headline}: {changes}.", *closing):
             say(line)

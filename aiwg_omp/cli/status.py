@@ -54,6 +54,8 @@ def status_command(
     if probe:
         say_json(_probe(common.scope, bundle))
         return 0
+    if bundle:
+        raise click.UsageError("--bundle goes with --probe")
     plan = refresh_plan(common.scope)
     steps = [step for step in plan.steps if step.action != Action.LEAVE]
     edited = any(step.state in EDITS for step in steps)
@@ -62,6 +64,8 @@ def status_command(
     if common.as_json:
         states = Counter(step.state for step in plan.steps)
         say_json(plan_json(common, plan, code) | {"states": {s: states[s] for s in State}})
+    elif not common.quiet and not plan.survey.paths:
+        say(f"Nothing is deployed in {where(plan)}. `aiwg refresh` deploys what aiwg.yml lists.")
     elif not common.quiet:
         _list_states(common, steps)
         say(f"{contents(plan)} in {where(plan)}: {_summary(plan, steps)}")
@@ -134,6 +138,7 @@ def _probe(scope: Scope, bundle: str | None) -> dict[str, object]:
         "verification": {
             "provider": "omp",
             "bundles": list(plan.bundles) if plan else [],
+            "warnings": sorted({each.code for each in plan.diagnostics}) if plan else [],
             "problem": problem and problem.message,
             "next_step": problem.hint if problem else None if healthy else "run `aiwg status`",
         },

@@ -87,5 +87,18 @@ def matching(patterns: Iterable[str], bundle: str, kind: str, names: Sequence[st
     return fitting
 
 
+def bundles_with(patterns: Sequence[str], source: Source, kind: str = "") -> list[Bundle]:
+    """Judged by file names, without reading a header."""
+    return [
+        bundle
+        for bundle in source.bundles
+        if any(
+            kind in ("", resource.kind)
+            and matching(patterns, bundle.name, resource.kind, [resource.stem])
+            for resource in bundle.resources
+        )
+    ]
+
+
 def is_exact(pattern: str) -> bool:
     return not any(character in pattern.rpartition("/")[2] for character in "*?[")

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from aiwg_omp.cache import Cache
 from aiwg_omp.config import LOCAL, Config, SourceChoice
 from aiwg_omp.corpus.model import Bundle, Source
-from aiwg_omp.corpus.selection import find_bundles, matching, select_bundles
+from aiwg_omp.corpus.selection import bundles_with, find_bundles, is_exact, select_bundles
 from aiwg_omp.corpus.sources import (
     choose_source,
     default_source,
@@ -62,7 +62,7 @@ def choose(stored: Config | None, request: Request, scope: Scope, cache: Cache) 
     before = opened
     new = [key for key in given if key not in {choice.source for choice in config.sources}]
     opened, aimed = _add_bundles(opened, request.bundles, given, new)
-    opened = _narrow(before, opened, request, aimed, config.utils)
+    opened = _narrow(before, opened, request, aimed, config.utils, notes)
     if (allow := request.allow_extensions) is not None:
         opened = _changed(opened, aimed, lambda choice, _: choice._replace(allow_extensions=allow))
 
@@ -185,9 +185,14 @@ def _add_bundles(
 
 
 def _narrow(
-    before: Opened, opened: Opened, request: Request, aimed: Sequence[str], utils: bool
+    before: Opened,
+    opened: Opened,
+    request: Request,
+    aimed: Sequence[str],
+    utils: bool,
+    notes: list[str],
 ) -> Opened:
-    """Apply `--only`. Naming a new bundle neither narrows the others nor is hidden by them."""
+    """Apply `--only`. Naming a new bundle or a skill takes nothing else away."""
     if not request.only and not request.bundles:
         return opened
     earlier = select_bundles(before, utils).bundles
@@ -196,21 +201,26 @@ def _narrow(
         had = [each.bundle.name for each in earlier if each.source is source]
         named = [bundle.name for word in request.bundles for bundle in find_bundles(source, word)]
         fresh = [name for name in named if name not in had]
+        whole = []
         if not request.only:
-            whole = fresh if choice.only else []
-        else:
-            whole = had if named and named == fresh and not choice.only else []
-        patterns = [*choice.only, *(f"{name}/*/*" for name in whole), *request.only]
-        return choice._replace(only=_unique(patterns))
+            whole = [f"{name}/*/*" for name in fresh if choice.only]
+        elif had and not choice.only:
+            if named and named == fresh:
+                whole = [f"{name}/*/*" for name in had]
+            elif not request.sources and all(_is_skill(p, source) for p in request.only):
+                whole = ["*"]
+            elif "*" not in request.only:
+                notes.append(f"--only has narrowed {source.location}; `--only '*'` undoes that")
+        return choice._replace(only=_unique([*choice.only, *whole, *request.only]))
 
     if not aimed:  # no source was given, so those that the patterns are about
-        aimed = [source.location for _, source in opened if _names_any(request.only, source)]
+        aimed = [source.location for _, source in opened if bundles_with(request.only, source)]
     return _changed(opened, aimed, narrow)
 
 
-def _names_any(patterns: Sequence[str], source: Source) -> bool:
-    resources = (resource for bundle in source.bundles for resource in bundle.resources)
-    return any(matching(patterns, r.bundle, r.kind, [r.stem]) for r in resources)
+def _is_skill(pattern: str, source: Source) -> bool:
+    by_kind = pattern.startswith(("skill/", "skills/"))
+    return is_exact(pattern) and (by_kind or bool(bundles_with([pattern], source, "skill")))
 
 
 def _remove_bundles(opened: Opened, words: Sequence[str], utils: bool) -> Opened:
@@ -220,6 +230,10 @@ def _remove_bundles(opened: Opened, words: Sequence[str], utils: bool) -> Opened
         names = {b.name for _, s in opened for b in find_bundles(s, word)} & deployed
         if not names and word not in recorded:
             hint = near_names(word, [*deployed, *recorded]) if deployed else "run `aiwg remove omp`"
+            if any(bundles_with([word], source) for _, source in opened):
+                hint = f"for one resource, run `aiwg deploy omp --exclude {word}`"
+            for choice in (choice for choice, _ in opened if choice.source == word):
+                hint = f"a source goes with its bundles: {' '.join(choice.bundles)}"
             raise AiwgError(f"the bundle `{word}` is not deployed", hint)
         had_bundles = {choice.source for choice, _ in opened if choice.bundles}
         opened = [(_without(choice, source, names | {word}), source) for choice, source in opened]

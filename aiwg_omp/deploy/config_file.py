@@ -8,6 +8,7 @@ from aiwg_omp.deploy.places import config_path
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import read_if_present
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import conflict_sides
 
 MAX_VALUES = 100_000
 
@@ -30,6 +31,11 @@ def load_config(content: bytes, shown: str) -> object:
     from ruamel.yaml import YAML
     from ruamel.yaml.error import YAMLError
 
+    if conflict_sides(content):
+        raise AiwgError(
+            f"{shown}: holds a git merge conflict",
+            "resolve it by hand (either checksum line will do), then run `aiwg merge`",
+        )
     budget = iter(range(MAX_VALUES))
 
     def plain(value: object) -> object:

@@ -1,7 +1,7 @@
 """What a deployment holds besides resources: the bridge, the guard, the block and root files."""
 
 import os
-from collections.abc import Callable, Sequence
+from functools import partial
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
 from aiwg_omp.cache import Cache
@@ -67,9 +67,10 @@ def root_context(observer: Observer, recorded: str) -> str:
 
 
 def context_files(
-    observer: Observer, root_file: str, bundles: Sequence[str], cache: Cache
+    observer: Observer, config: Config, cache: Cache
 ) -> tuple[dict[str, Wanted], list[Diagnostic]]:
     scope = observer.survey.scope
+    root_file = config.root_context
     outer = outer_deployments(scope)
     up = os.path.relpath(outer[-1] if outer else scope.base, scope.locate(scope.home))
     imports = [f"{up.replace(os.sep, '/')}/{name}" for name in (WORKSPACE, GUIDE)]
@@ -80,9 +81,8 @@ def context_files(
         hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
         return wanted, [Diagnostic("nested", os.path.relpath(outer[0], scope.base), hidden)]
 
-    def root_file_from(name: str, make: Callable[[], str], *inputs: str) -> Wanted:
-        return _generated(cache.get((name, *inputs), make).encode(), "omp-context", "omp-context")
-
-    wanted[GUIDE] = root_file_from(GUIDE, lambda: render_template(GUIDE, bundles=bundles), *bundles)
-    wanted[WORKSPACE] = root_file_from(WORKSPACE, lambda: render_template(WORKSPACE))
+    choices = {"copy_all": config.copy_all, "guarded": config.guarded}
+    for name in (GUIDE, WORKSPACE):
+        text = cache.get((name, *choices.values()), partial(render_template, name, **choices))
+        wanted[name] = _generated(text.encode(), "omp-context", "omp-context")
     return wanted, []

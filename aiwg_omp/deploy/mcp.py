@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from aiwg_omp.deploy.places import server_name, server_path
 from aiwg_omp.deploy.plan import Plan, server_paths, steps_for, with_placement
 from aiwg_omp.deploy.servers import entry_bytes, read_servers
 from aiwg_omp.deploy.survey import survey_scope
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.files import digest, read_if_present, replace_user_file
 from aiwg_omp.omp.scope import Scope
@@ -21,6 +23,7 @@ OMP_KEYS = frozenset(
     {"type", "command", "args", "env", "cwd", "url", "headers", "enabled", "timeout", "auth"}
     | {"oauth", "requestIdFormat"}
 )
+DEFINITION_KEYS = frozenset({"name", "type", "command", "args", "env", "url", "headers"})
 Server = Mapping[str, Any]
 
 
@@ -40,7 +43,8 @@ def register(name: str, server: Server | None) -> None:
         if server is None:
             del servers[known_names([name], list(servers), "registered")[0]]
         else:
-            servers[name] = {"name": name, **server}
+            typed_in = {k: v for k, v in servers.get(name, {}).items() if k not in DEFINITION_KEYS}
+            servers[name] = {"name": name, **server, **typed_in}
         document = {**json.loads(read_if_present(path) or "{}"), "servers": servers}
         replace_user_file(path, json.dumps(document, indent=2).encode() + b"\n", sync=True)
 
@@ -57,12 +61,22 @@ def known_names(names: Sequence[str], known: list[str], state: str) -> list[str]
 def plan_inject(scope: Scope, names: Sequence[str]) -> Plan:
     servers = registered_servers()
     observer = Observer(survey_scope(scope))
-    wanted = {}
+    wanted, warnings = {}, []
     for name in known_names(names, list(servers), "registered"):
         content = entry_bytes({key: v for key, v in servers[name].items() if key in OMP_KEYS})
         entry = Wanted({"hash": digest(content)}, content.__bytes__)
         wanted[server_path(scope, name)] = with_placement(observer, server_path(scope, name), entry)
-    return Plan(observer, steps_for(observer, wanted, ()))
+        if scope.is_project and (keys := _literal_secrets(servers[name])):
+            warnings.append(Diagnostic("literal-secret", f"server {name}", ", ".join(keys)))
+    notes = () if servers else ("no server is registered; `aiwg mcp add` registers one",)
+    return Plan(observer, steps_for(observer, wanted, ()), None, tuple(warnings), notes)
+
+
+def _literal_secrets(server: Server) -> list[str]:
+    groups = (server.get("env"), server.get("headers"))
+    pairs = (pair for group in groups if isinstance(group, dict) for pair in group.items())
+    secret = re.compile("auth|token|secret|password|key", re.IGNORECASE)
+    return [key for key, value in pairs if secret.search(key) and "${" not in str(value)]
 
 
 def server_states(scope: Scope) -> dict[str, str]:

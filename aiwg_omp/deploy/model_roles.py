@@ -50,5 +50,8 @@ def _roles(document: object, where: str) -> dict[str, list[str]]:
         if not all(isinstance(entry, str) for entry in entries):
             raise AiwgError(f"{where}: omp.{role} is not a model id or a list of them", SHAPE)
         if ids := [part.strip() for entry in entries for part in entry.split(",") if part.strip()]:
+            if spaced := next((each for each in ids if " " in each), None):
+                cause = f"`{spaced}` is not a model id, so every spawn would fail"
+                raise AiwgError(f"{where}: omp.{role}: {cause}", "use provider/model or @role")
             roles[role.strip().lower()] = ids
     return roles

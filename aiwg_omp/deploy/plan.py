@@ -1,6 +1,6 @@
 """A plan: every step for one deployment. Previews report it, and `apply` carries it out."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from aiwg_omp.deploy.block import placement, placement_in, with_block, without_block
@@ -10,6 +10,7 @@ from aiwg_omp.deploy.places import CONTEXT, WORKSPACE, mcp_path, server_name
 from aiwg_omp.deploy.survey import FOLDER, Survey
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import conflict_sides
 
 
 class Edit(NamedTuple):
@@ -157,6 +158,17 @@ def host_edits(plan: Plan) -> list[Edit]:
             after = without_block(before or b"", receipt)
         edits.append(Edit(host, before, after, tuple(step.path for step in steps)))
     return edits
+
+
+def git_conflicts(observer: Observer, steps: Iterable[Step]) -> list[Diagnostic]:
+    """Git's markers are no edit that anyone meant, and OMP would load them."""
+    edited = (step for step in steps if step.state in (State.EDITED, State.EDITED_OUTDATED))
+    return [
+        Diagnostic("git-conflict", observer.survey.scope.show(step.path))
+        for step in edited
+        if conflict_sides(observer.content(step.path) or b"")
+        and not (step.wanted and conflict_sides(step.wanted.content()))
+    ]
 
 
 def kept_late(step: Step) -> Step:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from aiwg_omp.cache import Cache
 from aiwg_omp.config import Config
-from aiwg_omp.corpus.selection import Selection, select_bundles
-from aiwg_omp.deploy.choices import Request, choose
+from aiwg_omp.corpus.selection import Selection, bundles_with, select_bundles
+from aiwg_omp.deploy.choices import Opened, Request, choose
 from aiwg_omp.deploy.collisions import Candidate, settle_names
 from aiwg_omp.deploy.config_file import read_config
 from aiwg_omp.deploy.generated import context_files, extension_files, root_context
@@ -18,7 +18,7 @@ from aiwg_omp.deploy.outputs import deployed_paths, files_of, fingerprint, parts
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.picking import Picked, pick_resources
 from aiwg_omp.deploy.places import config_path
-from aiwg_omp.deploy.plan import Edit, Plan, server_paths, steps_for
+from aiwg_omp.deploy.plan import Edit, Plan, git_conflicts, server_paths, steps_for
 from aiwg_omp.deploy.renderer import Renderer
 from aiwg_omp.deploy.shadows import shadowed_paths
 from aiwg_omp.deploy.survey import Survey, survey_scope
@@ -52,7 +52,7 @@ def plan_deployment(
     selection = select_bundles(opened, config.utils)
     renderer = Renderer(cache, model_roles(scope, config))
     picked = pick_resources(selection.bundles, config, renderer, cache)
-    unused = _check_patterns(config, request, picked)
+    unused = _check_patterns(config, request, picked, opened)
     resources = _resources(picked, selection, config, renderer, survey)
 
     config = config._replace(plain_names=resources.plain_names)
@@ -61,7 +61,7 @@ def plan_deployment(
     diagnostics = [*resources.diagnostics, *unused]
     if scope.is_project:
         config = config._replace(root_context=root_context(observer, config.root_context))
-        context, hidden = context_files(observer, config.root_context, sorted(bundles), cache)
+        context, hidden = context_files(observer, config, cache)
         wanted |= context
         diagnostics += hidden
 
@@ -73,9 +73,11 @@ def plan_deployment(
         edit = Edit(config_path(scope), text, new_text)
     among = survey.paths - server_paths(survey)  # `aiwg mcp` decides about those
     shadows = shadowed_paths(survey, wanted, cache)
+    steps = steps_for(observer, wanted, among, held=resources.held, shadows=shadows)
+    diagnostics += git_conflicts(observer, steps)
     return Plan(
         observer,
-        steps_for(observer, wanted, among, held=resources.held, shadows=shadows),
+        steps,
         edit,
         tuple(diagnostics),
         tuple(notes),
@@ -96,15 +98,20 @@ def _require_start(survey: Survey, request: Request) -> None:
         )
     if not request.may_start:
         where = scope.base if scope.is_project else scope.show(scope.home)
-        raise NotDeployed(f"nothing is deployed in {where}", f"run `{deploy}`")
+        other = "; --scope user means your OMP profile instead" * scope.is_project
+        raise NotDeployed(f"nothing is deployed in {where}", f"run `{deploy}`{other}")
 
 
-def _check_patterns(config: Config, request: Request, picked: Picked) -> list[Diagnostic]:
+def _check_patterns(
+    config: Config, request: Request, picked: Picked, opened: Opened
+) -> list[Diagnostic]:
     """A pattern typed now must match. One that was recorded may have outlived its resource."""
     for option, patterns in (("--only", request.only), ("--exclude", request.exclude)):
         for pattern in patterns:
             if pattern not in picked.matched:
                 hint = near_names(pattern.rpartition("/")[2], picked.names)
+                if holders := [b.name for _, s in opened for b in bundles_with([pattern], s)]:
+                    hint = f"the bundle {holders[0]} has it: name that bundle too"
                 raise AiwgError(f"{option} {pattern} matches nothing in the chosen bundles", hint)
     only = [pattern for choice in config.sources for pattern in choice.only]
     unused = [pattern for pattern in dict.fromkeys(only) if pattern not in picked.matched]

@@ -86,13 +86,14 @@ def plan_join(scope: Scope) -> Plan:
 
 def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
     """`favour` is the side that wins a conflict: "ours" for the operator's, or "theirs"."""
-    merged, problems = [], []
+    merged, problems, drafts = [], [], []
     copies: dict[str, bytes] = {}
     for step in steps_named(plan, typed) if typed else plan.steps:
         shown = plan.scope.show(step.path)
         if typed and step.state == State.BLOCKED:
             problems.append(Diagnostic("cannot-merge", shown, "aiwg never deployed it"))
-        if step.state != State.EDITED_OUTDATED or step.wanted is None:
+        in_git_conflict = Diagnostic("git-conflict", shown) in plan.diagnostics
+        if step.state != State.EDITED_OUTDATED or step.wanted is None or in_git_conflict:
             continue
         ours, theirs = plan.observer.content(step.path), step.wanted.content()
         base = base_of(plan.scope, step)
@@ -114,6 +115,7 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
             if not draft or (resolved := _resolution(step.path, draft)) is None:
                 copies |= {} if draft else {copy: content}
                 problems.append(Diagnostic("merge-conflict", shown, f"the copy is {copy}"))
+                drafts += [f"the copy of {shown} is not fully resolved yet"] * bool(draft)
                 continue
             content = resolved
         after = step.wanted.receipt
@@ -125,7 +127,7 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
     return plan._replace(
         diagnostics=(*plan.diagnostics, *problems),
         copies={**plan.copies, **copies},
-        notes=(*plan.notes, *joined),
+        notes=(*plan.notes, *joined, *drafts),
     )
 
 
@@ -174,11 +176,13 @@ def _only(plan: Plan, chosen: Sequence[Step]) -> Plan:
             folder = f"{os.path.basename(plan.scope.base)}-{digest(content)[-12:]}"
             copy = os.path.join(data_folder(), "saved", folder, os.path.basename(step.path))
             copies[copy] = content
-            notes.append(f"your version of {plan.scope.show(step.path)} is saved as {copy}")
+            notes.append(f"your version of {plan.scope.show(step.path)} goes to {copy}")
+    errors = (each for each in plan.diagnostics if severity(each) == "error")
+    mended = {plan.scope.show(path) for path in by_path}
     return plan._replace(
         steps=tuple(by_path.get(step.path) or leave(step, step.state) for step in plan.steps),
         config=None,
-        diagnostics=tuple(each for each in plan.diagnostics if severity(each) == "error"),
+        diagnostics=tuple(each for each in errors if each.subject not in mended),
         notes=tuple(notes),
         copies=copies,
     )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from aiwg_omp.diagnostics import Meaning, Severity
+from aiwg_omp.diagnostics import CODES, Meaning, Severity
 
 
 class Finding(NamedTuple):
@@ -40,6 +40,7 @@ FINDINGS: dict[str, Meaning] = {
     "config-damaged": _error("a refresh cannot be planned", "correct the file"),
     "source-unreadable": _error("a source cannot be read", "bring it back, or correct aiwg.yml"),
     "settings-damaged": _error("OMP's settings cannot be read", "correct the file"),
+    "git-conflict": CODES["git-conflict"],
     "interrupted": _error("a run was interrupted", "run `aiwg refresh` to finish it"),
     "file-missing": _error("deployed, but gone", "run `aiwg refresh`"),
     "guard-off": _error(

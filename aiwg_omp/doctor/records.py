@@ -108,7 +108,10 @@ def _drift(plan: Plan) -> Iterator[Finding]:
         if severity(each) == "error":
             meaning = CODES[each.code]
             detail = each.detail or meaning.summary
-            yield Finding("source-unreadable", each.subject, detail, meaning.fix)
+            if each.code == "git-conflict":
+                yield Finding(each.code, each.subject)
+            else:
+                yield Finding("source-unreadable", each.subject, detail, meaning.fix)
     for step in plan.steps:
         path = plan.scope.show(step.path)
         if step.state == State.BLOCKED:

@@ -130,7 +130,7 @@ def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, 
 
     run = omp.run(project.path, "go", script, settings={"async": {"enabled": False}})
     assert run.returncode == 0, run.stderr
-    for text in ("ROOT-CONTEXT", "WORKSPACE-NOTES", "Deployed bundles: library"):
+    for text in ("ROOT-CONTEXT", "WORKSPACE-NOTES", "Agent resources in this project"):
         assert text in json.dumps(run.requests[0]["messages"][0])
     child = next(request for request in run.requests if "yield" in tools(request))
     assert child["model"] == "beta"

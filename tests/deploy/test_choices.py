@@ -104,6 +104,18 @@ def test_standard_skills_deploy_by_exact_name_or_with_copy_all(project, root):
     assert project.names(".agents/skills") == [*KERNEL, "one"]
 
 
+def test_naming_a_skill_adds_it_and_narrowing_says_how_to_undo_it(project, root):
+    project.deploy(root, "ops", "--no-utils")
+    project.aiwg("deploy", "omp", "--only", "one")
+    assert (agents(project), project.names(".agents/skills")) == ("ops", [*KERNEL, "one"])
+    assert "the bundle dev has it" in project.aiwg("deploy", "omp", "--only", "dev", code=1).err
+    project.aiwg("remove", "omp")
+    project.deploy(root, "ops", "--no-utils")
+    assert "`--only '*'` undoes that" in project.deploy(root, "--only", "one").out
+    project.aiwg("deploy", "omp", "--only", "*")
+    assert agents(project) == "ops"
+
+
 def test_only_narrows_just_the_source_given_with_it(project, root, tmp_path):
     other = Folder(tmp_path / "other").write({f"agents/{n}.md": agent(n) for n in "xy"})
     project.deploy(root, "dev", "net")

@@ -73,6 +73,8 @@ def test_a_config_as_people_type_it(project, roles, text):
         ("version: 1\ncopyAll: true", "has no `sources`"),
         ("sources: []\nexclude:\n\t- x", "aiwg.yml:3: not valid YAML"),
         ("sources: []\nprefer: a\nprefer: b", "aiwg.yml:3: not valid YAML"),
+        ("<<<<<<< a\nsources: []\n=======\n>>>>>>> b\n", "holds a git merge conflict"),
+        ("sources: []\nmodelsConfig: {omp: {coding: Claude Haiku}}", "is not a model id"),
         ("sources: []\ncopyAll: maybe", "copyAll is `maybe`"),
         ("sources: [{bundles: [a]}]", "has no `source`"),
         ("sources: [starter]\nprefer: [startr]", "did you mean starter"),

@@ -175,3 +175,15 @@ def test_any_json_file_keeps_its_bytes_around_our_entries():
         assert text == content
 
     check()
+
+
+def test_adding_again_keeps_typed_keys_and_every_argument(project, home):
+    typed = {"servers": {"notes": {"command": "old", "cwd": "/data"}}}
+    (home / ".aiwg/mcp-servers.json").write_text(json.dumps(typed))
+    options = ["--args", "a,b", "--args", "c", "--env", "TOKEN=hunter2"]
+    project.aiwg("mcp", "add", "notes", "--command", "new", *options)
+    err = project.aiwg("mcp", "inject").err
+    assert "literal-secret" in err
+    assert "hunter2" not in err
+    entry = json.loads(project.read(".omp/mcp.json"))["mcpServers"]["notes"]
+    assert (entry["command"], entry["args"], entry["cwd"]) == ("new", ["a", "b", "c"], "/data")

@@ -99,7 +99,7 @@ def test_one_side_can_win_a_conflict_and_the_old_file_is_saved(deployed, stocked
     stocked.write(helper_source(first="newer"))
     out = deployed.aiwg("merge", side).out
     assert f"\n{winner}\ntwo\n" in deployed.read(HELPER)
-    assert Path(re.search(r"saved as (.*)", out)[1]).read_text() == mine
+    assert Path(re.search(r"goes to (.*)", out)[1]).read_text() == mine
 
 
 def test_the_block_merges_and_the_text_around_it_stays(deployed):
@@ -179,3 +179,16 @@ def test_a_fresh_clone_finds_the_base_in_the_sources_history(
     theirs = clone(project, tmp_path / "clone")
     theirs.aiwg("merge")
     assert theirs.read(HELPER).endswith(BOTH)
+
+
+def test_gits_markers_in_a_deployed_file_fail_until_they_are_gone(deployed, stocked):
+    edit(deployed, HELPER, "five\n", "<<<<<<< HEAD\nmine\n=======\ntheirs\n>>>>>>> topic\n")
+    stocked.write(helper_source(first="newer"))
+    before = deployed.tree()
+    for command in ("status --check", "merge --ours", "refresh"):
+        assert "git's conflict markers" in deployed.aiwg(*command.split(), code=1).err
+    assert "git-conflict" in deployed.aiwg("doctor", code=1).out
+    deployed.aiwg("merge", "--ours", "--theirs", code=2)
+    assert deployed.tree() == before
+    deployed.aiwg("restore", HELPER)
+    deployed.aiwg("status", "--strict")

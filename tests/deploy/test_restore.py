@@ -17,7 +17,7 @@ def deployed(project, stocked):
 
 def saved(project, *paths):
     out = project.aiwg("restore", *paths).out
-    copies = [Path(copy) for copy in re.findall(r"saved as (.*)", out)]
+    copies = [Path(copy) for copy in re.findall(r"goes to (.*)", out)]
     assert not any(copy.is_relative_to(project) for copy in copies)
     return [copy.read_text() for copy in copies]
 

@@ -78,7 +78,7 @@ class Deployment(RuleBasedStateMachine):
     def restore(self, path):
         if (result := self.run("restore", path)) and path in actions(result) and path in self.mine:
             [note] = result.json["notes"]
-            assert self.mine.pop(path) in Path(note.partition(" saved as ")[2]).read_text()
+            assert self.mine.pop(path) in Path(note.partition(" goes to ")[2]).read_text()
 
     @rule(path=st.sampled_from(list(SOURCES)), word=st.sampled_from(["one", "five"]))
     def change_source(self, path, word):
