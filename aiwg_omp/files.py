@@ -96,7 +96,7 @@ def cache_folder() -> str:
 
 
 def data_folder() -> str:
-    """Holds merge bases, saved files and locks."""
+    """Holds merge bases, saved files, locks and run records."""
     import platformdirs
 
     return os.environ.get("AIWG_DATA_DIR") or platformdirs.user_data_dir("aiwg-omp", False)

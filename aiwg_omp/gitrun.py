@@ -27,11 +27,15 @@ class GitFailed(Exception):
 
 
 def run_git(
-    *arguments: str, settings: Mapping[str, str] | None = None, progress: bool = False
+    *arguments: str,
+    settings: Mapping[str, str] | None = None,
+    variables: Mapping[str, str] | None = None,
+    progress: bool = False,
 ) -> bytes:
     """Its output. `settings` travel in the environment, where `ps` does not show them."""
     environment = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
     environment |= {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh", "GIT_LITERAL_PATHSPECS": "1"}
+    environment |= variables or {}
     first = int(environment.get("GIT_CONFIG_COUNT") or 0)
     for index, (key, value) in enumerate((settings or {}).items(), first):
         environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}

@@ -70,14 +70,17 @@ def _rules(tools: object, where: str) -> tuple[Rule, ...]:
 
 def render_guard(policy: Policy) -> bytes:
     """The whole extension. Patterns enter it only as JSON."""
-    data = f"""\
+    modules = [_without_imports(typescript(f"guard/{name}.ts")) for name in _MODULES]
+    return "\n".join([_HEAD, policy_source(policy), _ENTRY, *modules]).encode()
+
+
+def policy_source(policy: Policy) -> str:
+    return f"""\
 export const POLICY: Policy = {{
   alwaysDeny: {_array(policy.deny)},
   alwaysConfirm: {_array(policy.confirm)},
 }};
 """
-    modules = [_without_imports(typescript(f"guard/{name}.ts")) for name in _MODULES]
-    return "\n".join([_HEAD, data, _ENTRY, *modules]).encode()
 
 
 def _array(rules: tuple[Rule, ...]) -> str:

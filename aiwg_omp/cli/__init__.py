@@ -30,6 +30,7 @@ COMMANDS = {
     "Work with OMP": [
         ("doctor", "doctor", "Explain why OMP does not see something."),
         ("mcp", "mcp", "Manage MCP servers."),
+        ("auto", "auto", "Hand OMP an objective, and supervise it unattended."),
     ],
 }
 _MODULES = {name: module for rows in COMMANDS.values() for name, module, _ in rows}

@@ -1,19 +1,17 @@
 """Start the user's OMP, with no credentials and no prompt, and learn what it loaded."""
 
-import glob
 import json
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from time import monotonic
 from typing import Any, NamedTuple
 
-from aiwg_omp.doctor.programs import swept_environment
-from aiwg_omp.doctor.site import Site, settings_files
+from aiwg_omp.doctor.site import Site
 from aiwg_omp.files import read_if_present
 from aiwg_omp.omp.rpc import RpcClient
 from aiwg_omp.omp.rpc_errors import OmpError, OmpTimeout
+from aiwg_omp.omp.settings import settings_files, settings_left_in_place
+from aiwg_omp.omp.sweep import swept_environment
 
 PROBE = os.path.join(os.path.dirname(os.path.abspath(__file__)), "probe.ts")
 NAME = "aiwg-doctor"
@@ -36,7 +34,7 @@ def ask_omp(site: Site, timeout: float) -> Answer:
     deadline = monotonic() + timeout
     with (
         tempfile.TemporaryDirectory() as folder,
-        _settings_left_in_place(site),
+        settings_left_in_place(settings_files(site.user, site.start)),
         swept_environment() as environment,
     ):
         overlay, report = os.path.join(folder, "overlay.yml"), os.path.join(folder, "report.json")
@@ -66,19 +64,3 @@ def ask_omp(site: Site, timeout: float) -> Answer:
         message = f"this OMP cannot be inspected: {answer.report['error']}"
         raise OmpError(message, "use a tested version of OMP")
     return answer
-
-
-@contextmanager
-def _settings_left_in_place(site: Site) -> Iterator[None]:
-    """OMP renames a settings file that its parser rejects, and ours accepts a few of those."""
-
-    def set_aside(file: str) -> set[str]:
-        return set(glob.glob(f"{glob.escape(file)}.broken-*"))
-
-    before = {file: set_aside(file) for file in map(os.path.realpath, settings_files(site))}
-    try:
-        yield
-    finally:
-        for file, earlier in before.items():
-            if not os.path.lexists(file) and (moved := set_aside(file) - earlier):
-                os.rename(moved.pop(), file)

@@ -7,7 +7,7 @@ from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import is_within
 from aiwg_omp.omp.scope import Scope, user_scope
-from aiwg_omp.omp.settings import SETTINGS_FILES, read_settings_file
+from aiwg_omp.omp.settings import read_settings_file, settings_files
 from aiwg_omp.omp.switches import Settings, Switch
 
 
@@ -40,17 +40,12 @@ def survey_site(scope: Scope, here: str) -> tuple[Site, list[Finding]]:
         findings.append(failure("settings-damaged", error))
     start = scope.base if scope.is_project else here
     site = Site(scope, user, start, Settings({}))
-    for file in settings_files(site):
+    for file in settings_files(user, start):
         try:
             site.settings.layers[file] = read_settings_file(file)
         except (AiwgError, OSError) as error:
             findings.append(failure("settings-damaged", error))
     return site, findings
-
-
-def settings_files(site: Site) -> list[str]:
-    folders = (site.user.locate(site.user.home), os.path.join(site.start, ".omp"))
-    return [os.path.join(folder, name) for folder in folders for name in SETTINGS_FILES]
 
 
 def failure(code: str, error: AiwgError | OSError) -> Finding:

@@ -50,7 +50,7 @@ class RpcClient:
 
     Every error but CommandRefused stops OMP first, and is raised again by any later call.
     Dialogs are events, for the caller to `answer`. With `on_dialog` they are already answered,
-    as they arrive, so that one cannot hold up a request.
+    as they arrive, so that one cannot hold up a request; except those that `leaves_open` picks.
     """
 
     def __init__(
@@ -61,10 +61,12 @@ class RpcClient:
         env: Mapping[str, str] = os.environ,
         ready_timeout: float = READY_SECONDS,
         on_dialog: Callable[[Frame], Answer] | None = None,
+        leaves_open: Callable[[Frame], bool] = lambda _: False,
     ) -> None:
         self.binary = find_omp(env)
         self.max_frame_bytes = DEFAULT_FRAME_BYTES
         self._on_dialog = on_dialog
+        self._leaves_open = leaves_open
         self._buffer = bytearray()
         self._events: deque[Frame] = deque()
         self._last_id = 0
@@ -164,7 +166,7 @@ class RpcClient:
             raise self._teardown(
                 MalformedFrame, "sent a line that is not an RPC frame", _STRAY_OUTPUT
             )
-        if self._on_dialog and is_dialog(frame):
+        if self._on_dialog and is_dialog(frame) and not self._leaves_open(frame):
             self.answer(frame, self._on_dialog(frame))
         return frame
 

@@ -1,5 +1,7 @@
 """The ways in which a headless OMP fails."""
 
+import re
+
 from aiwg_omp.errors import AiwgError
 
 
@@ -9,6 +11,13 @@ class OmpError(AiwgError):
     def __init__(self, message: str, hint: str, stderr: str = "") -> None:
         super().__init__(message, hint)
         self.stderr = stderr
+
+    @property
+    def likely_cause(self) -> str:
+        """One line of `stderr`."""
+        lines = [line.strip() for line in self.stderr.splitlines() if line.strip()]
+        causes = [line for line in lines if re.search(r"(?i)^\w*error\b|not found", line)]
+        return (causes or lines or [""])[-1]
 
 
 class OmpMissing(OmpError):

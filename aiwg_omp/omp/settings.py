@@ -2,11 +2,14 @@
 
 import json
 import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import read_if_present
 from aiwg_omp.omp.names import CONTEXT_FILES
+from aiwg_omp.omp.scope import Scope
 
 SETTINGS_FILES = ("settings.json", "config.yml")  # the second outranks the first
 
@@ -31,6 +34,29 @@ def read_settings_file(path: str) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise AiwgError(f"{path}: {error}", "mend it; OMP cannot read it either") from None
     return loaded or {}
+
+
+def settings_files(user: Scope, start: str) -> list[str]:
+    """Those of an OMP that starts in `start`, the weakest first."""
+    folders = (user.locate(user.home), os.path.join(start, ".omp"))
+    return [os.path.join(folder, name) for folder in folders for name in SETTINGS_FILES]
+
+
+@contextmanager
+def settings_left_in_place(files: Sequence[str]) -> Iterator[None]:
+    """OMP renames a settings file that its parser rejects, and ours accepts a few of those."""
+    import glob
+
+    def set_aside(file: str) -> set[str]:
+        return set(glob.glob(f"{glob.escape(file)}.broken-*"))
+
+    before = {file: set_aside(file) for file in map(os.path.realpath, files)}
+    try:
+        yield
+    finally:
+        for file, earlier in before.items():
+            if not os.path.lexists(file) and (moved := set_aside(file) - earlier):
+                os.rename(moved.pop(), file)
 
 
 def listed(settings: dict[str, Any], key: str) -> list[str]:

@@ -1,7 +1,8 @@
 """End what an OMP of ours left running. Its children inherit a marker, whatever their session."""
 
 import os
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -13,13 +14,23 @@ def new_marker() -> str:
     return os.urandom(16).hex()
 
 
-def sweep(marker: str) -> None:
-    """Kill each process whose environment holds `marker`, and those that they start meanwhile."""
+@contextmanager
+def swept_environment() -> Iterator[dict[str, str]]:
+    """For an OMP of which nothing may outlive the block."""
+    marker = new_marker()
+    try:
+        yield {**os.environ, MARKER: marker}
+    finally:
+        sweep(marker)
+
+
+def sweep(*markers: str) -> None:
+    """Kill each process whose environment holds a marker, and those that they start meanwhile."""
     for _ in range(_ROUNDS):
         marked = []
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if process.environ().get(MARKER) == marker:
+                if process.environ().get(MARKER) in markers:
                     process.kill()
                     marked.append(process)
         if not marked:

@@ -1,0 +1,1 @@
+"""Supervised, durable, unattended OMP runs."""

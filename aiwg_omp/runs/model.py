@@ -1,0 +1,104 @@
+"""A run and its turns, as they are recorded."""
+
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+from aiwg_omp.errors import AiwgError
+
+Json = dict[str, Any]
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PAUSING = "pausing"
+    PAUSED = "paused"
+    WAITING = "waiting-for-approval"
+    INTERRUPTED = "interrupted"  # never stored: it is a live state whose supervisor is gone
+    COMPLETED = "completed"
+    FAILED = "failed"
+    STOPPED = "stopped"
+    TIMED_OUT = "timed_out"
+    CAP_REACHED = "cap_reached"
+
+    @property
+    def words(self) -> str:
+        return self.replace("-", " ").replace("_", " ")
+
+
+LIVE = (State.RUNNING, State.PAUSING, State.WAITING)
+ACTIVE = (*LIVE, State.PAUSED, State.INTERRUPTED)
+RETRYABLE = (State.FAILED, State.STOPPED, State.TIMED_OUT, State.CAP_REACHED)
+
+DISPATCHED, ANSWERED = "dispatched", "answered"  # any other status of a turn is a run's State
+
+
+class Run(NamedTuple):
+    id: str
+    title: str
+    project: str
+    tree: str  # the working tree that holds the project
+    objective: str
+    done: str
+    verify: str
+    tools: str
+    turn_cap: int
+    max_cost: float
+    turn_seconds: float
+    verify_seconds: float
+    model: str  # as asked for; empty until OMP has named its default
+    setup: Json  # what OMP is started with
+    started_at: float
+    state: str = State.RUNNING
+    reason: str = ""
+    ended_at: float | None = None
+    generation: int = 0
+    pid: int = 0
+    pid_started: float = 0.0
+    request: str = ""  # "pause" or "stop", for the supervisor to act on
+    question: str = ""  # what waits for approval
+    answer: str = ""  # "approve" or "deny"
+    runtime: Json | None = None  # what this generation's OMP reports of itself
+    session_id: str = ""
+    session_file: str = ""
+    baseline: Json | None = None  # the tree before the first turn
+    turns_before: int = 0  # spent before the last retry, which renews both caps
+    cost_before: float = 0.0
+
+
+class Turn(NamedTuple):
+    run: str
+    number: int
+    model: str
+    prompt: str
+    started_at: float
+    status: str = DISPATCHED
+    attempts: int = 1
+    cost: float = 0.0
+    reply: str = ""
+    claim: str = ""  # the model's own word: "done", "continue" or "blocked"
+    ended_at: float | None = None
+    change: Json | None = None
+    verification: Json | None = None
+    receipt: Json | None = None  # once it has one, the turn is over
+
+
+class Note(NamedTuple):
+    """For the owner. It never enters the model's conversation."""
+
+    run: str
+    at: float
+    text: str
+
+
+class Ending(Exception):
+    """Why the supervisor stops driving the run."""
+
+    def __init__(self, state: State, reason: str) -> None:
+        super().__init__(reason)
+        self.state = state
+        self.reason = reason
+
+
+class Stale(AiwgError):
+    def __init__(self, run_id: str) -> None:
+        super().__init__(f"run {run_id} has a newer supervisor", f"see `aiwg auto show {run_id}`")
