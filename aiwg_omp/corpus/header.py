@@ -14,6 +14,7 @@ from aiwg_omp.corpus.model import Unreadable
 
 MAX_HEADER_CHARACTERS = 200_000
 MAX_EXPANDED_SIZE = 5 * MAX_HEADER_CHARACTERS
+MAX_HEADER_LINES = 2_000
 MAX_NESTING = 64
 MAX_BRACKETS = 1_000  # the C parser recurses on each open one
 
@@ -52,8 +53,9 @@ def normal_key(key: str) -> str:
 
 
 def parse_header(text: str, first_line: int) -> Header:
-    if len(text) > MAX_HEADER_CHARACTERS:
-        raise Unreadable(f"the header has over {MAX_HEADER_CHARACTERS:,} characters", first_line)
+    if len(text) > MAX_HEADER_CHARACTERS or text.count("\n") > MAX_HEADER_LINES:
+        limits = f"{MAX_HEADER_CHARACTERS:,} characters or {MAX_HEADER_LINES:,} lines"
+        raise Unreadable(f"the header has over {limits}", first_line)
     fields, repaired_line = _parse(text, first_line), 0
     if fields is None or _swallows_a_limit(text, fields):
         fields, repaired_line = _recover(text, first_line)

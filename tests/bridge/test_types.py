@@ -3,7 +3,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from aiwg_omp import bridge
+import aiwg_omp
 
 MANUAL = Path(__file__).parents[2] / "docs" / "bridge.md"
 TOOL_IN_CONTEXT = """\
@@ -47,7 +47,7 @@ def test_the_typescript_fits_omps_types_and_wrong_use_does_not(omp, project, ext
         "typeRoots": [str(omp.modules / "@types")],
         "paths": {"@oh-my-pi/pi-coding-agent": [str(types)]},
     }
-    include = [f"{extensions}/*.ts", f"{bridge.__path__[0]}/**/*.ts"]
+    include = [f"{extensions}/*.ts", f"{aiwg_omp.__path__[0]}/**/*.ts"]
     config = {"compilerOptions": options, "include": include}
     (project / "tsconfig.json").write_text(json.dumps(config))
 

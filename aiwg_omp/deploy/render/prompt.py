@@ -1,6 +1,7 @@
 """Prompts. OMP runs each through `$` substitution and a template engine, so text is escaped."""
 
 import re
+from bisect import bisect
 
 from aiwg_omp.corpus.document import Document
 from aiwg_omp.corpus.summary import description_of
@@ -23,7 +24,7 @@ _TOKEN = re.compile(
     rf"|(?P<position>{_POSITION})|\$(?=\d|@|ARGUMENTS)|<(?=!--)|(?P<braces>\{{+)"
 )
 _FOREIGN_SYNTAX = re.compile(
-    r"(?<!\S)!`[^`\n]+`|\$\{(?:input:[^}]*|selection|file|workspaceFolder)\}"
+    r"(?<!\S)!`[^`\n]+`|\$\{(?:input:[^}]{0,200}|selection|file|workspaceFolder)\}"
 )
 
 
@@ -42,14 +43,14 @@ def render_prompt(document: Document, name: str, dialect: str, notes: Notes) -> 
 
 def _as_template(body: str, hint: str, *, positional: bool) -> str:
     code = _FENCE_OR_SPAN if "$ARGUMENTS" in body else _FENCE
-    fences = [match.span() for match in code.finditer(body)] if positional else [(0, len(body))]
+    edges = [edge for match in code.finditer(body) for edge in match.span()] if positional else [0]
     in_prose, in_code = _positions(body, code.sub("", body), hint) if positional else (set(), set())
     takes_arguments = False
 
     def replace(match: re.Match[str]) -> str:
         nonlocal takes_arguments
         token = match[0]
-        is_code = any(start <= match.start() < end for start, end in fences)
+        is_code = bisect(edges, match.start()) % 2
         if match["braces"]:
             # A lone brace matters only where it would touch the braces of an escape.
             lone = len(token) == 1 and not body.startswith(("$", "<!--"), match.end())
