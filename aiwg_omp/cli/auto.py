@@ -21,7 +21,22 @@ from aiwg_omp.runs.store import Store, runs_folder
 
 POLL_SECONDS = 0.1
 DEFAULT_TURNS, DEFAULT_DOLLARS, DEFAULT_SECONDS = 10, 10.0, 600.0
-POSITIVE = click.FloatRange(0, math.inf, min_open=True, max_open=True)
+
+
+def positive(typed: str) -> float:
+    if not 0 < float(typed) < math.inf:
+        raise ValueError("must be a number above 0")
+    return float(typed)
+
+
+def text(typed: str) -> str:
+    """An unset shell variable must not pass for "no check" or "the default model"."""
+    if not typed.strip(", \t\r\n"):
+        raise ValueError("is empty")
+    if typed.encode(errors="replace").decode() != typed:
+        raise ValueError("is not UTF-8 text")
+    return typed
+
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 wait_option = click.option("--wait", is_flag=True, help="Stay; exit 0 only if the run completes.")
@@ -39,12 +54,12 @@ id_argument = click.argument("run_id", metavar="ID", shell_complete=_complete_id
 
 
 def cap_options(*, defaults: bool) -> Callable[[Command], Command]:
-    def option(flag: str, name: str, metavar: str, default: float, text: str) -> Any:
-        kind = click.IntRange(1, 10_000) if metavar == "N" else POSITIVE
-        text += f"; {default:g}." if defaults else "."
+    def option(flag: str, name: str, metavar: str, default: float, about: str) -> Any:
+        kind = click.IntRange(1, 10_000) if metavar == "N" else positive
+        about += f"; {default:g}." if defaults else "."
         default_value = default if defaults else None
         return click.option(
-            flag, name, metavar=metavar, type=kind, default=default_value, help=text
+            flag, name, metavar=metavar, type=kind, default=default_value, help=about
         )
 
     options = [
@@ -84,38 +99,32 @@ def _setup_again(run: Run) -> Json:
 
 
 @auto_command.command("start", short_help="Start a run, and print its id.")
-@click.argument("objective")
-@click.option("--title", metavar="T", default="", help="For lists, which never show the objective.")
-@click.option("--done", metavar="CONDITION", default="", help="Tells the model when it is done.")
-@click.option("--verify", metavar="COMMAND", default="", help="Run after each turn; must pass.")
+@click.argument("objective", type=text)
+@click.option("--title", metavar="T", type=text, help="For lists, which never show the objective.")
+@click.option("--done", metavar="CONDITION", type=text, help="Tells the model when it is done.")
+@click.option("--verify", metavar="COMMAND", type=text, help="Run after each turn; must pass.")
 @cap_options(defaults=True)
-@click.option("--model", metavar="M", default="", help="provider/id or @role; else OMP's default.")
-@click.option("--tools", metavar="A,B", help="Only these of OMP's built-in tools.")
+@click.option("--model", metavar="M", type=text, help="provider/id or @role; else OMP's default.")
+@click.option("--tools", metavar="A,B", type=text, help="Only these of OMP's built-in tools.")
 @click.option("--target", metavar="DIR", type=click.Path(), help="The project, if not this one.")
 @wait_option
 @json_option
-def start(
-    title: str, tools: str | None, target: str | None, wait: bool, as_json: bool, **mission: Any
-) -> int:
+def start(title: str | None, target: str | None, wait: bool, as_json: bool, **mission: Any) -> int:
     """Start a run in the project's root. It outlives this terminal.
 
     \b
     Example:
       aiwg auto start "Fix the failing date test" --verify "pytest -q" --wait
     """
-    if not mission["objective"].strip():
-        raise click.UsageError("the objective is empty")
-    if tools is not None and not tools.strip(", "):
-        raise click.UsageError("--tools names no tool")
+    mission = {name: value or "" for name, value in mission.items()}
     control.refuse_inside_a_run()
     project = find_scope("project", target).base
     top = list(ancestors(project))[-1]
     run = Run(
         id=os.urandom(4).hex(),
-        title=" ".join(title.split()) or f"run in {os.path.basename(project)}",
+        title=" ".join((title or "").split()) or f"run in {os.path.basename(project)}",
         project=project,
         tree=top if is_git_root(top) else project,
-        tools=tools or "",
         setup=_setup(project),
         started_at=time.time(),
         **mission,
@@ -127,7 +136,9 @@ def start(
 def _launched(store: Store, run: Run, wait: bool, as_json: bool) -> int:
     if run.runtime is None:
         facts = views.details(store, run.id)
-        hint = f"mend that, then start again or run `aiwg auto retry {run.id}`"
+        again = "resume" if facts["state"] == State.INTERRUPTED else "retry"
+        hint = f"mend that, then run `aiwg auto {again} {run.id}`"
+        hint += "; other options need a new `start`" * (again == "retry")
         raise AiwgError(f"run {run.id} did not start: {facts['reason']}", hint, id=run.id)
     auto_report.print_disclosure(views.disclosure(run), err=True)
     if not as_json:
@@ -157,7 +168,7 @@ def _wait(store: Store, run_id: str, seconds: float | None, as_json: bool) -> in
 
 @auto_command.command("wait", short_help="Wait for a run; exit 0 only if it completes.")
 @id_argument
-@click.option("--timeout", metavar="S", type=POSITIVE, help="Give up waiting; the run goes on.")
+@click.option("--timeout", metavar="S", type=positive, help="Give up waiting; the run goes on.")
 @json_option
 def wait_for(run_id: str, timeout: float | None, as_json: bool) -> int:
     """Wait until a run ends or is interrupted. Exits 0 only if it completed.
@@ -274,7 +285,7 @@ def deny(run_id: str, as_json: bool) -> None:
 
 @auto_command.command("handoff", short_help="Give a paused run another model.")
 @id_argument
-@click.option("--model", metavar="M", required=True, help="provider/id or @role.")
+@click.option("--model", metavar="M", type=text, required=True, help="provider/id or @role.")
 @json_option
 def handoff(run_id: str, model: str, as_json: bool) -> None:
     """Give a paused run another model, once OMP says that it is ready. Then `resume`.

@@ -33,6 +33,15 @@ def find_omp(env: Mapping[str, str] = os.environ) -> str:
     raise OmpMissing("omp is not on PATH", "install Oh My Pi, or set AIWG_OMP_BIN to its path")
 
 
+def kill_group(leader: "subprocess.Popen[bytes]") -> None:
+    """`leader` was started in a session of its own."""
+    if sys.platform == "win32":
+        leader.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader.pid, signal.SIGKILL)
+
+
 class OmpProcess:
     """A thread serves each pipe, since pipes have no portable time limit."""
 
@@ -100,16 +109,9 @@ class OmpProcess:
                     self._child.wait(grace)
             finally:
                 if self.returncode is None:
-                    self._kill()
+                    kill_group(self._child)
             self._stderr_reader.join(1)
         return self._child.wait()
-
-    def _kill(self) -> None:
-        if sys.platform == "win32":
-            self._child.kill()
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL)
 
     def _feed(self, stdin: IO[bytes]) -> None:
         # A broken pipe means that OMP is gone, which the reading side reports.

@@ -40,6 +40,13 @@ def refuse_inside_a_run() -> None:
 
 
 def start(store: Store, run: Run) -> Run:
+    if redactor_for(run).holds_credential(
+        " ".join((run.title, run.objective, run.done, run.verify))
+    ):
+        raise AiwgError(
+            "the objective or an option holds a credential, which the record would keep",
+            "put it in a variable, and write '$NAME' in single quotes",
+        )
     with store.transaction():
         _require_room(store, run)
         run = _next_generation(

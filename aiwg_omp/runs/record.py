@@ -45,9 +45,13 @@ class Record:
         with self.store.fenced(self.id, self.generation):
             return self.store.put(turn)
 
-    def end(self, ending: Ending) -> None:
+    def end(self, ending: Ending) -> bool:
+        """False if the owner took a pause back while it was settling."""
         with self.store.fenced(self.id, self.generation) as run:
+            if ending.state == State.PAUSED and not run.request:
+                return False
             self.store.put(ended(run, ending))
+        return True
 
 
 def ended(run: Run, ending: Ending) -> Run:

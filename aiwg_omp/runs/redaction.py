@@ -12,7 +12,9 @@ MAX_BYTES = 64 * 1024
 HIDDEN = "[redacted]"
 MIN_SECRET_LENGTH = 6
 
-_NAME = r"[\w.-]{0,40}(?:key|token|secret|passw(?:or)?d|credentials?|authorization)"
+_NAME = (
+    r"[\w.-]{0,40}(?:key|token|secret|passw(?:or)?d|credentials?|auth(?:orization)?|cookie|_pat)"
+)
 _ASSIGNED = re.compile(rf"""(?i)(?<![\w.-]){_NAME}["']? *[:=] *["']?(?:bearer )?([^\s"',}}]+)""")
 _WELL_KNOWN = re.compile(
     r"\b(?:sk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|gsk|xai)[-_][\w*-]{12,}|\bAKIA[0-9A-Z]{16}"
@@ -20,7 +22,11 @@ _WELL_KNOWN = re.compile(
     r"|(?<=://)[^\s/:@]+:[^\s/@]+(?=@)"
     r"|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z))"
 )
-_OPAQUE = re.compile(r"(?<![\w-])(?=[\w-]*\d)[\w-]{20,}")
+_TOKEN = re.compile(r"\b(?:sk|gh[pousr]|github_pat|glpat|xox[a-z])[-_](?=[\w-]*\d)[\w-]{20,}")
+_OPAQUE = re.compile(
+    # A word with twelve unbroken letters and digits, as no model's name has; or a UUID.
+    r"(?<![\w-])(?=[\w-]*\d)(?:[\w-]*?[^\W_]{12}[\w-]*|[0-9a-fA-F-]{36})"
+)
 
 
 class Redactor:
@@ -28,6 +34,7 @@ class Redactor:
         """`files` are where OMP looks for keys. They are read only to know what to hide."""
         named = re.compile(rf"(?i){_NAME}(?:_\w+)?")
         secrets = {value for name, value in environment.items() if named.fullmatch(name)}
+        secrets -= {environment.get("SSH_AUTH_SOCK", "")}
         for path in filter(os.path.isfile, files):
             with suppress(OSError):
                 secrets.update(_ASSIGNED.findall(read_bytes(path).decode(errors="replace")))
@@ -43,6 +50,11 @@ class Redactor:
             content = b"[cut] " + content[6 - limit :]
         return content.decode(errors="ignore")
 
+    def holds_credential(self, text: str) -> bool:
+        """A short password may be an ordinary word as well, and does not count."""
+        known = (secret for secret in self._secrets if len(secret) >= 16)
+        return any(secret in text for secret in known) or bool(_TOKEN.search(text))
+
     def error(self, text: str) -> str:
         """A provider may quote a key from OMP's own store, which we never open."""
         text = _ASSIGNED.sub(lambda match: match[0].replace(match[1], HIDDEN), self.text(text))
@@ -53,4 +65,6 @@ def redactor_for(run: Run) -> Redactor:
     profile = run.setup["profile"]
     folders = (run.project, profile, os.path.dirname(profile), os.path.expanduser("~"))
     files = [os.path.join(folder, ".env") for folder in folders]
-    return Redactor(os.environ, [*files, os.path.join(profile, "models.yml")])
+    files += [os.path.join(profile, f"models.{suffix}") for suffix in ("yml", "yaml", "json")]
+    files += [os.path.join(folder, "mcp.json") for folder in (profile, f"{run.project}/.omp")]
+    return Redactor(os.environ, [*files, *run.setup["settingsFiles"]])

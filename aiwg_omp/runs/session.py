@@ -38,14 +38,21 @@ def needs_approval(frame: Frame) -> bool:
 
 def model_asked_for(typed: str, setup: Json) -> str:
     """A role stands for the model that OMP's settings give it. Empty leaves the choice to OMP."""
-    if typed and not typed.startswith("@"):
-        return typed
-    configured = setup["roles"].get(typed[1:] or "default")
-    first = str(configured[0] if isinstance(configured, list) else configured or "")
-    if typed in ("", "@default"):
-        # Where the default is only a pattern, what OMP makes of it is the model asked for.
-        return first.split(",")[0].strip() if "/" in first else ""
-    return first.split(",")[0].strip() or typed
+    model, level = typed or "@default", ""
+    for _ in range(len(setup["roles"])):  # a role may name another, but not in a circle
+        if model.startswith("@"):
+            role, colon, suffix = model[1:].partition(":")
+            configured = setup["roles"].get(role) or f"@{role}"
+            first = configured[0] if isinstance(configured, list) else configured
+            model, level = str(first).split(",")[0].strip(), level or colon + suffix
+    if typed in ("", "@default") and "/" not in model:
+        return ""  # the default is at most a pattern, so what OMP makes of it is what was asked for
+    return _without_level(model) + level if level else model
+
+
+def _without_level(model: str) -> str:
+    stem, _, level = model.rpartition(":")
+    return stem if level in THINKING_LEVELS else model
 
 
 @contextmanager
@@ -97,8 +104,7 @@ def checked_state(client: RpcClient, asked: str) -> Json:
     """OMP takes a near miss for another model without a word."""
     state: Json = client.request("get_state") or {}
     actual = name_of(state.get("model"))
-    stem, _, level = asked.rpartition(":")
-    names = {asked, stem} if level in THINKING_LEVELS else {asked}
+    names = {asked, _without_level(asked)}
     if "/" not in actual or (asked and names.isdisjoint((actual, actual.partition("/")[2]))):
         raise Ending(State.FAILED, f"asked for the model {asked or 'of OMP'}, but OMP has {actual}")
     return state

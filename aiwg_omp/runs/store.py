@@ -147,7 +147,7 @@ class Store:
 def _value(column: str, stored: Any) -> Any:
     """A damaged hop is a missing one, which the evidence then reports."""
     if column not in _JSON_COLUMNS:
-        return stored
+        return repr(stored) if isinstance(stored, bytes) else stored
     with suppress(TypeError, ValueError):
         return parsed if isinstance(parsed := json.loads(stored), dict) else None
     return None

@@ -3,6 +3,7 @@
 import os
 import time
 from contextlib import ExitStack
+from typing import NoReturn
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.rpc import RpcClient
@@ -27,9 +28,8 @@ def supervise(record: Record) -> None:
     redactor = redactor_for(run)
     try:
         sweep(*markers_up_to(run.id, record.generation - 1))
-        Supervisor(record, run, redactor).drive()
-    except Ending as ending:
-        record.end(ending)
+        while not record.end(Supervisor(record, run, redactor).drive()):
+            pass
     except Stale:
         raise
     except Exception as error:  # nobody watches this process, so the record is the only report
@@ -45,12 +45,19 @@ class Supervisor:
         os.makedirs(self._folder, mode=0o700, exist_ok=True)
         self._snapshots = Snapshots(run.tree, self._folder)
 
-    def drive(self) -> None:
-        """Returns only by raising Ending, when OMP and all that it started are gone."""
+    def drive(self) -> Ending:
+        """Returns when OMP, and what it started, is gone."""
+        try:
+            self._drive_with_restarts()
+        except Ending as ending:
+            return ending
+
+    def _drive_with_restarts(self) -> NoReturn:
         record = self._record
         if record.check_in().baseline is None and not record.turns():
             record.update(baseline=self._snapshots.baseline())
-        for restarts in range(MAX_RESTARTS + 1):
+        restarts = 0
+        while True:
             try:
                 self._drive_one_omp()
             except OmpError as error:
@@ -63,7 +70,8 @@ class Supervisor:
                 if refused or restarts == MAX_RESTARTS:
                     after = f" (after {restarts} restarts)" * bool(restarts)
                     raise Ending(State.FAILED, cause + after) from None
-                record.update(f"{cause}; restart {restarts + 1} of {MAX_RESTARTS}")
+                restarts += 1
+                record.update(f"{cause}; restart {restarts} of {MAX_RESTARTS}")
 
     def _drive_one_omp(self) -> None:
         with ExitStack() as stack:
@@ -85,6 +93,7 @@ class Supervisor:
         marker = marker_of(run.id, record.generation)
         client = stack.enter_context(session.started(run, self._folder, marker, *arguments))
         state = session.ready_state(client, run.model)
+        client.request("set_subagent_subscription", level="events")  # for their cost
         is_same = state.get("sessionId") == run.session_id
         if "--resume" in arguments and not is_same:
             raise Ending(State.FAILED, f"OMP did not resume the session in {run.session_file}")

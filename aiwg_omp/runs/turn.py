@@ -6,6 +6,7 @@ from time import monotonic
 
 from aiwg_omp.omp.rpc import Frame, RpcClient, ends_turn, is_dialog
 from aiwg_omp.omp.rpc_errors import CommandRefused, OmpError
+from aiwg_omp.runs.meter import Meter, number_at
 from aiwg_omp.runs.model import ANSWERED, Ending, Json, Run, State, Turn
 from aiwg_omp.runs.record import Record
 from aiwg_omp.runs.redaction import Redactor
@@ -13,7 +14,10 @@ from aiwg_omp.runs.session import name_of, needs_approval
 
 POLL_SECONDS = 0.1
 CANCEL_SECONDS = 10.0
-_CLAIM = re.compile(r"(?im)(?:^\W*|\bstatus\W+)(done|continue|blocked)\W*\Z")
+IDLE_SECONDS = 5.0
+_CLAIM = re.compile(
+    r"(?im)\bstatus[*_` ]*:[*_` ]*(done|continue|blocked)\b|^[*_` ]*(done)[*_`.! ]*\Z"
+)
 
 
 class Follower:
@@ -27,12 +31,12 @@ class Follower:
         self._questions: list[Frame] = []
         self._last_message: Json = {}
         self._cost_before = turn.cost  # of an attempt that was interrupted
-        self._messages_cost = 0.0
-        self._session_cost = 0.0
+        self._meter = Meter()
+        self._silent_since: float | None = None  # since an end that OMP did not call final
 
     def follow(self) -> Turn:
         """Raises Ending if the run must end with this turn, and OmpError if OMP failed."""
-        self._session_cost = self._stats_cost()
+        session_cost = self._session_cost()
         for _ in self._client.events(0.01):  # an earlier turn's end must not pass for this one's
             pass
         run = self._record.check_in()
@@ -44,14 +48,14 @@ class Follower:
             raise
         finally:
             self._withdraw_questions()
-        self._count_cost()
+        self._count_cost(at_least=self._session_cost() - session_cost)
         return self._answered()
 
     def _until_end(self, run: Run, prompt_id: str) -> None:
         time_left, checked = run.turn_seconds, monotonic()
         while True:
             frame = self._client.next_event(POLL_SECONDS)
-            if frame and ends_turn(frame):
+            if ends_turn(frame) if frame else self._has_gone_idle():
                 return
             if frame:
                 self._take(frame, run, prompt_id)
@@ -63,9 +67,15 @@ class Follower:
                     raise Ending(State.TIMED_OUT, f"a turn took more than {run.turn_seconds:g} s")
 
     def _take(self, frame: Frame, run: Run, prompt_id: str) -> None:
-        message = frame.get("message")
-        if frame["type"] == "message_end" and isinstance(message, dict):
-            self._take_message(message, run)
+        goes_on = self._meter.take(frame)
+        self._count_cost()
+        # A last message may cross the cap: its turn is paid for, and is still worth verifying.
+        if goes_on and self._record.store.totals(run.id)[1] - run.cost_before >= run.max_cost:
+            raise cost_cap(run)
+        if frame["type"] == "message_end" and isinstance(message := frame.get("message"), dict):
+            self._take_message(message)
+        elif frame["type"] in ("agent_start", "agent_end"):
+            self._silent_since = monotonic() if frame["type"] == "agent_end" else None
         elif frame.get("id") == prompt_id and frame.get("success") is False:
             cause = self._redactor.error(str(frame.get("error")))
             raise Ending(State.FAILED, f"OMP refused the prompt: {cause}")
@@ -82,30 +92,30 @@ class Follower:
             if first not in self._questions:
                 self._ask()
 
-    def _take_message(self, message: Json, run: Run) -> None:
+    def _take_message(self, message: Json) -> None:
         if message.get("role") == "assistant":
             self._last_message = message
-            self._messages_cost += _number(message, "usage", "cost", "total")
-        self._count_cost()
-        if message.get("role") == "assistant" and name_of(message, "model") != self.turn.model:
-            actual = name_of(message, "model")
-            raise Ending(
-                State.FAILED, f"asked for the model {self.turn.model}, but {actual} answered"
-            )
-        # A last message may cross the cap: its turn is paid for, and is still worth verifying.
-        spent = self._record.store.totals(run.id)[1] - run.cost_before
-        if spent >= run.max_cost and self._last_message.get("stopReason") == "toolUse":
-            raise cost_cap(run)
+            if (actual := name_of(message, "model")) != self.turn.model:
+                cause = f"asked for the model {self.turn.model}, but {actual} answered"
+                raise Ending(State.FAILED, cause)
 
-    def _count_cost(self) -> None:
-        """The session's total includes subagents; the messages' sum survives a compaction."""
-        cost = self._cost_before + max(self._messages_cost, self._stats_cost() - self._session_cost)
-        if cost != self.turn.cost:
+    def _has_gone_idle(self) -> bool:
+        """When compaction gives up, OMP announces more work and then does none."""
+        if self._silent_since is None or monotonic() - self._silent_since < IDLE_SECONDS:
+            return False
+        self._silent_since = monotonic()
+        state = self._client.request("get_state") or {}
+        is_busy = any(map(state.get, ("isStreaming", "isCompacting", "queuedMessageCount")))
+        return not is_busy and self._last_message.get("stopReason") == "stop"
+
+    def _count_cost(self, at_least: float = 0.0) -> None:
+        cost = self._cost_before + max(self._meter.cost, at_least)
+        if cost > self.turn.cost:
             self.turn = self._record.save(self.turn._replace(cost=cost))
 
-    def _stats_cost(self) -> float:
+    def _session_cost(self) -> float:
         with suppress(CommandRefused):
-            return _number(self._client.request("get_session_stats"), "cost")
+            return number_at(self._client.request("get_session_stats"), "cost")
         return 0.0
 
     def _ask(self, note: str = "") -> None:
@@ -132,8 +142,10 @@ class Follower:
                 self._client.answer(question, None)
             abort_id = self._client.send("abort")
             for frame in self._client.events(CANCEL_SECONDS):
+                self._meter.take(frame)
                 if ends_turn(frame) or frame.get("id") == abort_id:
                     break
+        self._count_cost()
 
     def _answered(self) -> Turn:
         message = self._last_message
@@ -143,19 +155,13 @@ class Follower:
         content = message.get("content")
         parts = [part for part in content if isinstance(part, dict)] if content else []
         reply = "\n".join(str(part.get("text")) for part in parts if part.get("type") == "text")
-        claim = _CLAIM.search(reply[-200:])
+        claims = _CLAIM.findall(reply.rstrip())
         return self.turn._replace(
             status=ANSWERED,
             reply=self._redactor.text(reply),
-            claim=claim[1].lower() if claim else "",
+            claim="".join(claims[-1]).lower() if claims else "",
         )
 
 
 def cost_cap(run: Run) -> Ending:
     return Ending(State.CAP_REACHED, f"the cost reached its cap of ${run.max_cost:g}")
-
-
-def _number(value: object, *keys: str) -> float:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return float(value) if isinstance(value, int | float) else 0.0

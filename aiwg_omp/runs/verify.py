@@ -7,6 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from aiwg_omp.omp.process import kill_group
 from aiwg_omp.omp.sweep import MARKER, sweep
 from aiwg_omp.runs.model import Json, Run
 from aiwg_omp.runs.redaction import MAX_BYTES, Redactor
@@ -38,7 +39,7 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
                     process.wait(POLL_SECONDS)
             status = process.poll()
         finally:
-            process.kill()
+            kill_group(process)
             process.wait()
             sweep(marker)
         output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_BYTES))

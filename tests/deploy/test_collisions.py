@@ -15,14 +15,14 @@ CODE = "agentic/code"
 def project(fs):
     fs.add_real_directory(TEMPLATES)
     fs.add_real_directory(f"{TEMPLATES}/../aiwg_omp")
-    return Folder("/work/project")
+    return Folder("/fake/project")
 
 
 @pytest.fixture
 def root(project):
     """Two frameworks that clash, and an addon that clashes with both."""
     bundles = ("frameworks/alpha", "frameworks/beta", "addons/aaa")
-    return Folder("/work/root").write(
+    return Folder("/fake/root").write(
         {f"{CODE}/{bundle}/agents/lead.md": agent("lead", body=bundle) for bundle in bundles}
     )
 
@@ -79,7 +79,7 @@ def test_the_plain_name_goes_to_preferred_then_deployed_then_framework(project, 
 def test_the_choice_lasts_on_a_clone_that_has_only_the_config(project, root):
     project.deploy(root, "beta", "--no-utils")
     project.deploy(root, "alpha", "--on-collision", "prefix")
-    clone = Folder("/work/clone").write({".omp/aiwg.yml": project.read(".omp/aiwg.yml")})
+    clone = Folder("/fake/clone").write({".omp/aiwg.yml": project.read(".omp/aiwg.yml")})
     clone.aiwg("refresh")
     assert clone.tree() == project.tree()
     assert agents(clone)["lead"] == "beta"
@@ -110,7 +110,7 @@ def test_identical_content_deploys_once(project, root):
     ids=["declared name", "case", "unicode form", "support files"],
 )
 def test_what_counts_as_one_name(project, files):
-    err = project.deploy(Folder("/work/lib").write(files), "--copy-all", code=1).err
+    err = project.deploy(Folder("/fake/lib").write(files), "--copy-all", code=1).err
     assert "1 name would be deployed more than once" in err
 
 
@@ -126,12 +126,12 @@ def test_a_prefixed_skill_is_renamed_in_its_header_too(project, root):
 
 def test_skills_that_stay_behind_do_not_clash(project):
     files = {f"skills/{name}/SKILL.md": skill("same", body=name) for name in "ab"}
-    assert "1 skill stayed behind" in project.deploy(Folder("/work/lib").write(files)).out
+    assert "1 skill stayed behind" in project.deploy(Folder("/fake/lib").write(files)).out
 
 
 def test_a_prefixed_name_never_takes_another_resources(project):
     files = {f"commands/{path}.md": path for path in ("a/go", "b/go", "c/go", "lib-go")}
-    project.deploy(Folder("/work/lib").write(files), "--on-collision", "prefix")
+    project.deploy(Folder("/fake/lib").write(files), "--on-collision", "prefix")
     assert project.names(".omp/prompts") == ["go", "lib-b-go", "lib-c-go", "lib-go"]
 
 
@@ -144,6 +144,6 @@ def test_the_operators_agent_of_that_name_is_not_hidden(project, root, theirs):
 
 def test_the_starters_kernel_skills_yield_to_a_namesake(project):
     mine = skill("aiwg-find", "kernel: true\n")
-    project.deploy(Folder("/work/lib").write({"skills/aiwg-find/SKILL.md": mine}))
+    project.deploy(Folder("/fake/lib").write({"skills/aiwg-find/SKILL.md": mine}))
     assert project.names(".agents/skills") == ["aiwg-find", "aiwg-maintain"]
     assert project.read(".agents/skills/aiwg-find/SKILL.md") == mine

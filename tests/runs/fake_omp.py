@@ -12,10 +12,10 @@ def send(**frame):
     print(json.dumps(frame), flush=True)
 
 
-def answer(text="STATUS: done", model="one"):
+def answer(text="STATUS: done", model="one", final=True):
     message = {"role": "assistant", "provider": "fake", "model": model, "stopReason": "stop"}
     send(type="message_end", message=message | {"content": [{"type": "text", "text": text}]})
-    send(type="agent_end", isTerminal=True)
+    send(type="agent_end", isTerminal=final)
 
 
 def misbehave(fault):
@@ -30,6 +30,8 @@ def misbehave(fault):
         answer(model="two")
     elif fault == "long reply":
         answer("é" * 40_000 + "\x1b[2J\nSTATUS: done")
+    elif fault == "idle":
+        answer(final=False)
     elif fault == "dialog":
         send(type="extension_ui_request", id="d", method="input", title="Your name?")
         assert json.loads(sys.stdin.readline())["cancelled"]

@@ -1,7 +1,9 @@
 """How runs end, in the real OMP."""
 
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
 from tests.runs.owner import DONE, MORE, bash, eventually, hops, processes_of
@@ -75,7 +77,7 @@ def test_without_a_check_the_models_word_completes_a_run_unverified(owner):
 
 
 def test_a_check_that_always_passed_does_not_end_unfinished_work(owner):
-    run = owner([MORE, Reply("I need a password.\n**STATUS: blocked**")]).finish(
+    run = owner([MORE, Reply("**STATUS:** blocked (no password)\n\nSorry.")]).finish(
         "--verify", "true", code=1
     )
     assert (run["state"], run["turns"]) == ("failed", 2)
@@ -94,16 +96,31 @@ def test_the_cost_cap_cuts_a_turn_short_and_counts_subagents(owner):
     assert run["cost"] == pytest.approx(3 * 0.0012)  # two of its own requests, and a subagent's
 
 
-def test_a_turn_and_a_check_each_have_a_time_limit(owner):
+def test_the_cost_cap_holds_inside_a_subagent(owner):
+    task = Reply(tool="task", args={"context": "c", "tasks": [{"agent": "task", "task": "t"}]})
+    me = owner(lambda request: bash("sleep 1") if is_subagent(request) else task)
+    run = me.finish("--max-cost", 0.003, code=1)
+    assert (run["state"], run["cost"]) == ("cap_reached", pytest.approx(3 * 0.0012))
+
+
+def test_a_turn_and_a_check_each_have_a_time_limit(owner, project):
     me = owner([DONE, bash("sleep 300")])
     run = me.finish(
-        "--verify", "sleep 300 & sleep 300", "--verify-timeout", 0.3, "--turn-timeout", 5, code=1
+        "--verify",
+        "sleep 300 & env -i /bin/sh -c 'echo $$ > pid; exec /bin/sleep 300'; true",
+        "--verify-timeout",
+        0.3,
+        "--turn-timeout",
+        5,
+        code=1,
     )
     assert [check and check["outcome"] for check in hops(run, "verification")] == [
         "timed_out",
         None,
     ]
     assert run["state"] == hops(run, "turn")[1]["status"] == "timed_out"
+    with suppress(psutil.NoSuchProcess):
+        assert psutil.Process(int(project.read("pid"))).status() == psutil.STATUS_ZOMBIE
     eventually(lambda: not processes_of(run["id"]))
 
 
@@ -127,7 +144,7 @@ def test_nothing_is_substituted(owner, options, settings, message):
 
 
 def test_a_provider_error_is_a_failed_turn_and_no_credential_is_recorded(owner, project, home):
-    secrets = ["plain-env-value", "from-dot-env", "k3y0fthe0mpst0reThatWeNeverRead"]
+    secrets = ["plain-env-value", "from-dot-env", "omp-st0reNeverRead"]
     project.write({".env": f"OTHER_TOKEN={secrets[1]}\n", ".gitignore": ".env\n"}).commit()
     script = [Reply(f"I saw {secrets[0]}"), Reply(f"Bad key {' '.join(secrets)}", status=401), DONE]
     me = owner(script, env={"SOME_API_KEY": secrets[0]})

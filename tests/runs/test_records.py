@@ -11,9 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from aiwg_omp.runs.model import Stale
+from aiwg_omp.runs.model import Ending, Stale, State
 from aiwg_omp.runs.record import Record
+from aiwg_omp.runs.session import model_asked_for
 from aiwg_omp.runs.store import Store
+from aiwg_omp.runs.tree import Snapshots
 from tests.runs.owner import Owner, eventually, hops, processes_of
 from tests.support.folders import Folder
 
@@ -57,6 +59,54 @@ def test_restarts_are_bounded(fake, home):
 
 def test_an_answer_from_another_model_fails_the_turn(fake):
     assert "but fake/two answered" in fake("other model", 1).finish(code=1)["reason"]
+
+
+def test_a_turn_ends_when_omp_announces_more_work_and_stays_idle(fake):
+    assert fake("idle", 1).finish("--turn-timeout", 60)["verdict"] == "unverified"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [("--verify", " "), ("--model", ""), ("--max-cost", "nan"), ("--done", "caf\udce9")],
+    ids=["blank check", "empty model", "nan", "not UTF-8"],
+)
+def test_an_option_without_a_usable_value_is_bad_usage(project, options):
+    assert options[0] in project.aiwg("auto", "start", "x", *options, code=2).err
+
+
+def test_a_mission_with_a_credential_is_not_recorded(fake):
+    me = fake()
+    me.env["GITLAB_PAT"] = secret = "0123456789abcdefXYZ"
+    assert secret not in me.auto("start", "x", "--verify", f"login {secret}", code=1).err
+    assert me.auto("list", "--json").json == {"runs": []}
+
+
+@pytest.mark.parametrize(
+    ("typed", "asked"),
+    [("", "p/a"), ("@slow", "p/b:high"), ("@smol:low", "p/b:low"), ("@loop", "@loop"), ("x", "x")],
+)
+def test_a_role_stands_for_its_model(typed, asked):
+    roles = {"default": "p/a, p/z", "slow": "p/b:high", "smol": "@slow", "loop": "@loop"}
+    assert model_asked_for(typed, {"roles": roles}) == asked
+
+
+def test_a_change_covers_submodules_and_copies_no_env_file(project, library, tmp_path):
+    library.write({"x": "1\n"}).commit()
+    project.commit()
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
+    project.write({".env": "KEY=secret\n"})
+    snapshots = Snapshots(str(project), str(tmp_path / "run"))
+    baseline = snapshots.baseline()
+    project.write({"lib/x": "2\n", "lib/y": "", "a/.env.local": "KEY=secret\n"})
+    assert [file["path"] for file in snapshots.change(baseline)["files"]] == ["lib/x", "lib/y"]
+    assert [file["path"] for file in baseline["dirty"]["files"]] == [".gitmodules", "lib"]
+
+
+def test_a_pause_that_was_taken_back_does_not_settle(fake, tmp_path):
+    run_id = fake().finish()["id"]
+    with Store(str(tmp_path / "data/runs"), writes=True) as store:
+        assert not Record(store, run_id, 1).end(Ending(State.PAUSED, "paused"))
+        assert store.run(run_id).state == "completed"
 
 
 def test_another_dialog_is_dismissed_at_once(fake):
@@ -103,7 +153,7 @@ def test_two_folders_of_one_working_tree_share_its_one_run(fake, project):
     [
         ("true", "UPDATE runs SET objective = 'Another'", "objective"),
         ("true", "UPDATE runs SET verify = ''", "objective"),
-        ("true", "UPDATE turns SET reply = 'Else'", "turn"),
+        ("true", "UPDATE turns SET reply = x'00ff'", "turn"),
         ("true", "UPDATE turns SET change = '{broken'", "change"),
         ("true", "UPDATE turns SET verification = NULL", "verification"),
         ("true", "UPDATE turns SET receipt = json_set(receipt, '$.receipt', 'x')", "receipt"),

@@ -68,7 +68,7 @@ def test_the_guard_denies_and_a_confirmation_waits_for_the_owner(owner, project)
     assert "project guard waits on bash: touch ask*" in started.err
 
     assert "touch ask1" in me.until(run_id, "waiting-for-approval")["question"]
-    assert not project.has("ask1")
+    assert (project.has("ask1"), me.show(run_id)["cost"]) == (False, 0.0024)
     me.auto("approve", run_id)
     assert "touch ask2" in me.until(run_id, "waiting-for-approval")["question"]
     me.auto("deny", run_id)
