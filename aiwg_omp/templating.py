@@ -7,15 +7,20 @@ from importlib import import_module
 TEMPLATES: str = import_module("aiwg_omp.templates").__path__[0]
 
 
+def read_template(name: str) -> str:
+    """Text mode gives LF line endings, whatever git checked out."""
+    with open(os.path.join(TEMPLATES, name), encoding="utf-8") as file:
+        return file.read()
+
+
 def render_template(name: str, /, **values: object) -> str:
     """Render `templates/<name>.j2`."""
     import jinja2
 
-    with open(os.path.join(TEMPLATES, f"{name}.j2"), encoding="utf-8") as file:
-        template: jinja2.Template = jinja2.Template(
-            file.read(),
-            trim_blocks=True,
-            keep_trailing_newline=True,
-            undefined=jinja2.StrictUndefined,
-        )
+    template: jinja2.Template = jinja2.Template(
+        read_template(f"{name}.j2"),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
     return template.render(values)

@@ -56,12 +56,12 @@ def parse_document(content: bytes, kind: str) -> Document:
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Unreadable("not UTF-8 text; save it as UTF-8", line) from None
-    if "\r" in text:
+    if b"\r" in content:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    if "\0" in text:
+    if b"\0" in content:
         raise Unreadable("holds NUL bytes; save it as UTF-8", _line_at(text, text.index("\0")))
 
-    if not text.strip():
+    if not text or text.isspace():
         raise Unreadable("the file is empty", 1)
 
     start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]

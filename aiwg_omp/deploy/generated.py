@@ -1,7 +1,6 @@
 """What a deployment holds besides resources: the bridge, the guard, the block and root files."""
 
 import os
-from functools import partial
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
 from aiwg_omp.cache import Cache
@@ -18,7 +17,7 @@ from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.settings import is_context_disabled, present_context_files, read_settings
 from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
-from aiwg_omp.templating import render_template
+from aiwg_omp.templating import read_template
 
 AUTO, NONE = "auto", "none"
 
@@ -66,11 +65,8 @@ def root_context(observer: Observer, recorded: str) -> str:
     return readable[0] if readable else NONE if present else AUTO
 
 
-def context_files(
-    observer: Observer, config: Config, cache: Cache
-) -> tuple[dict[str, Wanted], list[Diagnostic]]:
+def context_files(observer: Observer, root_file: str) -> tuple[dict[str, Wanted], list[Diagnostic]]:
     scope = observer.survey.scope
-    root_file = config.root_context
     outer = outer_deployments(scope)
     up = os.path.relpath(outer[-1] if outer else scope.base, scope.locate(scope.home))
     imports = [f"{up.replace(os.sep, '/')}/{name}" for name in (WORKSPACE, GUIDE)]
@@ -81,8 +77,7 @@ def context_files(
         hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
         return wanted, [Diagnostic("nested", os.path.relpath(outer[0], scope.base), hidden)]
 
-    choices = {"copy_all": config.copy_all, "guarded": config.guarded}
+    # They depend on no choice, or two branches that each add a bundle would conflict in them.
     for name in (GUIDE, WORKSPACE):
-        text = cache.get((name, *choices.values()), partial(render_template, name, **choices))
-        wanted[name] = _generated(text.encode(), "omp-context", "omp-context")
+        wanted[name] = _generated(read_template(name).encode(), "omp-context", "omp-context")
     return wanted, []

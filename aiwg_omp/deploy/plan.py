@@ -181,6 +181,8 @@ def kept_late(step: Step) -> Step:
 
 def news_in(plan: Plan) -> tuple[Diagnostic, ...]:
     """Errors, and what concerns this run's changes. The rest was said when it was deployed."""
+    if plan.idle:
+        return tuple(each for each in plan.diagnostics if severity(each) == "error")
     changed = {step.path for step in plan.steps if step.changes}
     known = {step.path for step in plan.steps}
 
@@ -188,6 +190,6 @@ def news_in(plan: Plan) -> tuple[Diagnostic, ...]:
         kind, _, name = diagnostic.subject.partition("/")
         place = f"{plan.scope.folders.get(kind)}/{name}"
         paths = known.intersection((place, f"{place}.md", f"{place}/SKILL.md"))
-        return bool(paths & changed) if paths else not plan.idle
+        return bool(paths & changed) or not paths
 
     return tuple(each for each in plan.diagnostics if severity(each) == "error" or is_news(each))

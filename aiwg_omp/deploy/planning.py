@@ -61,7 +61,7 @@ def plan_deployment(
     diagnostics = [*resources.diagnostics, *unused]
     if scope.is_project:
         config = config._replace(root_context=root_context(observer, config.root_context))
-        context, hidden = context_files(observer, config, cache)
+        context, hidden = context_files(observer, config.root_context)
         wanted |= context
         diagnostics += hidden
 

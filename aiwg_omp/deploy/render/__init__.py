@@ -33,7 +33,7 @@ def render(
     name = name or own_name
     if fault := name_fault(name):
         raise Unreadable(fault)
-    notes = check_document(resource, document) + hidden_characters(source)
+    notes = check_document(resource, document, source) + hidden_characters(source)
     if resource.kind == "agent":
         text = render_agent(document, name, resource.dialect, models, notes)
     elif resource.kind == "prompt":

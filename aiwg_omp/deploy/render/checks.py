@@ -18,7 +18,7 @@ _RELATIVE_LINK = re.compile(r"\]\((?:\./)?([\w-][\w./-]*\.\w+)[)#]")
 _CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 
 
-def check_document(resource: Resource, document: Document) -> Notes:
+def check_document(resource: Resource, document: Document, source: bytes) -> Notes:
     notes: Notes = []
     header, body = document.header, document.body
     # Cursor's own format is not YAML.
@@ -28,7 +28,15 @@ def check_document(resource: Resource, document: Document) -> Notes:
         notes.append(("duplicate-key", ", ".join(header.repeated)))
     if resource.kind in ("agent", "rule") and "<!--" in body:
         notes.append(("html-comment", ""))
-    if resource.dialect != "omp" and (reference := _dead_reference(resource.kind, body)):
+    # Looking through bytes for a few fixed strings is much the quickest way to rule one out.
+    may_refer = (
+        b"../" in source or b"CLAUDE_" in source or (resource.kind != "skill" and b"](" in source)
+    )
+    if (
+        may_refer
+        and resource.dialect != "omp"
+        and (reference := _dead_reference(resource.kind, body))
+    ):
         notes.append(("dead-reference", reference))
     return notes
 

@@ -12,6 +12,7 @@ Notes = list[tuple[str, str]]  # diagnostic code and detail
 # `<` could open a comment, which OMP deletes even inside quotes; YAML forbids the others raw.
 _ESCAPED = re.compile("[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
+_PIECES = re.compile(r"[^(){},;\s]+|.", re.DOTALL)
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*")
 
 
@@ -36,13 +37,15 @@ def passed_through(document: Document, keys: Iterable[str]) -> dict[str, Any]:
 
 def items_of(value: object, separators: str = ",") -> list[str]:
     """A list or a string, cut at the separators that stand outside () and {}."""
+    if value is None:
+        return []
     items, depth = [""], 0
-    for character in _joined(value):
-        depth = max(0, depth + (character in "({") - (character in ")}"))
-        if character in separators and not depth:
+    for piece in _PIECES.findall(_joined(value)):
+        depth = max(0, depth + (piece in "({") - (piece in ")}"))
+        if piece in separators and not depth:
             items.append("")
         else:
-            items[-1] += character
+            items[-1] += piece
     return [item for text in items if (item := text.strip().strip("\"'"))]
 
 

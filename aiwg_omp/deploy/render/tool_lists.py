@@ -74,6 +74,8 @@ def _allowed(items: list[str], is_known: Callable[[str], bool]) -> list[str]:
 
 
 def _words(value: object) -> list[str]:
+    if isinstance(value, str) and value.isalnum():
+        return [value]
     words: list[str] = []
     for word in names_of(value, ",; \n\xa0"):
         if word.startswith("(") and words:  # `Bash (git *)`

@@ -1,5 +1,6 @@
 """An agent's tool limits in OMP's names. The result is never wider than the source."""
 
+from functools import cache
 from typing import NamedTuple
 
 from aiwg_omp.corpus.document import Document
@@ -68,10 +69,9 @@ def tool_limits(document: Document, dialect: str, notes: Notes) -> Limits:
 
     forbidden: set[str] = set()
     partly_denied = []
-    denials = CLAUDE | VOCABULARIES[dialect]
     for name in denied:
         base, scope = _split(name, dialect)
-        targets = TOOLS if base == "*" else denials.get(base, ())
+        targets = TOOLS if base == "*" else VOCABULARIES[dialect].get(base) or CLAUDE.get(base, ())
         if base in PARTS_OF_TOOLS or base.startswith("mcp__"):
             partly_denied.append((name, PARTS_OF_TOOLS.get(base)))
         elif "task" in targets and scope and isinstance(spawns, list):
@@ -98,6 +98,7 @@ def _is_known(word: str) -> bool:
     return any(word.lower() in names for names in (CLAUDE, COPILOT, PARTS_OF_READ))
 
 
+@cache
 def _split(name: str, dialect: str) -> tuple[str, str]:
     """The lower-case tool, and what its parentheses narrow it to."""
     base, bracket, scope = name.partition("(")
