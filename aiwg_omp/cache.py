@@ -87,6 +87,9 @@ class Cache:
                 self._changed = True
         return self._used[key]  # type: ignore[return-value]
 
+    def __contains__(self, key: Hashable) -> bool:
+        return key in self._used or key in self._stored
+
     def get_if(self, key: Hashable, holds: Callable[[T], bool], compute: Callable[[], T]) -> T:
         """For a result that carries the proof of its own freshness."""
         known: Any = self._used.get(key, self._stored.get(key))

@@ -39,6 +39,7 @@ def pick_resources(
         bundles = [*bundles, Selected(starter, choice, starter.bundles[0], asked=False)]
 
     pairs = [(each, resource) for each in bundles for resource in each.bundle.resources]
+    renderer.render_ahead([resource for _, resource in pairs])
     for selected, resource in tracked(pairs, "reading"):
         candidate = Candidate(selected, resource, renderer.rendered(resource))
         from_starter = selected.source.location == STARTER

@@ -1,15 +1,19 @@
 """Render each source file once. The cache keeps digests; bytes are made again when needed."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
 from aiwg_omp.cache import Cache
 from aiwg_omp.corpus.model import Resource, SourceFile, Unreadable
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.files import digest, read_bytes
+from aiwg_omp.progress import tracked
 from aiwg_omp.spool import Spool
 
 MEMORY_BYTES = 12 * 2**20
+WORTH_SHARING = 200  # resources; for fewer, a second process costs more than it saves
 
 
 class Rendered(NamedTuple):
@@ -19,6 +23,10 @@ class Rendered(NamedTuple):
     source_digest: str
     notes: list[tuple[str, str]]
     fault: str = ""
+
+
+def _as_made(rendered: tuple[object, ...], content: bytes) -> tuple[Rendered, bytes]:
+    return Rendered._make(rendered), content
 
 
 class Renderer:
@@ -35,9 +43,39 @@ class Renderer:
             return Rendered(resource.stem, False, "", "", [], resource.refusal)
         if kind == "extension":
             return self.copied(file)._replace(name=name or resource.stem)
-        options = self._models_key if kind == "agent" else ""
-        key = file.stamp and (file.location, file.stamp, kind, resource.stem, name, options)
+        key = self._key(resource, name)
         return self._cached(key, resource.stem, lambda: self._render(resource, name))
+
+    def render_ahead(self, resources: Sequence[Resource]) -> None:
+        """Fill the cache on two cores, if there is enough to render."""
+        new = [
+            r
+            for r in resources
+            if r.kind != "extension" and r.file.stamp and self._key(r) not in self._cache
+        ]
+        if len(new) < WORTH_SHARING:
+            return
+        import aiwg_omp.deploy.render  # noqa: F401 (once, for both processes)
+        from aiwg_omp.cores import can_fork, with_help
+
+        def attempt(resource: Resource) -> tuple[tuple[object, ...], bytes] | None:
+            with suppress(Unreadable, OSError):  # it fails again, with its cause, when asked for
+                rendered, content = self._render(resource, "")
+                return tuple(rendered), content
+            return None
+
+        def own_half() -> None:
+            for resource in tracked(new[::2], "rendering"):
+                self.rendered(resource)
+
+        for resource, made in with_help(attempt, new[1::2], own_half) if can_fork() else ():
+            if made:
+                self._cached(self._key(resource), resource.stem, partial(_as_made, *made))
+
+    def _key(self, resource: Resource, name: str = "") -> object:
+        kind, file = resource.kind, resource.file
+        options = self._models_key if kind == "agent" else ""
+        return file.stamp and (file.location, file.stamp, kind, resource.stem, name, options)
 
     def copied(self, file: SourceFile) -> Rendered:
         key = file.stamp and (file.location, file.stamp)
