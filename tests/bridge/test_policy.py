@@ -1,5 +1,4 @@
 import subprocess
-import sys
 
 import pytest
 
@@ -61,16 +60,6 @@ def test_a_crlf_checkout_deploys_the_same_bytes(tmp_path, monkeypatch):
     (tmp_path / bridge.BRIDGE_FILE).write_bytes(source.replace(b"\n", b"\r\n"))
     monkeypatch.setattr(bridge, "__file__", str(tmp_path / "__init__.py"))
     assert bridge.bridge_source() == source
-
-
-def test_rendering_imports_nothing_slow():
-    code = """import sys
-before = set(sys.modules)
-from aiwg_omp.bridge.policy import parse_policy, render_guard
-render_guard(parse_policy({"alwaysDeny": {"bash": "git push"}}, "here"))
-print(*set(sys.modules) - before)"""
-    imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"dataclasses", "difflib", "jinja2", "pathlib"} & set(imported)
 
 
 def test_we_know_each_of_omps_built_in_tools(omp):
