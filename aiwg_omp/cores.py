@@ -11,11 +11,11 @@ T = TypeVar("T")
 
 
 def can_fork() -> bool:
-    """A fork is safe only without other threads, and macOS's own libraries start some."""
-    import threading
-
-    is_alone = sys.platform == "linux" and threading.active_count() == 1
-    return is_alone and len(os.sched_getaffinity(0)) > 1
+    """A fork is safe only without other threads, and only Linux lists those of libraries too."""
+    with suppress(OSError):
+        if sys.platform == "linux":
+            return len(os.listdir("/proc/self/task")) == 1 and len(os.sched_getaffinity(0)) > 1
+    return False
 
 
 def with_help(

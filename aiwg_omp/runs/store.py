@@ -48,8 +48,8 @@ class Store:
         if writes:
             os.makedirs(folder, mode=0o700, exist_ok=True)
             os.close(os.open(self.path, os.O_CREAT | os.O_RDWR, 0o600))
-        exists = os.path.exists(self.path)
-        self._db = sqlite3.connect(self.path if exists else ":memory:", 20, isolation_level=None)
+        location = self.path if os.path.exists(self.path) else ":memory:"
+        self._db = sqlite3.connect(location, timeout=20, isolation_level=None)
         try:
             self._prepare(writes)
         except BaseException as error:
