@@ -20,7 +20,7 @@ def complete_bundles(context: click.Context, _: object, typed: str) -> list[str]
             # The starter's kernel comes with every deployment, and cannot be removed by name.
             return ["omp", *(row["name"] for row in deployed if row["role"] != "kernel")]
         bundles = (bundle for source in library.sources for bundle in source.bundles)
-        return (name for bundle in bundles for name in (bundle.name, *bundle.aliases))
+        return (name for bundle in bundles for name in bundle.names)
 
     return _complete(context, typed, names)
 

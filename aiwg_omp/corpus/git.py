@@ -137,7 +137,7 @@ def _seal(source: Source) -> bytes:
         for bundle in source.bundles
         for resource in bundle.resources
         if not resource.refusal
-        for file in (resource.file, *(file for _, file in resource.support))
+        for file in resource.files
     ]
     # A fresh file has no stamp yet, and needs a second look.
     statuses = [

@@ -1,5 +1,6 @@
 """What every layout is read into."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aiwg_omp.cache import Stamp
@@ -31,6 +32,10 @@ class Resource(NamedTuple):
     support: tuple[tuple[str, SourceFile], ...] = ()  # by path within the resource's folder
     refusal: str = ""  # why it must not be read
 
+    @property
+    def files(self) -> tuple[SourceFile, ...]:
+        return (self.file, *(file for _, file in self.support))
+
 
 class Bundle(NamedTuple):
     name: str
@@ -42,6 +47,15 @@ class Bundle(NamedTuple):
     comes_along: bool = False  # deployed with any framework of its source
     overrides: tuple[str, ...] = ()  # names that it takes from other bundles
     diagnostics: tuple[Diagnostic, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name, *self.aliases)
+
+    def place_in(self, prefer: Sequence[str]) -> int:
+        """A bundle that the list does not name comes after all that it does."""
+        places = (place for place, word in enumerate(prefer) if word.lower() in self.names)
+        return next(places, len(prefer))
 
 
 class Source(NamedTuple):

@@ -51,7 +51,7 @@ def select_bundles(opened: Sequence[tuple[SourceChoice, Source]], utils: bool) -
         bundles = _with_requirements([*named.values(), *along], choice, source)
         selection.bundles.extend(Selected(source, choice, b, b.name in named) for b in bundles)
 
-    present = {word for s in selection.bundles for word in (s.bundle.name, *s.bundle.aliases)}
+    present = {word for s in selection.bundles for word in s.bundle.names}
     selection.diagnostics.extend(
         Diagnostic("dependency-missing", f"bundle {selected.bundle.name}", word)
         for selected in selection.bundles

@@ -50,8 +50,7 @@ class Chosen(NamedTuple):
 
 def choose(stored: Config | None, request: Request, scope: Scope, cache: Cache) -> Chosen:
     config = stored or Config()
-    typed = list(request.sources)
-    choices, given = _with_sources(config.sources, typed, scope, first=stored is None)
+    choices, given = _with_sources(config.sources, request.sources, scope, first=stored is None)
     # By recorded name first, so that a source that is gone can still be let go.
     leaving = [c for c in choices if c.bundles and set(c.bundles) <= set(request.remove)]
     notes: list[str] = []
@@ -143,7 +142,7 @@ def _refuse_overlap(choice: SourceChoice, scope: Scope) -> None:
 def _holders(opened: Opened, word: str) -> list[tuple[SourceChoice, list[Bundle]]]:
     holders = [(c, found) for c, source in opened if (found := find_bundles(source, word))]
     if not holders:
-        names = [name for _, s in opened for b in s.bundles for name in (b.name, *b.aliases)]
+        names = [name for _, s in opened for b in s.bundles for name in b.names]
         places = ", ".join(source.location for _, source in opened if source.bundles)
         hint = f"{near_names(word, names)}\n" if names else ""
         raise AiwgError(

@@ -90,9 +90,8 @@ def settle_names(
 
 def _preference(candidate: Candidate, config: Config) -> int:
     bundle = candidate.selected.bundle
-    for rank, word in enumerate(config.prefer):
-        if word.lower() in (bundle.name, *bundle.aliases):
-            return rank
+    if (place := bundle.place_in(config.prefer)) < len(config.prefer):
+        return place
     return len(config.prefer) + (candidate.rendered.name not in bundle.overrides)
 
 

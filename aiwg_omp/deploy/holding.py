@@ -36,7 +36,7 @@ def vanished(selection: Selection, unwanted: Mapping[str, Receipt], survey: Surv
                 file.path
                 for each in source.bundles
                 for resource in each.resources
-                for file in (resource.file, *(file for _, file in resource.support))
+                for file in resource.files
             }
             for path in paths:
                 origin = unwanted[path].get("source", "")

@@ -56,7 +56,7 @@ def plan_deployment(
     resources = _resources(picked, selection, config, renderer, survey)
 
     config = config._replace(plain_names=resources.plain_names)
-    bundles = {s.bundle.name: (s.bundle.name, *s.bundle.aliases) for s in selection.bundles}
+    bundles = {s.bundle.name: s.bundle.names for s in selection.bundles}
     wanted = resources.wanted | extension_files(scope, config, cache)
     diagnostics = [*resources.diagnostics, *unused]
     if scope.is_project:

@@ -53,7 +53,7 @@ def check_records(site: Site) -> Records:
         attempt("markers-damaged", lambda: split_block(read_if_present(context) or b""))
     for choice in config.sources if config else ():
         if choice.commit or not is_git(choice):  # the plan pins the others
-            attempt("source-unreadable", partial(read_source, choice, scope.base))
+            attempt("source-unreadable", partial(read_source, choice, scope.base, cache))
 
     # A plan would stop at the first of those faults. MCP servers alone need none.
     can_plan = survey and not findings and (config or survey.paths - server_paths(survey))

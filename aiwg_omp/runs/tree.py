@@ -78,9 +78,8 @@ class Snapshots:
         try:
             self._git("add", "--all", "--ignore-errors", "--", *_WITHOUT_CREDENTIALS)
         except GitFailed as failure:
-            if (
-                failure.status != 1
-            ):  # 1 says that something, such as an empty submodule, was skipped
+            # 1 says that something, such as an empty submodule, was skipped.
+            if failure.status != 1:
                 raise
         return self._git("write-tree").strip()
 

@@ -76,12 +76,11 @@ def _keepers(namesakes: Sequence[Entry], claims: Claims, name: str) -> list[Entr
 def _standing(entry: Entry, claims: Claims, name: str) -> tuple[int, ...]:
     """The lowest keeps the name."""
     bundle = entry.bundle
-    preferred = (word.lower() in (bundle.name, *bundle.aliases) for word in claims.prefer)
     return (
         claims.deployed.get(entry.id, "").lower() != name,
         claims.plain_names.get(f"{entry.resource.kind}/{name}") != bundle.name,
         entry.id not in claims.deployed,
-        [*preferred, True].index(True),
+        bundle.place_in(claims.prefer),
         entry.card.name not in bundle.overrides,
         bundle.role == "personas" or entry.source.location == STARTER,
         bool(entry.resource.refusal),
