@@ -7,7 +7,7 @@ from typing import NamedTuple
 from aiwg_omp.bridge import BRIDGE_FILE, typescript
 from aiwg_omp.bridge.checks import checked_pattern, checked_tool
 from aiwg_omp.errors import AiwgError, near_names
-from aiwg_omp.templating import render_template
+from aiwg_omp.system.templates import render_template
 
 _KEYS = ("mode", "alwaysDeny", "alwaysConfirm")
 

@@ -10,7 +10,7 @@ import click
 from aiwg_omp.errors import AiwgError
 
 if TYPE_CHECKING:
-    from aiwg_omp.deploy.library import Library
+    from aiwg_omp.search.library import Library
 
 
 def complete_bundles(context: click.Context, _: object, typed: str) -> list[str]:
@@ -38,8 +38,8 @@ def complete_resources(context: click.Context, _: object, typed: str) -> list[st
 
 
 def complete_shown(context: click.Context, _: object, typed: str) -> list[str]:
-    from aiwg_omp.corpus.model import KIND_WORDS
-    from aiwg_omp.corpus.search.catalog import SEARCHED_KINDS
+    from aiwg_omp.search.catalog import SEARCHED_KINDS
+    from aiwg_omp.sources.model import KIND_WORDS
 
     before = context.params.get("words") or ()
     kind = KIND_WORDS.get(before[-1], "") if before else ""
@@ -57,8 +57,8 @@ def _complete(
     context: click.Context, typed: str, names: Callable[["Library"], Iterable[str]]
 ) -> list[str]:
     """A failure offers nothing: the command itself will explain it."""
-    from aiwg_omp.deploy.library import open_library
-    from aiwg_omp.deploy.places import find_scope
+    from aiwg_omp.config.location import find_scope
+    from aiwg_omp.search.library import open_library
 
     given = context.params
     with suppress(AiwgError, OSError):

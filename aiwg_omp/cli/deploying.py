@@ -4,7 +4,6 @@ from typing import Any
 
 import click
 
-from aiwg_omp.cache import Cache
 from aiwg_omp.cli.completion import complete_bundles, complete_resources
 from aiwg_omp.cli.options import (
     PROVIDERS,
@@ -17,11 +16,12 @@ from aiwg_omp.cli.options import (
 )
 from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import carry_out, contents, report, where
-from aiwg_omp.deploy.choices import Request
-from aiwg_omp.deploy.collisions import ClashError
+from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.ownership import State
 from aiwg_omp.deploy.plan import Plan, news_in
-from aiwg_omp.deploy.planning import plan_deployment
+from aiwg_omp.deploy.wanted.choices import Request
+from aiwg_omp.deploy.wanted.names import ClashError
+from aiwg_omp.system.cache import Cache
 
 ROLES = ("reasoning", "coding", "efficiency")
 
@@ -98,7 +98,7 @@ def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> s
     """Nothing was recorded, so each repeats the choices of the command that failed."""
     from shlex import join
 
-    from aiwg_omp.corpus.git import without_credentials
+    from aiwg_omp.sources.git import without_credentials
 
     context = click.get_current_context()
     if request.may_start:

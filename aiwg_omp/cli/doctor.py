@@ -11,11 +11,11 @@ from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import counted, say, say_json
 from aiwg_omp.cli.report import COLOURS
 from aiwg_omp.doctor.cost import Cost
+from aiwg_omp.doctor.environment import Site
 from aiwg_omp.doctor.examine import Examination, examine
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.live import CANNOT_SEE
 from aiwg_omp.doctor.programs import KNOWN_VERSIONS
-from aiwg_omp.doctor.site import Site
 from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
 
 LISTED = 3  # of one code's findings, or of one kind's largest items

@@ -8,11 +8,11 @@ from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import carry_out, report, report_diagnostics, where
 from aiwg_omp.cli.status import EDITS, refresh_plan
-from aiwg_omp.deploy.base import base_of
+from aiwg_omp.deploy import NotDeployed
+from aiwg_omp.deploy.edits.base import base_of
+from aiwg_omp.deploy.edits.resolve import plan_join, plan_merge, plan_restore, steps_named
 from aiwg_omp.deploy.ownership import Action, State, Step
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.planning import NotDeployed
-from aiwg_omp.deploy.resolve import plan_join, plan_merge, plan_restore, steps_named
 
 COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())

@@ -11,10 +11,10 @@ import click
 from aiwg_omp.cli.completion import complete_shown
 from aiwg_omp.cli.options import Command, Common, common_options, source_option, stacked
 from aiwg_omp.cli.output import counted, inert, say, say_json
-from aiwg_omp.corpus.model import KIND_WORDS
-from aiwg_omp.corpus.search.catalog import SEARCHED_KINDS, Entry
-from aiwg_omp.deploy.library import Library, open_library
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.search.catalog import SEARCHED_KINDS, Entry
+from aiwg_omp.search.library import Library, open_library
+from aiwg_omp.sources.model import KIND_WORDS
 
 LISTS = ("all", "bundles", "agents", "skills", "prompts", "commands", "rules")
 # AIWG's kernel skills ask for these too. No source has any, which is not a usage error.
@@ -193,7 +193,7 @@ def show_command(
       aiwg show metadata release-notes
       aiwg show '$AIWG_ROOT/docs/guide.md'
     """
-    from aiwg_omp.corpus.search.references import read_beside, read_from_root, read_own_file
+    from aiwg_omp.search.source_files import read_beside, read_from_root, read_own_file
 
     metadata, kind, name = _shown(words)
     if metadata + resources + (resource is not None or bool(sections)) > 1:
@@ -250,7 +250,7 @@ def _text(content: bytes, sections: Sequence[str]) -> str | None:
         return None
     if not sections:
         return text
-    from aiwg_omp.corpus.search.outline import section
+    from aiwg_omp.sources.markdown.outline import section
 
     return "".join(section(text, title) for title in sections)
 
@@ -258,7 +258,7 @@ def _text(content: bytes, sections: Sequence[str]) -> str | None:
 def _content(content: bytes, text: str | None) -> dict[str, object]:
     from base64 import b64encode
 
-    from aiwg_omp.corpus.search.outline import outline
+    from aiwg_omp.sources.markdown.outline import outline
 
     if text is None:
         return {"encoding": "base64", "content": b64encode(content).decode()}

@@ -9,6 +9,7 @@ import click
 from aiwg_omp.cli.options import Command, Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import carry_out, report
+from aiwg_omp.deploy.entries.paths import mcp_path
 from aiwg_omp.deploy.mcp import (
     REGISTRY,
     known_names,
@@ -18,7 +19,6 @@ from aiwg_omp.deploy.mcp import (
     registered_servers,
     server_states,
 )
-from aiwg_omp.deploy.places import mcp_path
 from aiwg_omp.errors import AiwgError
 
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from aiwg_omp.deploy.places import find_scope
+from aiwg_omp.config.location import find_scope
 from aiwg_omp.omp.scope import Scope
 
 PROVIDERS = ("omp", "oh-my-pi")

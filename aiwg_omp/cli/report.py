@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Sequence
 
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted, say, say_json
-from aiwg_omp.corpus.model import KINDS
+from aiwg_omp.deploy.locking import plan_and_apply
 from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.settle import settle
 from aiwg_omp.diagnostics import CODES, Diagnostic, severity
+from aiwg_omp.sources.model import KINDS
 
 LISTED = 12  # with more lines of one sort, they are counted instead
 VERBS = {
@@ -26,7 +26,7 @@ COLOURS = {"error": "red", "warning": "yellow", "note": "blue"}
 
 
 def carry_out(common: Common, make_plan: Callable[[], Plan]) -> Plan:
-    return make_plan() if common.dry_run else settle(common.scope, make_plan)
+    return make_plan() if common.dry_run else plan_and_apply(common.scope, make_plan)
 
 
 def report(common: Common, plan: Plan, headline: str, *, closing: Sequence[str] = ()) -> int:

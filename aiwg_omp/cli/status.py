@@ -6,17 +6,17 @@ from collections import Counter
 
 import click
 
-from aiwg_omp.cache import Cache
 from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import LISTED, contents, plan_json, report_diagnostics, where
-from aiwg_omp.deploy.choices import Request
+from aiwg_omp.deploy import NotDeployed, plan_deployment
 from aiwg_omp.deploy.ownership import Action, State, Step
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.planning import NotDeployed, plan_deployment
+from aiwg_omp.deploy.wanted.choices import Request
 from aiwg_omp.diagnostics import severity
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.system.cache import Cache
 
 EDITS = (State.EDITED, State.EDITED_OUTDATED)
 COLOURS = {State.OUTDATED: "blue", State.MISSING: "red"}

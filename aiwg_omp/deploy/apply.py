@@ -4,6 +4,9 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from aiwg_omp.config.location import config_path
+from aiwg_omp.deploy.entries.paths import receipt_place, server_name
+from aiwg_omp.deploy.found.survey import FOLDER, Survey
 from aiwg_omp.deploy.ownership import (
     WRITES,
     Action,
@@ -12,18 +15,16 @@ from aiwg_omp.deploy.ownership import (
     skill_file_of,
     with_lf_hash,
 )
-from aiwg_omp.deploy.places import config_path, receipt_place, server_name
 from aiwg_omp.deploy.plan import Edit, Plan, host_edits, kept_late, letting_go
-from aiwg_omp.deploy.survey import FOLDER, Survey
 from aiwg_omp.deploy.writer import Writer, changed_just_now, folders_above, is_unchanged
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import replace_file, replace_user_file
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.progress import tracked
 from aiwg_omp.receipts.bases import forget_bases, keeping_bases
 from aiwg_omp.receipts.journal import JOURNAL, journal_bytes
 from aiwg_omp.receipts.ledger import read_state, write_state
 from aiwg_omp.receipts.manifest import Receipt, with_entries
+from aiwg_omp.system.files import replace_file, replace_user_file
+from aiwg_omp.system.progress import tracked
 
 
 def apply(plan: Plan, ledger: str) -> Plan:

@@ -6,17 +6,17 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from aiwg_omp.deploy.observe import Observer
+from aiwg_omp.deploy.entries.paths import server_name, server_path
+from aiwg_omp.deploy.entries.server import entry_bytes, read_servers
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Wanted
-from aiwg_omp.deploy.places import server_name, server_path
 from aiwg_omp.deploy.plan import Plan, server_paths, steps_for, with_placement
-from aiwg_omp.deploy.servers import entry_bytes, read_servers
-from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError, near_names
-from aiwg_omp.files import digest, read_if_present, replace_user_file
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.ledger import ledger_of, locked
+from aiwg_omp.system.files import digest, read_if_present, replace_user_file
 
 REGISTRY = "~/.aiwg/mcp-servers.json"  # where AIWG keeps it
 OMP_KEYS = frozenset(

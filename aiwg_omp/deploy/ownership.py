@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
-from aiwg_omp.files import digest
 from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.system.files import digest
 
 
 class Action(StrEnum):

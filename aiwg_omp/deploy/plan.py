@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.deploy.block import placement, placement_in, with_block, without_block
-from aiwg_omp.deploy.observe import Observer
+from aiwg_omp.deploy.entries.block import placement, placement_in, with_block, without_block
+from aiwg_omp.deploy.entries.paths import CONTEXT, WORKSPACE, mcp_path, server_name
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.found.survey import FOLDER, Survey
 from aiwg_omp.deploy.ownership import WRITES, Action, Found, State, Step, Wanted, leave, plan_steps
-from aiwg_omp.deploy.places import CONTEXT, WORKSPACE, mcp_path, server_name
-from aiwg_omp.deploy.survey import FOLDER, Survey
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import conflict_sides
@@ -115,7 +115,7 @@ def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
         placed = path in recorded and path in found
         extra = placement_in(recorded[path]) if placed else placement(observer.host(path))
     else:
-        from aiwg_omp.deploy.servers import addition
+        from aiwg_omp.deploy.entries.server import addition
 
         observer.content(path)  # refuses a damaged file
         recorded, _ = observer.observe(server_paths(survey))
@@ -145,7 +145,7 @@ def host_edits(plan: Plan) -> list[Edit]:
         before, first = observer.host(host), steps[0]
         receipt = first.after or first.before or {}
         if host != CONTEXT:
-            from aiwg_omp.deploy.servers import with_servers
+            from aiwg_omp.deploy.entries.server import with_servers
 
             changes = {
                 server_name(scope, step.path) or "": step.wanted.content() if step.wanted else None

@@ -1,10 +1,10 @@
 """Removing a deployment is a plan that wants nothing. It needs no source and no valid config."""
 
-from aiwg_omp.deploy.config_text import is_untouched
-from aiwg_omp.deploy.observe import Observer
-from aiwg_omp.deploy.places import config_path
+from aiwg_omp.config.location import config_path
+from aiwg_omp.config.writing import is_untouched
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.plan import Edit, Plan, letting_go, steps_for
-from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.omp.scope import Scope
 
 

@@ -6,14 +6,20 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
+from aiwg_omp.deploy.entries.paths import mcp_path
+from aiwg_omp.deploy.found.survey import FOLDER, Survey
 from aiwg_omp.deploy.ownership import Step
-from aiwg_omp.deploy.places import mcp_path
 from aiwg_omp.deploy.plan import Edit
-from aiwg_omp.deploy.survey import FOLDER, Survey
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import digest, read_bytes, read_if_present, replace_file, temporary_beside
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MANIFEST
+from aiwg_omp.system.files import (
+    digest,
+    read_bytes,
+    read_if_present,
+    replace_file,
+    temporary_beside,
+)
 
 _DISK_FAULTS = (errno.EIO, errno.ENOSPC)
 

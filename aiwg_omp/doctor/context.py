@@ -4,14 +4,14 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aiwg_omp.deploy.places import CONTEXT
+from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.doctor.environment import Site
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.doctor.site import Site
-from aiwg_omp.omp.imports import MAX_DEPTH, Import, expand
-from aiwg_omp.omp.items import read_text
+from aiwg_omp.omp.loader.imports import MAX_DEPTH, Import, expand
+from aiwg_omp.omp.loader.items import read_text
+from aiwg_omp.omp.loader.switches import Switch, disabling_switch
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.settings import present_context_files
-from aiwg_omp.omp.switches import Switch, disabling_switch
 
 
 class Context(NamedTuple):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.omp.items import Item, in_every_request
+from aiwg_omp.omp.loader.items import Item, in_every_request
 
 BYTES_PER_TOKEN = 4
 

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
-from aiwg_omp.doctor.asking import ask_omp
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
+from aiwg_omp.doctor.environment import Site, survey_site
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.live import compare
 from aiwg_omp.doctor.nesting import check_nesting
+from aiwg_omp.doctor.probe import ask_omp
 from aiwg_omp.doctor.programs import Omp, check_programs, omp_failure
 from aiwg_omp.doctor.records import check_records
 from aiwg_omp.doctor.resources import check_resources
-from aiwg_omp.doctor.site import Site, survey_site
-from aiwg_omp.omp.rpc_errors import OmpError
+from aiwg_omp.omp.rpc.errors import OmpError
 from aiwg_omp.omp.scope import Scope
 
 _LOSSES = ("dropped", "ignored", "disabled", "shadowed", "extension-failed", "not-loaded")

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.doctor.asking import Answer
+from aiwg_omp.doctor.environment import Site
 from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.doctor.probe import Answer
 from aiwg_omp.doctor.resources import Resources, states_a_limit
-from aiwg_omp.doctor.site import Site
-from aiwg_omp.omp.items import Item, in_every_request, read_text
+from aiwg_omp.omp.loader.items import Item, in_every_request, read_text
 
 CANNOT_SEE = (
     "MCP servers",

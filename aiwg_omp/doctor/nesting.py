@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
-from aiwg_omp.deploy.places import CONTEXT, has_deployment, outer_deployments
+from aiwg_omp.config.location import has_deployment, outer_deployments
+from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.doctor.environment import Site
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.doctor.site import Site
-from aiwg_omp.files import is_within
-from aiwg_omp.omp.imports import expand
+from aiwg_omp.omp.loader.imports import expand
 from aiwg_omp.omp.scope import ancestors, is_git_root
+from aiwg_omp.system.files import is_within
 
 MAX_FOLDERS = 5_000  # the shallowest; those above the current folder are always looked at
 _NOT_ENTERED = frozenset({"node_modules", "__pycache__"})

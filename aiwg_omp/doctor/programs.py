@@ -3,12 +3,12 @@
 import shutil
 from typing import NamedTuple
 
+from aiwg_omp.doctor.environment import failure
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.doctor.site import failure
 from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
-from aiwg_omp.omp.process import find_omp
-from aiwg_omp.omp.rpc_errors import OmpError, OmpMissing
-from aiwg_omp.omp.version import omp_version
+from aiwg_omp.omp.rpc.errors import OmpError, OmpMissing
+from aiwg_omp.omp.rpc.process import find_omp
+from aiwg_omp.omp.rpc.version import omp_version
 
 KNOWN_VERSIONS = f"target {TARGET_VERSION}; tested {' and '.join(TESTED_VERSIONS)}"
 

@@ -4,22 +4,22 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from aiwg_omp.cache import Cache
-from aiwg_omp.corpus.sources import is_git, read_source
-from aiwg_omp.deploy.block import split_block
-from aiwg_omp.deploy.choices import Request
-from aiwg_omp.deploy.config_file import read_config
-from aiwg_omp.deploy.observe import Observer
+from aiwg_omp.config.reading import read_config
+from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.entries.block import split_block
+from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.found.survey import Survey, survey_scope
 from aiwg_omp.deploy.ownership import Action, State
-from aiwg_omp.deploy.places import CONTEXT
 from aiwg_omp.deploy.plan import Plan, server_paths
-from aiwg_omp.deploy.planning import plan_deployment
-from aiwg_omp.deploy.survey import Survey, survey_scope
+from aiwg_omp.deploy.wanted.choices import Request
 from aiwg_omp.diagnostics import CODES, severity
+from aiwg_omp.doctor.environment import Site, failure
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.doctor.site import Site, failure
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import read_if_present
+from aiwg_omp.sources.opening import is_git, read_source
+from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.files import read_if_present
 
 T = TypeVar("T")
 _CHANGES = {Action.CREATE: "new", Action.UPDATE: "changed", Action.DELETE: "no longer wanted"}

@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.deploy.places import server_name
+from aiwg_omp.deploy.entries.paths import server_name
+from aiwg_omp.doctor.environment import Site
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.doctor.site import Site
-from aiwg_omp.omp.ignores import hiding_pattern, patterns_for
-from aiwg_omp.omp.items import Item, read_item, why_dropped
+from aiwg_omp.omp.loader.ignores import hiding_pattern, patterns_for
+from aiwg_omp.omp.loader.items import Item, read_item, why_dropped
+from aiwg_omp.omp.loader.search import Place, files_in, places
+from aiwg_omp.omp.loader.switches import disabling_switch
 from aiwg_omp.omp.names import COMMANDS
-from aiwg_omp.omp.search import Place, files_in, places
-from aiwg_omp.omp.switches import disabling_switch
 
 _LIMIT = re.compile(r"""(?im)^[ "']*(?:(?:dis)?allowed[-_ ]?)?tools?[ "']*[:=\[]""")
 _LIMIT_BELOW_HEADER = re.compile(r"\A(?:.*\n){0,20}?tools:")

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import is_within, short_key
+from aiwg_omp.system.files import is_within, short_key
 
 FOLDER_NAMES = {
     "agent": "agents",

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import read_if_present
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.system.files import read_if_present
 
 SETTINGS_FILES = ("settings.json", "config.yml")  # the second outranks the first
 

@@ -8,8 +8,8 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
-from aiwg_omp.files import digest
 from aiwg_omp.receipts.ledger import all_ledgers
+from aiwg_omp.system.files import digest
 
 SUFFIX = ".bases"
 

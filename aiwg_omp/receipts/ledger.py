@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from aiwg_omp.files import data_folder, read_bytes, replace_user_file, short_key
+from aiwg_omp.system.files import data_folder, read_bytes, replace_user_file, short_key
 
 
 class RunState(NamedTuple):

@@ -10,8 +10,8 @@ from contextlib import suppress
 import psutil
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.rpc_errors import OmpError
-from aiwg_omp.omp.sweep import MARKER, new_marker, sweep
+from aiwg_omp.omp.rpc.errors import OmpError
+from aiwg_omp.omp.rpc.sweep import MARKER, new_marker, sweep
 from aiwg_omp.runs import session
 from aiwg_omp.runs.evidence import receipt_for
 from aiwg_omp.runs.model import ACTIVE, DISPATCHED, LIVE, RETRYABLE, Ending, Json, Run, State

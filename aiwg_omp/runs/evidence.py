@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.files import digest
 from aiwg_omp.runs.model import ANSWERED, Json, Run, State, Turn
 from aiwg_omp.runs.verify import PASSED
+from aiwg_omp.system.files import digest
 
 UNAVAILABLE = "unavailable"
 VERIFIED, UNVERIFIED = "verified", "unverified"

@@ -1,6 +1,6 @@
 """What a turn has cost so far, from the frames of its agent and subagents."""
 
-from aiwg_omp.omp.rpc import Frame
+from aiwg_omp.omp.rpc.client import Frame
 
 
 class Meter:

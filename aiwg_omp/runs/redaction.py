@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
-from aiwg_omp.files import read_bytes
 from aiwg_omp.runs.model import Run
+from aiwg_omp.system.files import read_bytes
 
 MAX_BYTES = 64 * 1024
 HIDDEN = "[redacted]"

@@ -5,12 +5,12 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from aiwg_omp.files import replace_user_file
-from aiwg_omp.omp.rpc import Frame, RpcClient
-from aiwg_omp.omp.rpc_errors import CommandRefused
+from aiwg_omp.omp.rpc.client import Frame, RpcClient
+from aiwg_omp.omp.rpc.errors import CommandRefused
+from aiwg_omp.omp.rpc.sweep import MARKER, sweep
 from aiwg_omp.omp.settings import settings_left_in_place
-from aiwg_omp.omp.sweep import MARKER, sweep
 from aiwg_omp.runs.model import Ending, Json, Run, State
+from aiwg_omp.system.files import replace_user_file
 
 STOP_SECONDS = 3.0
 THINKING_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max", "auto")

@@ -6,14 +6,14 @@ from collections.abc import Mapping
 from aiwg_omp import bridge
 from aiwg_omp.bridge.policy import Policy, policy_source, render_guard
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import read_if_present
-from aiwg_omp.omp.process import find_omp
+from aiwg_omp.omp.loader.search import Place, files_in, places
+from aiwg_omp.omp.loader.switches import Settings, disabling_switch
+from aiwg_omp.omp.rpc.process import find_omp
+from aiwg_omp.omp.rpc.version import omp_version
 from aiwg_omp.omp.scope import Scope, project_scope, user_scope
-from aiwg_omp.omp.search import Place, files_in, places
 from aiwg_omp.omp.settings import read_settings_file, settings_files
-from aiwg_omp.omp.switches import Settings, disabling_switch
-from aiwg_omp.omp.version import omp_version
 from aiwg_omp.runs.model import Json
+from aiwg_omp.system.files import read_if_present
 
 VERSION_SECONDS = 30
 

@@ -9,8 +9,8 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 
 from aiwg_omp.errors import AiwgError, AmbiguousError
-from aiwg_omp.files import data_folder, replace_user_file
 from aiwg_omp.runs.model import Note, Run, Stale, Turn
+from aiwg_omp.system.files import data_folder, replace_user_file
 
 SCHEMA_VERSION = 1
 _SCHEMA = """

@@ -6,9 +6,9 @@ from contextlib import ExitStack
 from typing import NoReturn
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.rpc import RpcClient
-from aiwg_omp.omp.rpc_errors import OmpError, OmpExited, OmpMissing
-from aiwg_omp.omp.sweep import sweep
+from aiwg_omp.omp.rpc.client import RpcClient
+from aiwg_omp.omp.rpc.errors import OmpError, OmpExited, OmpMissing
+from aiwg_omp.omp.rpc.sweep import sweep
 from aiwg_omp.runs import session
 from aiwg_omp.runs.evidence import is_finished, receipt_for
 from aiwg_omp.runs.model import ANSWERED, DISPATCHED, Ending, Run, Stale, State, Turn
@@ -17,7 +17,7 @@ from aiwg_omp.runs.redaction import Redactor, redactor_for
 from aiwg_omp.runs.tree import Snapshots
 from aiwg_omp.runs.turn import Follower, cost_cap
 from aiwg_omp.runs.verify import PASSED, verify
-from aiwg_omp.templating import render_template
+from aiwg_omp.system.templates import render_template
 
 MAX_RESTARTS = 3
 

@@ -5,10 +5,10 @@ import shutil
 from contextlib import suppress
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.files import replace_user_file, short_key
-from aiwg_omp.gitrun import GitFailed, run_git
 from aiwg_omp.omp.scope import is_git_root
 from aiwg_omp.runs.model import Ending, Json, State
+from aiwg_omp.system.files import replace_user_file, short_key
+from aiwg_omp.system.git import GitFailed, run_git
 
 MAX_FILES = 50
 # A snapshot must not start a daemon, or leave an index that refers to files in `.git`.

@@ -4,8 +4,8 @@ import re
 from contextlib import suppress
 from time import monotonic
 
-from aiwg_omp.omp.rpc import Frame, RpcClient, ends_turn, is_dialog
-from aiwg_omp.omp.rpc_errors import CommandRefused, OmpError
+from aiwg_omp.omp.rpc.client import Frame, RpcClient, ends_turn, is_dialog
+from aiwg_omp.omp.rpc.errors import CommandRefused, OmpError
 from aiwg_omp.runs.meter import Meter, number_at
 from aiwg_omp.runs.model import ANSWERED, Ending, Json, Run, State, Turn
 from aiwg_omp.runs.record import Record

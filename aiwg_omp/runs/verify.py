@@ -7,8 +7,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from aiwg_omp.omp.process import kill_group
-from aiwg_omp.omp.sweep import MARKER, sweep
+from aiwg_omp.omp.rpc.process import kill_group
+from aiwg_omp.omp.rpc.sweep import MARKER, sweep
 from aiwg_omp.runs.model import Json, Run
 from aiwg_omp.runs.redaction import MAX_BYTES, Redactor
 

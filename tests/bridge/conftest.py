@@ -4,7 +4,7 @@ import pytest
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
 from aiwg_omp.bridge.policy import parse_policy, render_guard
-from aiwg_omp.omp.rpc import RpcClient
+from aiwg_omp.omp.rpc.client import RpcClient
 
 
 @pytest.fixture

@@ -1,6 +1,6 @@
 """Pieces of a scripted conversation."""
 
-from aiwg_omp.omp.rpc import ends_turn
+from aiwg_omp.omp.rpc.client import ends_turn
 from tests.support.mock_model import Reply, is_subagent
 
 SYNCHRONOUS = {"async": {"enabled": False}}

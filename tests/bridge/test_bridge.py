@@ -6,7 +6,7 @@ import time
 import pytest
 
 from aiwg_omp.bridge import BRIDGE_FILE
-from aiwg_omp.omp.rpc import ends_turn
+from aiwg_omp.omp.rpc.client import ends_turn
 from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn, until
 from tests.support.mock_model import Reply, is_subagent, tool_results
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from click.shell_completion import ShellComplete
 
 from aiwg_omp.cli import aiwg
-from aiwg_omp.files import cache_folder
+from aiwg_omp.system.files import cache_folder
 
 
 def offers(folder, *words):

@@ -8,8 +8,8 @@ import time
 
 import pytest
 
-from aiwg_omp.cores import with_help
-from aiwg_omp.deploy.renderer import WORTH_SHARING
+from aiwg_omp.render.cached import WORTH_SHARING
+from aiwg_omp.system.cores import with_help
 from tests.support.folders import Folder, agent
 
 AIWG = [sys.executable, "-m", "aiwg_omp"]
@@ -77,7 +77,7 @@ def test_two_cores_render_what_one_does(project, library, tmp_path, monkeypatch)
     library.write({f"agents/broken{n}.md": "---\nname: x\n" for n in "12"})
     time.sleep(0.1)
     shared = run(project, "deploy", "omp", "--source", str(library), "-v")
-    monkeypatch.setattr("aiwg_omp.cores.can_fork", lambda: False)
+    monkeypatch.setattr("aiwg_omp.system.cores.can_fork", lambda: False)
     alone = Folder(tmp_path / "alone")
     assert alone.deploy(library, "-v", code=1).err == shared.stderr.decode()
     assert alone.tree() == project.tree()

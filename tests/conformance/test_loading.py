@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from aiwg_omp.corpus.document import parse_document
+from aiwg_omp.sources.markdown.document import parse_document
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply
 

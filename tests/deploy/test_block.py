@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from aiwg_omp.deploy.block import (
+from aiwg_omp.deploy.entries.block import (
     END,
     START,
     block_of,

@@ -271,7 +271,7 @@ def test_a_cached_walk_sees_every_kind_of_change(project, stocked):
 
 def test_a_corpus_too_large_for_memory_deploys_the_same(project, stocked, tmp_path, monkeypatch):
     project.deploy(stocked)
-    monkeypatch.setattr("aiwg_omp.deploy.renderer.MEMORY_BYTES", 100)
+    monkeypatch.setattr("aiwg_omp.render.cached.MEMORY_BYTES", 100)
     large = Folder(tmp_path / "large")
     large.deploy(stocked)
     assert large.tree() == project.tree()

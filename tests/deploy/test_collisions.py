@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from aiwg_omp.templating import TEMPLATES
+from aiwg_omp.system.templates import TEMPLATES
 from tests.support.folders import Folder, agent, skill
 
 CODE = "agentic/code"

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aiwg_omp.deploy.servers import addition, entry_bytes, with_servers
+from aiwg_omp.deploy.entries.server import addition, entry_bytes, with_servers
 from tests.support.deployments import EFFORT, actions, edit, refused, sha256, stamps
 from tests.support.folders import Folder
 

@@ -1,7 +1,7 @@
 import json
 import subprocess
 
-from aiwg_omp.omp.ignores import hiding_pattern, patterns_for
+from aiwg_omp.omp.loader.ignores import hiding_pattern, patterns_for
 from tests.support.folders import Folder
 
 ROOT_PATTERNS = [

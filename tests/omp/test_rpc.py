@@ -6,9 +6,8 @@ from contextlib import contextmanager
 
 import pytest
 
-from aiwg_omp.omp.process import STDERR_TAIL_BYTES, find_omp
-from aiwg_omp.omp.rpc import RpcClient, ends_turn, is_dialog
-from aiwg_omp.omp.rpc_errors import (
+from aiwg_omp.omp.rpc.client import RpcClient, ends_turn, is_dialog
+from aiwg_omp.omp.rpc.errors import (
     CommandRefused,
     CutOffFrame,
     MalformedFrame,
@@ -17,6 +16,7 @@ from aiwg_omp.omp.rpc_errors import (
     OmpTimeout,
     OversizedFrame,
 )
+from aiwg_omp.omp.rpc.process import STDERR_TAIL_BYTES, find_omp
 from tests.support.mock_model import Reply
 
 FAKE = """\

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from aiwg_omp.files import digest
 from aiwg_omp.receipts.bases import find_base, keeping_bases
 from aiwg_omp.receipts.ledger import ledger_of, locked
+from aiwg_omp.system.files import digest
 
 CONTENTS = [b"", b"one\n", b"\0two 2\nlines"]
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import psutil
 
-from aiwg_omp.omp.sweep import MARKER
+from aiwg_omp.omp.rpc.sweep import MARKER
 from tests.support.folders import Result
 from tests.support.mock_model import Reply
 

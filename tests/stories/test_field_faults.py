@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from aiwg_omp.deploy import settle
+from aiwg_omp.deploy import locking
 from tests.support.deployments import (
     AGENT_RECEIPTS,
     CONTEXT,
@@ -154,13 +154,13 @@ def test_a_repeat_run_writes_nothing(deployed, stocked):
 
 def test_the_slower_of_two_runs_saves_no_old_hash(deployed, stocked, monkeypatch):
     def overtaken(ledger):
-        monkeypatch.setattr(settle, "locked", locked)
+        monkeypatch.setattr(locking, "locked", locked)
         stocked.write(helper_source(first="newest"))
         deployed.aiwg("refresh")
         return locked(ledger)
 
-    locked = settle.locked
-    monkeypatch.setattr(settle, "locked", overtaken)
+    locked = locking.locked
+    monkeypatch.setattr(locking, "locked", overtaken)
     stocked.write(helper_source(first="newer"))
     assert actions(deployed.aiwg("refresh", "--json")) == {}
     assert "newest" in deployed.read(HELPER)

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from aiwg_omp.templating import TEMPLATES
+from aiwg_omp.system.templates import TEMPLATES
 from tests.support.folders import Folder, agent
 
 # Multiplies the number of random examples, for a long run.

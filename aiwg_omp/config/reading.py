@@ -1,0 +1,62 @@
+"""Read `aiwg.yml`. Its parsed form is cached, so most runs import no YAML parser."""
+
+import os
+
+from aiwg_omp.config.location import config_path
+from aiwg_omp.config.model import Config, from_data
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import conflict_sides
+from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.files import read_if_present
+
+MAX_VALUES = 100_000
+
+
+def read_config(scope: Scope, cache: Cache) -> tuple[Config | None, bytes | None]:
+    path = config_path(scope)
+    shown, location = scope.show(path), scope.locate(path)
+    if os.path.lexists(location) and not os.path.isfile(location):
+        raise AiwgError(f"{shown}: not a regular file", "replace it with the config itself")
+    content = read_if_present(location)
+    if content is None:
+        return None, None
+    return from_data(
+        cache.get(("config", content), lambda: load_config(content, shown)), shown
+    ), content
+
+
+def load_config(content: bytes, shown: str) -> object:
+    """Every value as the text that was typed: `ref: 1.10` is not a number."""
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
+
+    if conflict_sides(content):
+        raise AiwgError(
+            f"{shown}: holds a git merge conflict",
+            "resolve it by hand (either checksum line will do), then run `aiwg merge`",
+        )
+    budget = iter(range(MAX_VALUES))
+
+    def plain(value: object) -> object:
+        if next(budget, None) is None:
+            raise RecursionError
+        if isinstance(value, dict):
+            return {str(key): plain(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [plain(item) for item in value]
+        return None if value in ("", "~", "null") else value
+
+    try:
+        return plain(YAML(typ="base", pure=True).load(content.decode("utf-8-sig")))
+    except UnicodeDecodeError:
+        raise AiwgError(f"{shown}: not UTF-8 text", "save it as UTF-8") from None
+    except RecursionError:
+        raise AiwgError(f"{shown}: its YAML aliases expand too far", "spell them out") from None
+    except YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        cause = getattr(error, "problem", None) or " ".join(str(error).split())
+        raise AiwgError(
+            f"{shown}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {cause}",
+            "mend that line: indent with spaces, and quote a value that starts with * or @",
+        ) from None

@@ -1,1 +1,0 @@
-"""Sources, their layouts, frontmatter, selection and search."""

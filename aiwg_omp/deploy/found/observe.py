@@ -1,0 +1,105 @@
+"""What stands at each path of a plan. Deployed files are always read and hashed."""
+
+import os
+import stat
+from collections.abc import Collection, Iterable
+
+from aiwg_omp.deploy.entries.block import split_block
+from aiwg_omp.deploy.entries.paths import CONTEXT, mcp_path, server_name
+from aiwg_omp.deploy.found.survey import FILE, FOLDER, OTHER, Survey
+from aiwg_omp.deploy.ownership import Found, found_as, true_receipt
+from aiwg_omp.receipts.manifest import MANIFEST, Receipt
+from aiwg_omp.system.files import TEMPORARY, read_bytes
+
+_ANY: Receipt = {"hash": ""}
+
+
+def fold(name: str) -> str:
+    """Equal for names that some file system takes for one."""
+    if name.isascii():
+        return name.lower()
+    from unicodedata import normalize
+
+    return normalize("NFC", normalize("NFD", name).casefold())
+
+
+class Observer:
+    """Reads each file that holds the block or server entries once, so that a plan has one view."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self.hosts: dict[str, bytes | None] = {}
+
+    def host_of(self, path: str) -> str | None:
+        """The operator's file that `path` is a part of."""
+        scope = self.survey.scope
+        if path == CONTEXT:
+            return path
+        return mcp_path(scope) if "#" in path and server_name(scope, path) is not None else None
+
+    def host(self, path: str) -> bytes | None:
+        if path not in self.hosts:
+            is_file = self.survey.disk.get(path) == FILE
+            self.hosts[path] = read_bytes(self.survey.scope.locate(path)) if is_file else None
+        return self.hosts[path]
+
+    def content(self, path: str) -> bytes | None:
+        scope = self.survey.scope
+        host = self.host_of(path)
+        if host is None:
+            return read_bytes(scope.locate(path)) if self.survey.disk.get(path) == FILE else None
+        if host == CONTEXT:
+            return split_block(self.host(host) or b"")[1]
+        from aiwg_omp.deploy.entries.server import entry_bytes, read_servers
+
+        servers = read_servers(self.host(host), scope.show(host))
+        name = server_name(scope, path) or ""
+        return entry_bytes(servers[name]) if name in servers else None
+
+    def observe(self, paths: Iterable[str]) -> tuple[dict[str, Receipt], dict[str, Found]]:
+        """The true receipts of `paths`, and what is found there."""
+        survey = self.survey
+        recorded, found = {}, {}
+        for path in paths:
+            receipt, claims = survey.receipts.get(path), survey.claims.get(path)
+            kind = survey.disk.get(self.host_of(path) or path)
+            if kind == FILE and (content := self.content(path)) is not None:
+                found[path] = found_as(content, _ANY if claims else receipt)
+            elif kind in (FOLDER, OTHER):
+                found[path] = Found("", (), "a folder" if kind == FOLDER else "a link")
+            if claims:
+                is_file = survey.disk.get(path) == FILE
+                mode = os.lstat(survey.scope.locate(path)).st_mode if is_file else 0
+                receipt = true_receipt(receipt, claims, found.get(path), bool(mode & stat.S_IXUSR))
+            if receipt:
+                recorded[path] = receipt
+        return recorded, found
+
+    def obstacles(self, absent: Iterable[str], leaving: Collection[str]) -> dict[str, Found]:
+        """What keeps a file from being created, once the files in `leaving` are gone."""
+        survey = self.survey
+        show, disk = survey.scope.show, survey.disk
+        staying = {fold(path): path for path in disk if path not in leaving}
+        blocked = {}
+        for path in absent:
+            obstacle = ""
+            if path in survey.foreign:
+                obstacle = "another tool's receipt claims it"
+            elif (twin := staying.get(fold(path), path)) != path:
+                obstacle = f"{show(twin)} has the same name"
+            folder = path.rpartition("/")[0]
+            while folder and not obstacle and disk.get(folder) != FOLDER:
+                if disk.get(staying.get(fold(folder), ""), FOLDER) != FOLDER:
+                    obstacle = f"{show(folder)} is a link or a file"
+                folder = folder.rpartition("/")[0]
+            if obstacle:
+                blocked[path] = Found("", (), obstacle)
+        return blocked
+
+    def empties(self, folder: str, leaving: Collection[str]) -> bool:
+        """Whether `folder` goes away with the files in `leaving`."""
+        disk, prefix = self.survey.disk, f"{folder}/"
+        files = [path for path in disk if path.startswith(prefix) and disk[path] != FOLDER]
+        resources = [path for path in files if os.path.basename(path) not in (MANIFEST, TEMPORARY)]
+        was_ours = any(path.startswith(prefix) for path in self.survey.paths)
+        return was_ours and all(path in leaving for path in resources)

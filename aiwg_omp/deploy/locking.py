@@ -1,0 +1,32 @@
+"""Plan, lock and apply, in the order that lets a run with nothing to do write nothing."""
+
+from collections.abc import Callable
+
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.ledger import ledger_of, locked, read_state
+
+
+def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
+    """A plan made without the lock counts only if no other run wrote while it was made."""
+    ledger = ledger_of(scope.locate(scope.home))
+    before = read_state(ledger)
+    plan = None
+    if not before.busy:
+        try:
+            plan = make_plan()
+        except (AiwgError, OSError):
+            if read_state(ledger) == before:
+                raise
+        if plan and plan.idle and read_state(ledger) == before:
+            return plan
+
+    from aiwg_omp.deploy.apply import apply
+
+    with locked(ledger):
+        state = read_state(ledger)
+        if plan is None or state != before:
+            plan = make_plan()
+        # A run that was killed before its journal, or after it, may have left an empty folder.
+        return plan if plan.idle and not state.busy else apply(plan, ledger)

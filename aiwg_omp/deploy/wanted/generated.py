@@ -1,0 +1,84 @@
+"""What a deployment holds besides resources: the bridge, the guard, the block and root files."""
+
+import os
+
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
+from aiwg_omp.config.location import config_path, outer_deployments
+from aiwg_omp.config.model import Config
+from aiwg_omp.deploy.entries.block import block_of, split_block
+from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.ownership import Wanted
+from aiwg_omp.deploy.plan import with_placement
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.names import CONTEXT_FILES
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.omp.settings import is_context_disabled, present_context_files, read_settings
+from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
+from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.files import digest
+from aiwg_omp.system.templates import read_template
+
+AUTO, NONE = "auto", "none"
+
+
+def _generated(content: bytes, source: str, transformation: str) -> Wanted:
+    receipt = {"provider": PROVIDER, "source": source, "transformation": transformation}
+    return Wanted({"hash": digest(content), **receipt}, lambda: content)
+
+
+def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wanted]:
+    folder = scope.folders["extension"]
+    wanted = {f"{folder}/{BRIDGE_FILE}": _generated(bridge_source(), "omp-bridge", "omp-extension")}
+
+    def guard() -> bytes:
+        from aiwg_omp.bridge.policy import parse_policy, render_guard
+
+        policy = parse_policy(config.policy, scope.show(config_path(scope)))
+        return render_guard(policy) if config.guarded else b""
+
+    # Patterns are checked even while the guard is off.
+    if config.policy and (content := cache.get(("guard", repr(config.policy)), guard)):
+        wanted[f"{folder}/{GUARD_FILES[scope.name]}"] = _generated(
+            content, "omp-guard", "omp-extension"
+        )
+    return wanted
+
+
+def root_context(observer: Observer, recorded: str) -> str:
+    """The project's own context file, which `.omp/AGENTS.md` hides unless the block imports it."""
+    scope = observer.survey.scope
+    if recorded not in ("", AUTO, NONE, *CONTEXT_FILES):
+        raise AiwgError(
+            f"{config_path(scope)}: rootContext is `{recorded}`",
+            f"use {AUTO}, {NONE} or one of {', '.join(CONTEXT_FILES)}",
+        )
+    present = present_context_files(scope.base)
+    if recorded == NONE or recorded in present:
+        return recorded
+    if not recorded:
+        before, _, after = split_block(observer.host(CONTEXT) or b"")
+        if (before + after).strip() or os.path.islink(scope.locate(CONTEXT)):
+            return NONE  # the operator's own file has been hiding it all along
+    settings = read_settings(scope.locate(scope.home)) if present or not recorded else {}
+    readable = [name for name in present if not is_context_disabled(name, settings)]
+    return readable[0] if readable else NONE if present else AUTO
+
+
+def context_files(observer: Observer, root_file: str) -> tuple[dict[str, Wanted], list[Diagnostic]]:
+    scope = observer.survey.scope
+    outer = outer_deployments(scope)
+    up = os.path.relpath(outer[-1] if outer else scope.base, scope.locate(scope.home))
+    imports = [f"{up.replace(os.sep, '/')}/{name}" for name in (WORKSPACE, GUIDE)]
+    imports += [f"../{root_file}"] if root_file in CONTEXT_FILES else []
+    block = _generated(block_of(imports), "omp-bootstrap", BLOCK)
+    wanted = {CONTEXT: with_placement(observer, CONTEXT, block)}
+    if outer:
+        hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
+        return wanted, [Diagnostic("nested", os.path.relpath(outer[0], scope.base), hidden)]
+
+    # They depend on no choice, or two branches that each add a bundle would conflict in them.
+    for name in (GUIDE, WORKSPACE):
+        wanted[name] = _generated(read_template(name).encode(), "omp-context", "omp-context")
+    return wanted, []

@@ -1,0 +1,1 @@
+"""How OMP finds and reads resources."""

@@ -1,0 +1,111 @@
+"""What OMP makes of one resource file: its name, whether it is dropped, and what the model sees."""
+
+import os
+from contextlib import suppress
+from typing import NamedTuple
+
+from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
+from aiwg_omp.omp.loader.ignores import glob_matches
+from aiwg_omp.omp.names import RESERVED_AGENTS
+
+# Below the folder of each kind.
+PATTERNS = {
+    "agent": ("*.md",),
+    "prompt": ("**/*.md",),
+    "rule": ("*.md", "*.mdc"),
+    "skill": ("*/SKILL.md",),
+    "extension": ("*.ts", "*.js", "*/index.ts", "*/index.js"),
+}
+
+
+class Item(NamedTuple):
+    kind: str
+    location: str
+    name: str
+    text: str
+    parsed: Parsed
+
+    @property
+    def switched_off(self) -> bool:
+        return self.kind in ("rule", "skill") and self.parsed.fields.get("enabled") is False
+
+    @property
+    def always_on(self) -> bool:
+        return self.parsed.fields.get("alwaysApply") is True
+
+    @property
+    def triggered(self) -> bool:
+        """Such a rule is injected when the model's output matches, and not before."""
+        keys = ("condition", "ttsr_trigger", "ttsrTrigger", "astCondition")
+        return self.kind == "rule" and any(map(self.parsed.items, keys))
+
+    @property
+    def for_main_session(self) -> bool:
+        agents = self.parsed.items("agents") if self.kind == "rule" else []
+        return not agents or any(glob_matches("main", name.lower()) for name in agents)
+
+    @property
+    def has_every_tool(self) -> bool:
+        return self.parsed.fields.get("tools") != [] and not self.parsed.items("tools")
+
+
+def read_text(location: str) -> str | None:
+    """None for whatever OMP cannot read either. A byte order mark stays."""
+    if os.path.isfile(location):
+        with suppress(OSError), open(location, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    return None
+
+
+def read_item(kind: str, location: str) -> Item:
+    text = read_text(location) or ""
+    # Only the loader of agents trips over a byte order mark.
+    visible = text if kind == "agent" else text.removeprefix("\ufeff")
+    parsed = Parsed({}, None, text) if kind == "extension" else parse_frontmatter(visible)
+    name = os.path.splitext(os.path.basename(location))[0]
+    folder = os.path.basename(os.path.dirname(location))
+    if kind == "agent":
+        name = parsed.text("name")
+    elif kind == "skill":
+        name = parsed.text("name").strip() or folder
+    elif kind == "extension" and name == "index":
+        name = folder
+    return Item(kind, location, name, text, parsed)
+
+
+def why_dropped(item: Item, *, native: bool) -> str:
+    """Empty if OMP accepts the file. `native` folders are OMP's own, where skills need more."""
+    parsed, described = item.parsed, item.parsed.text("description")
+    if not item.text:
+        return "empty or unreadable"
+    if item.kind == "agent" and item.text.startswith("\ufeff"):
+        return "starts with a byte order mark"
+    if item.kind == "agent" and item.name.strip().lower() in RESERVED_AGENTS:
+        return f"OMP reserves the name {item.name}"
+    lacks = ""
+    if item.kind == "agent":
+        lacks = "`name`" if not item.name else "" if described else "`description`"
+    elif item.kind == "skill" and native and not parsed.fields.get("description"):
+        lacks = "`description`"
+    elif item.kind == "rule" and not parsed.body:
+        return "no text below the header"
+    elif item.kind == "rule" and not (described or item.always_on or item.triggered):
+        lacks = "`description` or `alwaysApply: true`"
+    if lacks and parsed.header is None:
+        return "no header that opens with --- on line 1 and closes"
+    return lacks and f"no usable {lacks}"
+
+
+def in_every_request(item: Item) -> str:
+    """The text that an accepted item adds to each request of the main session."""
+    parsed, description = item.parsed, item.parsed.text("description")
+    if item.kind == "agent":
+        return f"### {item.name}\n{description}\n"
+    if item.kind == "skill":
+        hidden = any(parsed.fields.get(key) is True for key in ("hide", "disableModelInvocation"))
+        return "" if hidden else f"- {item.name}: {description}\n"
+    if item.kind != "rule" or item.triggered or not item.for_main_session:
+        return ""
+    if item.always_on:
+        return f"{parsed.body}\n"
+    return f"- {item.name} ({', '.join(parsed.items('globs'))}): {description}\n"

@@ -1,0 +1,1 @@
+"""Start OMP, talk to it, and stop it."""

@@ -1,0 +1,139 @@
+"""OMP as a child process whose pipes never block us beyond a time limit."""
+
+import os
+import queue
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import IO
+
+from aiwg_omp.omp.rpc.errors import OmpMissing
+
+STDERR_TAIL_BYTES = 8192
+_CHUNK_BYTES = 65536
+# Once this many chunks are unread, OMP has to wait for us rather than fill our memory.
+_UNREAD_CHUNKS = 256
+
+
+def find_omp(env: Mapping[str, str] = os.environ) -> str:
+    """The program that `AIWG_OMP_BIN` names, else `omp` on PATH. There is no fallback."""
+    chosen = env.get("AIWG_OMP_BIN")
+    found = shutil.which(os.path.expanduser(chosen or "omp"), path=env.get("PATH", os.defpath))
+    if found:
+        return os.path.abspath(found)
+    if chosen:
+        raise OmpMissing(
+            f"AIWG_OMP_BIN: {chosen} is not an executable file",
+            "point it at the omp program, or unset it to use PATH",
+        )
+    raise OmpMissing("omp is not on PATH", "install Oh My Pi, or set AIWG_OMP_BIN to its path")
+
+
+def kill_group(leader: "subprocess.Popen[bytes]") -> None:
+    """`leader` was started in a session of its own."""
+    if sys.platform == "win32":
+        leader.kill()
+    else:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(leader.pid, signal.SIGKILL)
+
+
+class OmpProcess:
+    """A thread serves each pipe, since pipes have no portable time limit."""
+
+    def __init__(self, command: Sequence[str], cwd: str, env: Mapping[str, str]) -> None:
+        pipe = subprocess.PIPE
+        try:
+            self._child = subprocess.Popen(
+                command,
+                cwd=cwd,
+                env=env,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                bufsize=0,
+                start_new_session=True,  # Ctrl-C is ours to handle, and a kill gets the group.
+            )
+        except OSError as error:
+            raise OmpMissing(
+                f"{error.filename or command[0]}: cannot start OMP: {error.strerror}",
+                f"check that `{command[0]} --version` runs in {cwd}",
+            ) from error
+        self.pid = self._child.pid
+        self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
+        self._output: queue.Queue[bytes] = queue.Queue(_UNREAD_CHUNKS)
+        self._stderr = b""
+        self._stopping = threading.Event()
+        self._stderr_reader = threading.Thread(
+            target=self._keep_stderr, args=[self._child.stderr], daemon=True
+        )
+        self._stderr_reader.start()
+        threading.Thread(target=self._feed, args=[self._child.stdin], daemon=True).start()
+        threading.Thread(target=self._drain, args=[self._child.stdout], daemon=True).start()
+
+    @property
+    def returncode(self) -> int | None:
+        return self._child.poll()
+
+    @property
+    def stderr(self) -> str:
+        return self._stderr.decode(errors="replace")
+
+    def write(self, data: bytes) -> None:
+        self._input.put(data)
+
+    def read(self, timeout: float) -> bytes | None:
+        """Some output; b"" at its end; None if there was none in time."""
+        try:
+            return self._output.get(timeout=timeout)
+        except queue.Empty:
+            pass
+        if self.returncode is None:
+            return None
+        # OMP is gone, but something that it started may hold the pipe open.
+        with suppress(queue.Empty):
+            return self._output.get(timeout=0.5)
+        return b""
+
+    def stop(self, grace: float) -> int:
+        """Close stdin, on which OMP ends its shells and exits. Kill it after `grace` seconds."""
+        if not self._stopping.is_set():
+            self._stopping.set()
+            self._input.put(None)
+            try:
+                with suppress(subprocess.TimeoutExpired):
+                    self._child.wait(grace)
+            finally:
+                if self.returncode is None:
+                    kill_group(self._child)
+            self._stderr_reader.join(1)
+        return self._child.wait()
+
+    def _feed(self, stdin: IO[bytes]) -> None:
+        # A broken pipe means that OMP is gone, which the reading side reports.
+        with suppress(OSError), stdin:
+            while data := self._input.get():
+                while data:
+                    data = data[stdin.write(data) :]
+
+    def _drain(self, stdout: IO[bytes]) -> None:
+        with stdout:
+            while chunk := stdout.read(_CHUNK_BYTES):
+                self._deliver(chunk)
+        self._deliver(b"")
+
+    def _deliver(self, chunk: bytes) -> None:
+        # Once stopping, discard: OMP cannot exit while its last words wait for a reader.
+        while not self._stopping.is_set():
+            with suppress(queue.Full):
+                return self._output.put(chunk, timeout=0.1)
+        return None
+
+    def _keep_stderr(self, stderr: IO[bytes]) -> None:
+        with stderr:
+            while chunk := stderr.read(_CHUNK_BYTES):
+                self._stderr = (self._stderr + chunk)[-STDERR_TAIL_BYTES:]

@@ -1,0 +1,1 @@
+"""Turn a resource into the bytes that OMP reads as its author meant them."""

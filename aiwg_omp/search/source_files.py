@@ -1,0 +1,100 @@
+"""The files that resources refer to, read without ever leaving their source."""
+
+import os
+import posixpath
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aiwg_omp.config.model import LOCAL
+from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.search.catalog import Entry
+from aiwg_omp.sources.conventions import KIND_FOLDERS
+from aiwg_omp.sources.layouts.aiwg import CODE
+from aiwg_omp.sources.layouts.plugins import PLUGIN
+from aiwg_omp.sources.model import Source
+from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
+from aiwg_omp.system.files import is_within, read_bytes
+
+_VARIABLE = r"@?\$\{?(AIWG_ROOT|CLAUDE_PLUGIN_ROOT|CLAUDE_SKILL_DIR)\b\}?/*"
+
+
+class Referred(NamedTuple):
+    location: str
+    content: bytes  # of a folder, the names in it
+
+
+def read_own_file(entry: Entry) -> Referred:
+    file = entry.resource.file
+    if entry.resource.refusal:
+        raise AiwgError(f"{file.location} is refused: {entry.resource.refusal}", "mend the source")
+    return Referred(file.location, read_bytes(file.location))
+
+
+def read_beside(entry: Entry, typed: str) -> Referred:
+    """`typed` starts at the resource's own folder, or at a variable."""
+    tree = Tree(entry.source.root)
+    variable, path = _split(typed)
+    folder = posixpath.dirname(entry.resource.file.path)
+    if variable == "CLAUDE_PLUGIN_ROOT":
+        folder = _plugin_root(tree, folder)
+    elif variable == "AIWG_ROOT":
+        folder = ""
+    path = posixpath.join(folder, path)
+    # A leading @ usually marks a mention, but may be part of a name.
+    found = _read(tree, path, typed) or _read(tree, posixpath.join(folder, typed), typed)
+    if found is None:
+        support = [name for name, _ in entry.resource.support]
+        hint = near_names(typed, support) if support else f"paths start at {tree.root}/{folder}"
+        raise AiwgError(f"{typed}: no such file beside {entry.id}", hint)
+    return found
+
+
+def read_from_root(sources: Sequence[Source], typed: str) -> Referred:
+    """From the first source that has the path, AIWG roots before the others."""
+    trees = [Tree(source.root) for source in sources if source.location != LOCAL]
+    path = _split(typed)[1]
+    for tree in sorted(trees, key=lambda tree: not tree.is_folder(CODE)):
+        inner = path
+        if os.path.isabs(path):  # a shell has expanded the variable
+            location = os.path.realpath(path)
+            if not is_within(location, tree.root):
+                continue
+            inner = os.path.relpath(location, tree.root).replace(os.sep, "/")
+        if found := _read(tree, inner, typed):
+            return found
+    raise AiwgError(
+        f"{typed}: no such file in {', '.join(tree.root for tree in trees)}",
+        "keep '$AIWG_ROOT/PATH' in single quotes; name a folder to see what it holds",
+    )
+
+
+def _split(typed: str) -> tuple[str, str]:
+    match = re.match(_VARIABLE, typed)
+    return (match[1], typed[match.end() :]) if match else ("", typed.removeprefix("@"))
+
+
+def _plugin_root(tree: Tree, folder: str) -> str:
+    """A marketplace's plugin needs no manifest; then it is what holds `skills/` or the like."""
+    parts = folder.split("/")
+    above = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
+    marked = (path for path in above if tree.entry(join(path, PLUGIN)))
+    holders = (posixpath.dirname(p) for p in above if posixpath.basename(p) in KIND_FOLDERS)
+    return next(marked, next(holders, ""))
+
+
+def _read(tree: Tree, path: str, typed: str) -> Referred | None:
+    path = posixpath.normpath(path)
+    if path.partition("/")[0] in ("", ".."):
+        raise AiwgError(f"{typed} is refused: it leaves the source", "name a file inside it")
+    path = "" if path == "." else path
+    if tree.is_folder(path):
+        names = (name + "/" * tree.is_folder(join(path, name)) for name in tree.list(path))
+        return Referred(f"{tree.root}/{path}", os.fsencode("".join(f"{n}\n" for n in names)))
+    entry = tree.entry(path)
+    if entry is None:
+        return None
+    file, fault = tree.file(path, entry, MAX_FILE_BYTES)
+    if fault:
+        raise AiwgError(f"{typed} is refused: {fault}", "name a regular file inside the source")
+    return Referred(file.location, read_bytes(file.location))

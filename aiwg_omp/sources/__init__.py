@@ -1,0 +1,1 @@
+"""Open a source, recognise its layout, and list its resources in the catalog."""

@@ -1,0 +1,103 @@
+"""AIWG's layouts: a whole root, one bundle folder, and a project's own `.aiwg/` bundles."""
+
+from aiwg_omp.sources.conventions import COMPONENTS
+from aiwg_omp.sources.layouts.manifests import (
+    bundle_name,
+    first_string,
+    path_from,
+    read_manifest,
+    section,
+    strings,
+)
+from aiwg_omp.sources.model import Bundle
+from aiwg_omp.sources.tree import Tree, join
+from aiwg_omp.sources.walk import Walk
+
+CODE = "agentic/code"
+ROLE_FOLDERS = {"frameworks": "framework", "addons": "addon", "extensions": "extension"}
+LOCAL_FOLDERS = (*ROLE_FOLDERS, "plugins")
+MANIFEST_KEYS = frozenset({"id", "framework", "type", "entry", "dependencies", "path"})
+# AIWG's command line knows these; no manifest does.
+BUILT_IN_ALIASES = {
+    "sdlc-complete": ("sdlc", "both"),
+    "media-marketing-kit": ("marketing", "mmk"),
+    "research-complete": ("research",),
+    "forensics-complete": ("forensics", "dfir"),
+    "ops-complete": ("ops",),
+    "knowledge-base": ("kb",),
+    "writing-quality": ("writing",),
+    "ring-methodology": ("ring",),
+}
+
+
+def read_aiwg_root(tree: Tree, name: str) -> list[Bundle] | None:
+    bundles = [
+        _read_bundle(tree, folder, role, name)
+        for group, role in ROLE_FOLDERS.items()
+        for folder in _subfolders(tree, f"{CODE}/{group}")
+    ]
+    if bundles and tree.is_folder(f"{CODE}/agents/personas"):
+        walk = Walk(tree, "personas")
+        walk.visit(f"{CODE}/agents/personas", "agent", deep=False)
+        bundles.append(Bundle("personas", "personas", walk.resources()))
+    return bundles
+
+
+def read_aiwg_bundle(tree: Tree, name: str) -> list[Bundle] | None:
+    manifest, _ = read_manifest(tree, "manifest.json")
+    if MANIFEST_KEYS.isdisjoint(manifest) or "SKILL.md" in tree.list(""):
+        return None
+    role = "framework" if manifest.get("type") == "framework" else "addon"
+    bundle = _read_bundle(tree, "", role, name)._replace(comes_along=False)
+    return [bundle] if bundle.resources else None
+
+
+def read_local_bundles(tree: Tree) -> list[Bundle]:
+    """Folders without a manifest are a project's working data."""
+    return [
+        _read_bundle(tree, folder, "local", "")
+        for group in LOCAL_FOLDERS
+        for folder in _subfolders(tree, group)
+        if not tree.is_folder(folder) or "manifest.json" in tree.list(folder)
+    ]
+
+
+def _subfolders(tree: Tree, folder: str) -> list[str]:
+    listing = tree.list(folder) if tree.is_folder(folder) else {}
+    return [
+        join(folder, name)
+        for name, entry in listing.items()
+        if not name.startswith(".") and entry.is_dir()
+    ]
+
+
+def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle:
+    manifest, diagnostics = read_manifest(tree, join(folder, "manifest.json"))
+    folder_name = folder.rpartition("/")[2] or source_name
+    name = bundle_name(first_string(manifest.get("id"), manifest.get("framework"), folder_name))
+    payload = path_from(folder, first_string(section(manifest, "pluginConfig").get("payloadPath")))
+
+    walk = Walk(tree, name)
+    if not tree.is_folder(folder):
+        walk.visit(folder)  # a link that is not followed is refused by name
+    for default, kind in COMPONENTS.items():
+        override = path_from(payload, first_string(section(manifest, "entry").get(default)))
+        path = override if override != payload and tree.is_folder(override) else None
+        walk.visit(path or join(payload, default), kind, deep=kind in ("prompt", "skill"))
+
+    dependencies = manifest.get("dependencies")
+    required = dependencies.get("required") if isinstance(dependencies, dict) else dependencies
+    aliases = [*strings(manifest.get("modeAliases")), *strings(manifest.get("aliases"))]
+    by_name_only = manifest.get("devOnly") or manifest.get("explicitInstall")
+    optional = role in ("addon", "local") or (role == "extension" and bool(manifest or diagnostics))
+    return Bundle(
+        name,
+        role,
+        walk.resources(),
+        description=first_string(manifest.get("description")),
+        aliases=(*map(str.lower, [*aliases, folder_name]), *BUILT_IN_ALIASES.get(name, ())),
+        requires=tuple(strings(required)),
+        comes_along=optional and not by_name_only,
+        overrides=tuple(strings(manifest.get("overrides"))) if role == "local" else (),
+        diagnostics=(*diagnostics, *walk.diagnostics),
+    )

@@ -1,0 +1,1 @@
+"""Read a Markdown resource, however it was saved."""

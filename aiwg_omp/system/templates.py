@@ -1,0 +1,25 @@
+"""Files that we generate. A source's text never goes through here."""
+
+import os
+from importlib.resources import files
+
+TEMPLATES = str(files("aiwg_omp.templates"))
+
+
+def read_template(name: str) -> str:
+    """Text mode gives LF line endings, whatever git checked out."""
+    with open(os.path.join(TEMPLATES, name), encoding="utf-8") as file:
+        return file.read()
+
+
+def render_template(name: str, /, **values: object) -> str:
+    """Render `templates/<name>.j2`."""
+    import jinja2
+
+    template: jinja2.Template = jinja2.Template(
+        read_template(f"{name}.j2"),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    return template.render(values)

@@ -1,0 +1,136 @@
+import shutil
+
+import pytest
+
+from aiwg_omp.sources.git import parse_git_source
+from tests.support.folders import Folder, agent
+
+
+@pytest.fixture
+def url(stocked):
+    stocked.commit()
+    return stocked.path.as_uri()
+
+
+def change(library):
+    library.write({"agents/helper.md": agent("helper", body="Version two.\n")})
+    return library.commit()
+
+
+@pytest.mark.parametrize(
+    ("typed", "source", "ref"),
+    [
+        ("https://example.com/a/b.git@v1.0", "https://example.com/a/b.git", "v1.0"),
+        ("https://me:p@ss@example.com/b@topic/x", "https://example.com/b", "topic/x"),
+        ("https://token@example.com/b?key=secret", "https://example.com/b", ""),
+        ("git@example.com:a/b.git@main", "git@example.com:a/b.git", "main"),
+        ("ssh://git:secret@example.com/b", "ssh://git@example.com/b", ""),
+    ],
+)
+def test_a_url_is_split_from_its_ref_and_its_credentials(typed, source, ref):
+    assert parse_git_source(typed)[:2] == (source, ref)
+
+
+def test_refresh_holds_the_pin_and_update_moves_it(project, stocked, url):
+    first = stocked.git("rev-parse", "HEAD")
+    project.deploy(url)
+    second = change(stocked)
+    project.aiwg("refresh", "--force")
+    assert first in project.read(".omp/aiwg.yml")
+    assert "Version two" not in project.read(".omp/agents/helper.md")
+
+    before = project.tree()
+    project.aiwg("refresh", "--update", "--dry-run")
+    assert project.tree() == before
+    out = project.aiwg("refresh", "--update").out
+    assert f"moved from {first[:10]} to {second[:10]}" in out
+    assert "updated  .omp/agents/helper.md" in out
+    assert second in project.read(".omp/aiwg.yml")
+
+
+def test_a_teammate_gets_the_pinned_bytes_whatever_git_converts(
+    project, stocked, url, tmp_path, monkeypatch
+):
+    stocked.write({".gitattributes": "* text eol=crlf\n"}).commit()
+    project.deploy(url)
+    change(stocked)
+    home = Folder(tmp_path / "teammate").write({".gitconfig": "[core]\nautocrlf = true\n"})
+    monkeypatch.setenv("HOME", str(home))
+    clone = Folder(tmp_path / "clone").write({".omp/aiwg.yml": project.read(".omp/aiwg.yml")})
+    clone.aiwg("refresh")
+    assert clone.tree() == project.tree()
+    assert clone.read(".agents/skills/pack/references/list.md") == "socks\n"
+
+
+@pytest.mark.parametrize("kind", ["tag", "branch", "short", "full"])
+def test_a_ref_names_what_is_deployed(project, stocked, url, kind):
+    commit = stocked.git("rev-parse", "HEAD")
+    stocked.git("tag", "--annotate", "--message=one", "1.10")
+    stocked.git("branch", "topic/x")
+    change(stocked)
+    ref = {"tag": "1.10", "branch": "topic/x", "short": commit[:8], "full": commit}[kind]
+    project.deploy(f"{stocked}@{ref}")
+    project.aiwg("refresh", "--update")
+    assert f"commit: {commit}" in project.read(".omp/aiwg.yml").replace("'", "")
+
+
+def test_a_cached_pin_works_offline_and_a_damaged_checkout_is_made_again(
+    project, stocked, url, home
+):
+    project.deploy(url)
+    deployed = project.tree()
+    shutil.rmtree(stocked)
+    (cached,) = home.rglob("helper.md")
+    cached.write_text(agent("helper", body="Tampered.\n"))
+    next(home.rglob("style.md")).unlink()
+    project.aiwg("refresh")
+    assert project.tree() == deployed
+
+    shutil.rmtree(home / ".cache")
+    assert "cannot be fetched" in project.aiwg("refresh", code=1).err
+    assert project.tree() == deployed
+
+
+def test_a_damaged_cached_repository_is_fetched_again(project, stocked, url, home):
+    project.deploy(url)
+    shutil.rmtree(next(home.rglob("repository")) / "objects")
+    change(stocked)
+    project.aiwg("refresh", "--update")
+    assert "Version two" in project.read(".omp/agents/helper.md")
+
+
+def test_a_git_hooks_environment_does_not_redirect_the_fetch(project, url, monkeypatch):
+    project.commit()
+    monkeypatch.setenv("GIT_DIR", str(project / ".git"))
+    monkeypatch.setenv("GIT_INDEX_FILE", str(project / ".git/index"))
+    project.deploy(url)
+    assert project.git("ls-files") == ""
+
+
+def test_credentials_are_used_but_never_stored_or_printed(project, stocked, home, git_server):
+    stocked.commit()
+    address = git_server(stocked, "reader:s3cret")
+    refused = project.deploy(f"http://reader:wr0ng@{address}", "--json", code=1)
+    assert "wr0ng" not in refused.out + refused.err
+    result = project.deploy(f"http://reader:s3cret@{address}")
+    assert project.names(".omp/agents") == ["helper"]
+    stored = [*project.tree().values(), *Folder(home).tree().values()]
+    assert "s3cret" not in result.out + result.err
+    assert not any(b"s3cret" in content for content in stored if content)
+
+
+@pytest.mark.parametrize(
+    "entry",
+    [
+        "source: 'ext::touch marker'",
+        "source: '--upload-pack=touch marker:x'",
+        "source: 'ssh://-oProxyCommand=x/y'",
+        "{{source: '{url}', ref: '--upload-pack=touch marker'}}",
+        "{{source: '{url}', ref: 'a:refs/heads/b'}}",
+        "{{source: '{url}', commit: '../../x'}}",
+    ],
+)
+def test_a_cloned_config_is_refused_before_git_sees_it(project, url, entry, monkeypatch):
+    monkeypatch.setattr("aiwg_omp.system.git.run_git", lambda *a, **k: pytest.fail(f"git ran: {a}"))
+    project.write({".omp/aiwg.yml": f"sources:\n  - {entry.format(url=url)}\n"})
+    assert " is not a " in project.aiwg("refresh", code=1).err
