@@ -54,6 +54,11 @@ CODES: dict[str, Meaning] = {
         "cannot be merged, so the file is as it was",
         "`aiwg diff PATH` compares; `aiwg restore PATH` saves your version and takes the new one",
     ),
+    "policy-not-in-force": Meaning(
+        "error",
+        "the guard that OMP loads does not have the policy in aiwg.yml",
+        "run `aiwg restore PATH`, which saves your version first",
+    ),
     "model-unmapped": Meaning(
         "warning",
         "no model is set for the role, so the session's model is used",
@@ -78,6 +83,14 @@ CODES: dict[str, Meaning] = {
         "warning",
         "`tools` has no value, so the agent gets none",
         "list the tools in the source, or delete the key to grant all",
+    ),
+    "tool-unguarded": Meaning(
+        "warning",
+        "a tool is left out, because the hook that guards it does not run",
+        "to grant it without the hook, edit `tools` in the deployed agent",
+    ),
+    "key-dropped": Meaning(
+        "warning", "OMP has nothing like this header key, so it has no effect", ""
     ),
     "task-removed": Meaning(
         "warning",
@@ -136,6 +149,12 @@ CODES: dict[str, Meaning] = {
         "a marketplace entry is not in the source, and is not fetched",
         "add its repository with --source",
     ),
+    "left-out": Meaning(
+        "warning",
+        "looks like a resource, and is not deployed",
+        "to deploy it, name its folder as the source",
+    ),
+    "file-skipped": Meaning("note", "a private or temporary file is not copied", ""),
     "link-skipped": Meaning(
         "warning", "a link that leaves the source is not followed", "add its target with --source"
     ),

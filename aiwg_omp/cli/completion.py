@@ -38,8 +38,8 @@ def complete_resources(context: click.Context, _: object, typed: str) -> list[st
 
 
 def complete_shown(context: click.Context, _: object, typed: str) -> list[str]:
+    from aiwg_omp.omp.kinds import KIND_WORDS
     from aiwg_omp.search.catalog import SEARCHED_KINDS
-    from aiwg_omp.sources.model import KIND_WORDS
 
     before = context.params.get("words") or ()
     kind = KIND_WORDS.get(before[-1], "") if before else ""

@@ -12,9 +12,9 @@ from aiwg_omp.cli.completion import complete_shown
 from aiwg_omp.cli.options import Command, Common, common_options, source_option, stacked
 from aiwg_omp.cli.output import counted, inert, say, say_json
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import KIND_WORDS
 from aiwg_omp.search.catalog import SEARCHED_KINDS, Entry
 from aiwg_omp.search.library import Library, open_library
-from aiwg_omp.sources.model import KIND_WORDS
 
 LISTS = ("all", "bundles", "agents", "skills", "prompts", "commands", "rules")
 # AIWG's kernel skills ask for these too. No source has any, which is not a usage error.

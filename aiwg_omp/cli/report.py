@@ -10,7 +10,7 @@ from aiwg_omp.deploy.locking import plan_and_apply
 from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.diagnostics import CODES, Diagnostic, severity
-from aiwg_omp.sources.model import KINDS
+from aiwg_omp.omp.kinds import KINDS
 
 LISTED = 12  # with more lines of one sort, they are counted instead
 VERBS = {

@@ -17,6 +17,7 @@ class SourceChoice(NamedTuple):
     source: str  # a path, a git URL or one of the names above
     ref: str = ""
     commit: str = ""
+    path: str = ""  # the folder of a git repository that is the source
     bundles: tuple[str, ...] = ()
     without: tuple[str, ...] = ()  # removed bundles that would otherwise come along
     only: tuple[str, ...] = ()

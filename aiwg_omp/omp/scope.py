@@ -6,15 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.system.files import is_within, short_key
 
-FOLDER_NAMES = {
-    "agent": "agents",
-    "prompt": "prompts",
-    "rule": "rules",
-    "skill": "skills",
-    "extension": "extensions",
-}
 _PROFILE_NAME = r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9][a-z0-9._-]{0,63}(?<!\.)"
 
 
@@ -40,8 +34,7 @@ class Scope(NamedTuple):
 
 
 def project_scope(project: str) -> Scope:
-    folders = {kind: f".omp/{name}" for kind, name in FOLDER_NAMES.items()}
-    folders["skill"] = ".agents/skills"
+    folders = {name: kind.project_folder or f".omp/{kind.folder}" for name, kind in KINDS.items()}
     return Scope("project", os.path.realpath(project), ".omp", folders)
 
 
@@ -55,8 +48,10 @@ def user_scope(environment: Mapping[str, str] = os.environ) -> Scope:
         home = os.path.abspath(override)
         home = os.path.relpath(home, base) if is_within(home, base) else home
         home = home.replace(os.sep, "/")
-    folders = {kind: f"{home}/{name}" for kind, name in FOLDER_NAMES.items()}
-    folders["agent"] = f"{standard}/agents"  # OMP ignores the override for agents
+    folders = {
+        name: f"{standard if kind.shared_by_profiles else home}/{kind.folder}"
+        for name, kind in KINDS.items()
+    }
     return Scope("user", base, home, folders, "" if home == standard else short_key(home))
 
 

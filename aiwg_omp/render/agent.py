@@ -1,6 +1,5 @@
-from collections.abc import Mapping
-
 from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS
+from aiwg_omp.render.job import Job
 from aiwg_omp.render.models import resolve_model
 from aiwg_omp.render.text import Notes, passed_through, with_header
 from aiwg_omp.render.tools import tool_limits
@@ -11,9 +10,9 @@ from aiwg_omp.sources.model import Unreadable
 NATIVE_KEYS = ("output", "blocking", "autoloadSkills", "readSummarize", "prewalk", "advisor")
 
 
-def render_agent(
-    document: Document, name: str, dialect: str, models: Mapping[str, list[str]], notes: Notes
-) -> str:
+def render_agent(document: Document, job: Job, notes: Notes) -> str:
+    name, dialect = job.name, job.dialect
+    models = {word: list(ids) for word, ids in job.models}
     if name.lower() in RESERVED_AGENTS:
         raise Unreadable(f"OMP reserves the agent name `{name}`; give it another `name`")
     if name in BUNDLED_AGENTS:

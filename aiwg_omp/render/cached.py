@@ -29,6 +29,28 @@ def _as_made(rendered: tuple[object, ...], content: bytes) -> tuple[Rendered, by
     return Rendered._make(rendered), content
 
 
+def render_now(
+    resource: Resource, source: bytes, models: Mapping[str, list[str]], name: str
+) -> tuple[Rendered, bytes]:
+    from aiwg_omp.render.job import Job
+    from aiwg_omp.render.resource import render
+    from aiwg_omp.sources.markdown.document import parse_document, resource_name
+    from aiwg_omp.sources.tree import name_fault
+
+    path = resource.file.path
+    document = parse_document(source, resource.kind, path)
+    own_name = resource_name(resource, document)
+    name = name or own_name
+    if fault := name_fault(name):
+        raise Unreadable(fault)
+    roles = tuple((word, tuple(ids)) for word, ids in models.items())
+    job = Job(resource.kind, resource.dialect, path, resource.stem, name, name != own_name)
+    content, notes = render(job._replace(models=roles), source)
+    source_digest = digest(source.replace(b"\r\n", b"\n"))
+    kernel = bool(document.flag("kernel"))
+    return Rendered(name, kernel, digest(content), source_digest, notes), content
+
+
 class Renderer:
     def __init__(self, cache: Cache, models: Mapping[str, list[str]]) -> None:
         self._cache = cache
@@ -109,10 +131,7 @@ class Renderer:
             return Rendered(stem, False, "", "", [], error.strerror or "cannot be read")
 
     def _render(self, resource: Resource, name: str) -> tuple[Rendered, bytes]:
-        from aiwg_omp.render.resource import render
-
-        out = render(resource, read_bytes(resource.file.location), self.models, name)
-        return Rendered(out.name, out.kernel, out.digest, out.source_digest, out.notes), out.content
+        return render_now(resource, read_bytes(resource.file.location), self.models, name)
 
     def _copy(self, file: SourceFile) -> tuple[Rendered, bytes]:
         from aiwg_omp.render.checks import hidden_characters

@@ -2,9 +2,9 @@
 
 import re
 
+from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
 from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.model import Resource
 
 _VISIBLE_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n\r\f"
 # Joiners are left out: emoji and several scripts need them.
@@ -18,25 +18,21 @@ _RELATIVE_LINK = re.compile(r"\]\((?:\./)?([\w-][\w./-]*\.\w+)[)#]")
 _CODE_BLOCK = re.compile(r"```.*?```", re.DOTALL)
 
 
-def check_document(resource: Resource, document: Document, source: bytes) -> Notes:
+def check_document(document: Document, job: Job, source: bytes) -> Notes:
     notes: Notes = []
     header, body = document.header, document.body
     # Cursor's own format is not YAML.
-    if header.repaired_line and not resource.file.path.endswith(".mdc"):
+    if header.repaired_line and not job.path.endswith(".mdc"):
         notes.append(("header-repaired", ""))
     if header.repeated:
         notes.append(("duplicate-key", ", ".join(header.repeated)))
-    if resource.kind in ("agent", "rule") and "<!--" in body:
+    if job.kind in ("agent", "rule") and "<!--" in body:
         notes.append(("html-comment", ""))
     # Looking through bytes for a few fixed strings is much the quickest way to rule one out.
     may_refer = (
-        b"../" in source or b"CLAUDE_" in source or (resource.kind != "skill" and b"](" in source)
+        b"../" in source or b"CLAUDE_" in source or (job.kind != "skill" and b"](" in source)
     )
-    if (
-        may_refer
-        and resource.dialect != "omp"
-        and (reference := _dead_reference(resource.kind, body))
-    ):
+    if may_refer and job.dialect != "omp" and (reference := _dead_reference(job.kind, body)):
         notes.append(("dead-reference", reference))
     return notes
 

@@ -4,6 +4,7 @@ import re
 from bisect import bisect
 
 from aiwg_omp.omp.names import COMMANDS
+from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes, with_header
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.summary import description_of
@@ -28,7 +29,8 @@ _FOREIGN_SYNTAX = re.compile(
 )
 
 
-def render_prompt(document: Document, name: str, dialect: str, notes: Notes) -> str:
+def render_prompt(document: Document, job: Job, notes: Notes) -> str:
+    name, dialect = job.name, job.dialect
     if name in COMMANDS:
         notes.append(("prompt-shadowed", f"/{name}"))
     hint = document.string("argumenthint")

@@ -2,7 +2,8 @@
 
 import re
 
-from aiwg_omp.render.text import with_header
+from aiwg_omp.render.job import Job
+from aiwg_omp.render.text import Notes, with_header
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.summary import description_of
 
@@ -16,7 +17,8 @@ KEYS = {
 }
 
 
-def render_skill(document: Document, name: str, *, renamed: bool) -> str:
+def render_skill(document: Document, job: Job, notes: Notes) -> str:
+    name, renamed = job.name, job.renamed
     fields = document.header.fields
     description = fields.get("description")
     named_right = fields["name"].value == name if "name" in fields else not renamed

@@ -44,7 +44,7 @@ COPILOT = _vocabulary(
     task="agent task custom-agent runSubagent",
     todo="todo todos TodoWrite",
 )
-VOCABULARIES = {"omp": OMP, "claude": CLAUDE, "copilot": COPILOT}
+VOCABULARIES = {"omp": OMP, "aiwg": CLAUDE, "claude": CLAUDE, "copilot": COPILOT}
 COPILOT_TOOLSETS = frozenset({"read", "search", "edit", "execute", "runcommands", "web", "agent"})
 
 # OMP does these with `read`, which also opens every file.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from aiwg_omp.config.model import STARTER
+from aiwg_omp.omp.kinds import KIND_WORDS
 from aiwg_omp.search.catalog import Entry
-from aiwg_omp.sources.model import KIND_WORDS
 from aiwg_omp.system.files import read_bytes
 
 if TYPE_CHECKING:

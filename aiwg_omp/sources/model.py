@@ -6,13 +6,6 @@ from typing import NamedTuple
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.system.cache import Stamp
 
-KINDS = ("agent", "prompt", "rule", "skill", "extension")
-KIND_WORDS = {
-    word + plural: kind
-    for word, kind in [*zip(KINDS, KINDS, strict=True), ("command", "prompt")]
-    for plural in ("", "s")
-}
-
 
 class SourceFile(NamedTuple):
     path: str  # relative to the source's root, with forward slashes
@@ -27,7 +20,7 @@ class Resource(NamedTuple):
     kind: str
     stem: str  # the file's stem, or the folder's name
     bundle: str
-    dialect: str  # whose conventions it follows: "claude", "copilot" or "omp"
+    dialect: str  # whose conventions it follows: "aiwg", "claude", "copilot" or "omp"
     file: SourceFile
     support: tuple[tuple[str, SourceFile], ...] = ()  # by path within the resource's folder
     refusal: str = ""  # why it must not be read

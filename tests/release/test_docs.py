@@ -80,7 +80,7 @@ def test_the_sample_config_deploys(project, stocked):
 def test_every_diagnostic_is_documented_with_its_level():
     rows = re.findall(
         r"(?m)^\| `([\w-]+)` \| (error|warning|note) \|",
-        (ROOT / "docs/resources.md").read_text("utf-8"),
+        (ROOT / "docs/diagnostics.md").read_text("utf-8"),
     )
     assert dict(rows) == {code: meaning.severity for code, meaning in CODES.items()}
 

@@ -2,13 +2,18 @@ import json
 
 import pytest
 
+from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
+from aiwg_omp.sources.markdown.document import parse_document, resource_name
 from aiwg_omp.sources.model import Resource, SourceFile, Unreadable
 
 
 def rendered(kind, text, dialect="claude", stem="x", models=None, name=""):
+    roles = tuple((word, tuple(ids)) for word, ids in (models or {}).items())
     resource = Resource(kind, stem, "b", dialect, SourceFile(f"{stem}.md", "", None, False))
-    return render(resource, text.encode(), models or {}, name)
+    own_name = resource_name(resource, parse_document(text.encode(), kind))
+    job = Job(kind, dialect, f"{stem}.md", stem, name or own_name, bool(name), models=roles)
+    return render(job, text.encode())
 
 
 def fields(kind, header, dialect="claude", **options):

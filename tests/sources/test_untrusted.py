@@ -1,8 +1,8 @@
 import os
 
 import pytest
-from aiwg_omp.corpus import tree
 
+from aiwg_omp.sources import tree
 from tests.support.folders import agent, skill
 
 

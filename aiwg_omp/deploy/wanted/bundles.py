@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, SourceChoice
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.sources.model import KIND_WORDS, Bundle, Source
+from aiwg_omp.omp.kinds import KIND_WORDS
+from aiwg_omp.sources.model import Bundle, Source
 
 
 class Selected(NamedTuple):

@@ -72,7 +72,7 @@ def files_of(
 
 
 def _past_renders(candidate: Candidate, file: SourceFile, renderer: Renderer) -> Iterator[bytes]:
-    from aiwg_omp.render.resource import render
+    from aiwg_omp.render.cached import render_now
     from aiwg_omp.sources.git import past_versions
 
     selected, resource, _, new_name = candidate
@@ -83,7 +83,7 @@ def _past_renders(candidate: Candidate, file: SourceFile, renderer: Renderer) ->
         # The model roles may have been set since, too.
         for models in (renderer.models, {}):
             with suppress(Unreadable):
-                yield render(resource, content, models, new_name).content
+                yield render_now(resource, content, models, new_name)[1]
 
 
 def deployed_paths(candidate: Candidate, receipts: Mapping[str, Receipt]) -> list[str]:

@@ -38,7 +38,7 @@ def read_aiwg_root(tree: Tree, name: str) -> list[Bundle] | None:
     ]
     if bundles and tree.is_folder(f"{CODE}/agents/personas"):
         walk = Walk(tree, "personas")
-        walk.visit(f"{CODE}/agents/personas", "agent", deep=False)
+        walk.visit(f"{CODE}/agents/personas", "agent", "aiwg", deep=False)
         bundles.append(Bundle("personas", "personas", walk.resources()))
     return bundles
 
@@ -83,7 +83,7 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
     for default, kind in COMPONENTS.items():
         override = path_from(payload, first_string(section(manifest, "entry").get(default)))
         path = override if override != payload and tree.is_folder(override) else None
-        walk.visit(path or join(payload, default), kind, deep=kind in ("prompt", "skill"))
+        walk.visit(path or join(payload, default), kind, "aiwg", deep=kind in ("prompt", "skill"))
 
     dependencies = manifest.get("dependencies")
     required = dependencies.get("required") if isinstance(dependencies, dict) else dependencies

@@ -50,7 +50,7 @@ class _Frontmatter(BaseHandler):
 _FRONTMATTER = _Frontmatter()
 
 
-def parse_document(content: bytes, kind: str) -> Document:
+def parse_document(content: bytes, kind: str, path: str = "") -> Document:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:

@@ -1,0 +1,29 @@
+"""Everything that a render depends on, besides the bytes of the source file."""
+
+from typing import NamedTuple
+
+# By lower-case role or model word, the model ids that the operator chose.
+Models = tuple[tuple[str, tuple[str, ...]], ...]
+# A kind, a name as the resource's text has it, and the name that OMP knows it by.
+References = tuple[tuple[str, str, str], ...]
+
+
+class Job(NamedTuple):
+    """The cache key of a render. A renderer that needs another input gets a field here."""
+
+    kind: str
+    dialect: str
+    path: str  # of the file, in its source
+    stem: str
+    name: str  # as it is deployed
+    renamed: bool = False  # another resource has its own name
+    hidden: bool = False  # a skill that OMP is to leave out of its prompt
+    models: Models = ()
+    references: References = ()
+
+    def deployed_name(self, kind: str, typed: str) -> str:
+        """What OMP calls the resource that this one names. An unknown name stays as it is."""
+        for its_kind, its_spelling, deployed in self.references:
+            if (its_kind, its_spelling) == (kind, typed):
+                return deployed
+        return typed
