@@ -2,11 +2,10 @@
 
 import os
 import re
-import subprocess
 import sys
-import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import IO
 
 from aiwg_omp.errors import AiwgError
 
@@ -33,6 +32,10 @@ def run_git(
     progress: bool = False,
 ) -> bytes:
     """Its output. `settings` travel in the environment, where `ps` does not show them."""
+    # Imported here, so that a command that runs no git does not pay for them.
+    import subprocess
+    import tempfile
+
     environment = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
     environment |= {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh", "GIT_LITERAL_PATHSPECS": "1"}
     environment |= variables or {}
@@ -57,7 +60,8 @@ def run_git(
         except FileNotFoundError:
             raise AiwgError("git is not on PATH", "install git") from None
         with process:
-            messages = _read_messages(process, progress)
+            assert process.stderr is not None
+            messages = _read_messages(process.stderr, progress)
         stdout.seek(0)
         output = stdout.read()
     if process.returncode:
@@ -78,11 +82,10 @@ def committed_versions(path: str, *repository: str) -> Iterator[bytes]:
             yield run_git(*repository, "cat-file", "blob", f"{commit}:{path}")
 
 
-def _read_messages(process: "subprocess.Popen[bytes]", progress: bool) -> bytes:
+def _read_messages(stream: IO[bytes], progress: bool) -> bytes:
     """Only git's own percentages reach the terminal: a server's text could hold escape codes."""
-    assert process.stderr is not None
     messages = b""
-    while chunk := process.stderr.read(4096):
+    while chunk := stream.read(4096):
         messages += chunk
         if progress and (steps := _PROGRESS.findall(chunk)):
             print(f"\r{steps[-1].decode():<40}", end="", file=sys.stderr, flush=True)
