@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 from frontmatter.default_handlers import BaseHandler
 
-from aiwg_omp.sources.markdown.header import LIMIT_KEY, Header, parse_header
+from aiwg_omp.sources.markdown.header import Header, parse_header
+from aiwg_omp.sources.markdown.limit_keys import LIMIT_KEY
 from aiwg_omp.sources.model import Resource, Unreadable
 from aiwg_omp.sources.tree import name_fault
 

@@ -3,13 +3,14 @@
 import json
 import re
 from contextlib import suppress
-from functools import cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from _ruamel_yaml import CParser  # type: ignore[import-not-found]
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
 
+from aiwg_omp.sources.markdown.limit_keys import LIMIT_KEY, normal_key
 from aiwg_omp.sources.model import Unreadable
 
 MAX_HEADER_CHARACTERS = 200_000
@@ -20,7 +21,6 @@ MAX_BRACKETS = 1_000  # the C parser recurses on each open one
 
 # Their values are prose, whatever YAML would make of them.
 TEXT_KEYS = frozenset({"description", "argumenthint", "summary", "title"})
-LIMIT_KEY = r"(?:(?:(?:dis)?allowed|denied|exclude|blocked)[-_ ]?)?tools?|spawns"
 
 _LIMIT_LINE = re.compile(rf"^({LIMIT_KEY})\b", re.IGNORECASE | re.MULTILINE)
 _ENTRY_START = re.compile(
@@ -46,12 +46,8 @@ class Header(NamedTuple):
     repaired_line: int = 0  # the first line that was not valid YAML
 
 
-@cache
-def normal_key(key: str) -> str:
-    """`Allowed-Tools`, `allowed_tools` and `allowedTools` are one key."""
-    return "".join(filter(str.isalnum, key.lower()))
-
-
+# The catalog reads a header, and then the renderer does. Callers share the result: never change it.
+@lru_cache(maxsize=2048)
 def parse_header(text: str, first_line: int) -> Header:
     if len(text) > MAX_HEADER_CHARACTERS or text.count("\n") > MAX_HEADER_LINES:
         limits = f"{MAX_HEADER_CHARACTERS:,} characters or {MAX_HEADER_LINES:,} lines"
@@ -89,11 +85,12 @@ def _parse(text: str, line: int) -> list[Field] | None:
         return []
     if not isinstance(root, MappingNode):
         return None
-    budget = [MAX_EXPANDED_SIZE]
+    budget = MAX_EXPANDED_SIZE
 
     def convert(node: Any, depth: int) -> Any:
-        budget[0] -= 10 + len(node.value)
-        if budget[0] < 0 or depth > MAX_NESTING:
+        nonlocal budget
+        budget -= 10 + len(node.value)
+        if budget < 0 or depth > MAX_NESTING:
             raise Unreadable("the header's YAML aliases or nesting expand too far", line)
         if isinstance(node, ScalarNode):
             return node.value if node.style else _typed(node.value)
