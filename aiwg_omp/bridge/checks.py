@@ -1,18 +1,15 @@
 """Deploy-time checks of tool names and patterns. A rule that can never match protects nothing."""
 
-from aiwg_omp.errors import AiwgError
+import re
+import shlex
+from difflib import get_close_matches
 
-PATH_TOOLS = ("read", "write", "edit", "grep", "glob", "ast_grep", "ast_edit")
-BUILT_IN_TOOLS = (
-    *PATH_TOOLS,
-    *("bash", "eval", "hub", "debug", "lsp", "task", "ask", "todo", "github", "web_search"),
-    *("checkpoint", "rewind", "context_notes", "new_context", "security_scan", "memory_edit"),
-    *("retain", "recall", "reflect", "learn", "manage_skill", "yield", "goal", "think"),
-    *("browser", "computer", "generate_image", "tts"),
-)
-# Keyed without case or separators, so that `WebSearch` is `web_search`. OMP has the two aliases.
-_SPELLINGS = {name.replace("_", ""): name for name in BUILT_IN_TOOLS}
-_SPELLINGS |= {"search": "grep", "find": "glob"}
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.names import OPTIONAL_TOOLS, TOOLS
+
+_PATH_TOOLS = ("read", "write", "edit", "grep", "glob", "find", "ast_grep", "ast_edit")
+# Keyed without case or separators, so that `WebSearch` is `web_search`.
+_SPELLINGS = {name.replace("_", ""): name for name in TOOLS | OPTIONAL_TOOLS} | {"search": "grep"}
 # What other agents call these tools.
 _FOREIGN = {
     **dict.fromkeys(("sh", "shell", "exec", "terminal", "command", "commands"), "bash"),
@@ -25,16 +22,13 @@ _FOREIGN = {
 
 def checked_tool(name: object, where: str) -> str:
     """OMP's name for a tool. Extensions and MCP servers add tools, so others pass as they are."""
-    if not isinstance(name, str) or not name.translate(dict.fromkeys(b"_-.*", "x")).isalnum():
+    if not isinstance(name, str) or not re.fullmatch(r"[\w.*-]+", name):
         raise AiwgError(f"{where}: not a tool name", "use a name such as bash, write or mcp__db_*")
     folded = name.lower().replace("_", "").replace("-", "")
     if folded in _SPELLINGS:
         return _SPELLINGS[folded]
     if "*" in name or name.startswith("mcp__"):
         return name
-
-    from difflib import get_close_matches
-
     close = [_SPELLINGS[match] for match in get_close_matches(folded, _SPELLINGS, 1, 0.75)]
     if meant := _FOREIGN.get(folded) or next(iter(close), None):
         raise AiwgError(
@@ -69,18 +63,16 @@ def _fault(tool: str, pattern: str) -> tuple[str, str] | None:
         return "is an exception, which the guard does not have", "list only what should match"
     if pattern.lower() in ("true", "false", "yes", "no", "all"):
         return "would match only that word", 'write "*" for every call, or delete the line'
-    if (tool == "bash" or tool in PATH_TOOLS) and ", " in pattern and pattern[0] != "*":
+    if (tool == "bash" or tool in _PATH_TOOLS) and ", " in pattern and pattern[0] != "*":
         return "looks like several patterns", "make it a list, or write * for the comma"
     if tool == "bash":
         return _command_fault(pattern)
-    if tool in PATH_TOOLS and any(pattern.count(a) != pattern.count(b) for a, b in ("[]", "{}")):
+    if tool in _PATH_TOOLS and any(pattern.count(a) != pattern.count(b) for a, b in ("[]", "{}")):
         return "has an unclosed bracket", "close it"
     return None
 
 
 def _command_fault(pattern: str) -> tuple[str, str] | None:
-    import shlex
-
     lexer = shlex.shlex(pattern, posix=True, punctuation_chars=True)
     lexer.whitespace_split = True
     try:

@@ -1,18 +1,29 @@
 """The guard's patterns: read from the config and rendered into the extension."""
 
+import ast
 import json
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, typescript
+from aiwg_omp.bridge import BRIDGE_FILE, joined_modules
 from aiwg_omp.bridge.checks import checked_pattern, checked_tool
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.system.templates import render_template
 
 _KEYS = ("mode", "alwaysDeny", "alwaysConfirm")
+_MODULES = [
+    f"guard/{name}.ts"
+    for name in ("shell", "operands", "commands", "catastrophes", "patterns", "effects", "decide")
+]
 
-# OMP takes every file beside the guard for an extension, so its modules are joined into one.
-_MODULES = ("shell", "operands", "commands", "catastrophes", "patterns", "effects", "decide")
+_DECLARATION = re.compile(
+    r"""^export\ const\ POLICY:\ Policy\ =\s*(\{.*?\});?\s*
+    ^export\ default\ function\ aiwgGuard\s*\([^()]*\):\ void\s*\{\s*
+    enforce\(\s*pi,\s*POLICY,?\s*\);?\s*\}""",
+    re.MULTILINE | re.DOTALL | re.VERBOSE,
+)
+_KEY_OR_STRING = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?P<key>\w+)""")
 
 
 class Rule(NamedTuple):
@@ -57,25 +68,43 @@ def _rules(tools: object, where: str) -> tuple[Rule, ...]:
 
 def render_guard(policy: Policy) -> bytes:
     """The whole extension. Patterns enter it only as JSON."""
-    modules = [_without_imports(typescript(f"guard/{name}.ts")) for name in _MODULES]
     return render_template(
-        "aiwg-guard.ts", bridge=BRIDGE_FILE, policy=policy_source(policy), modules=modules
+        "aiwg-guard.ts",
+        bridge=BRIDGE_FILE,
+        lists=_lists(policy),
+        literal=json.dumps,
+        modules=joined_modules(_MODULES),
     ).encode()
 
 
 def policy_source(policy: Policy) -> str:
-    return f"""\
-export const POLICY: Policy = {{
-  alwaysDeny: {_array(policy.deny)},
-  alwaysConfirm: {_array(policy.confirm)},
-}};
-"""
+    """The rules as the guard declares them."""
+    return str(_DECLARATION.findall(render_guard(policy).decode())[0])
 
 
-def _array(rules: tuple[Rule, ...]) -> str:
-    rows = "".join(f"    {json.dumps(rule._asdict())},\n" for rule in rules)
-    return f"[\n{rows}  ]" if rows else "[]"
+def is_in_force(policy: Policy, deployed: bytes) -> bool:
+    """Whether a deployed guard enforces exactly these rules, in whatever order.
+
+    A formatter may have changed its spaces, quotes and commas. Any other change to the rules, or
+    to the call that enforces them, gives False.
+    """
+    found = _DECLARATION.findall(deployed.decode(errors="replace"))
+    if len(found) != 1:
+        return False
+    try:
+        # With every key in quotes, the object is also a Python literal.
+        written = ast.literal_eval(_KEY_OR_STRING.sub(_with_quotes, found[0]))
+        # JSON tells that an escaped surrogate pair and its character are the same text.
+        lists = json.loads(json.dumps(written))
+        rules = {name: {Rule(**rule) for rule in listed} for name, listed in lists.items()}
+    except (SyntaxError, ValueError, TypeError, AttributeError):
+        return False
+    return rules == {name: set(listed) for name, listed in _lists(policy).items()}
 
 
-def _without_imports(source: str) -> str:
-    return "".join(line for line in source.splitlines(True) if not line.startswith("import "))
+def _lists(policy: Policy) -> dict[str, tuple[Rule, ...]]:
+    return {"alwaysDeny": policy.deny, "alwaysConfirm": policy.confirm}
+
+
+def _with_quotes(token: re.Match[str]) -> str:
+    return repr(token["key"]) if token["key"] else token[0]

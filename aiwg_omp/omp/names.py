@@ -11,8 +11,11 @@ TESTED_VERSIONS = ("18.1.16", "18.2.3")
 TOOLS = _words(
     "read bash edit write grep glob web_search task todo ask eval hub ast_grep ast_edit debug "
     "github lsp checkpoint rewind context_notes new_context security_scan memory_edit retain "
-    "recall reflect learn manage_skill yield goal think"
+    "recall reflect learn manage_skill yield goal think find wait ida"
 )
+# Tools that OMP adds when a setting turns them on. An agent's tool list cannot ask for them.
+OPTIONAL_TOOLS = _words("browser computer generate_image tts")
+# Up to OMP 18.2.3, `find` is another name for `glob`. Later it is a tool that reads files.
 TOOL_ALIASES = {"search": ("grep",), "find": ("glob",), "exec": ("bash", "eval")}
 
 RESERVED_AGENTS = _words("main sub")
@@ -25,7 +28,8 @@ COMMANDS = _words(
     "live login logout loop marketplace mcp memory model models move new omfg open pause pin plan "
     "plan-review plugin plugins prewalk providers q queue quit reload-plugins remove-dir rename "
     "restart resume retry rewind security session settings setup shake share skillful ssh stats "
-    "status switch tan todo tools trace tree usage vibe worktree wt aiwg-bridge-status"
+    "status switch tan todo tools trace tree usage vibe worktree wt aiwg-bridge-status "
+    "annotate autoresearch record skills slow"
 )
 
 # OMP reads one context file per folder: `.omp/AGENTS.md`, else the first of these. Each is

@@ -3,9 +3,9 @@ import subprocess
 import pytest
 
 from aiwg_omp import bridge
-from aiwg_omp.bridge.checks import BUILT_IN_TOOLS
 from aiwg_omp.bridge.policy import Policy, Rule, parse_policy
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.names import TOOLS
 
 
 def parse(**section):
@@ -67,4 +67,4 @@ def test_we_know_each_of_omps_built_in_tools(omp):
     code = f"console.log(...(await import({str(names)!r})).BUILTIN_TOOL_NAMES)"
     with omp.offline() as offline:
         tools = subprocess.check_output([omp.bun, "-e", code], env=offline.env, text=True).split()
-    assert {"bash"} <= set(tools) <= set(BUILT_IN_TOOLS)
+    assert {"bash"} <= set(tools) <= TOOLS
