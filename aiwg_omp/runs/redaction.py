@@ -3,68 +3,99 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 
+from aiwg_omp.runs.known_secrets import env_files, known_secrets
 from aiwg_omp.runs.model import Run
-from aiwg_omp.system.files import read_bytes
+from aiwg_omp.system.secrets import (
+    Assignment,
+    Span,
+    assigned_secrets,
+    holds_issued_token,
+    shaped_secrets,
+    words_of,
+)
 
 MAX_BYTES = 64 * 1024
 HIDDEN = "[redacted]"
-MIN_SECRET_LENGTH = 6
+CUT = b"[cut] "
+# A secret of this length is no ordinary word, and is hidden even inside other text.
+LONG_SECRET = 16
 
-_NAME = (
-    r"[\w.-]{0,40}(?:key|token|secret|passw(?:or)?d|credentials?|auth(?:orization)?|cookie|_pat)"
-)
-_ASSIGNED = re.compile(rf"""(?i)(?<![\w.-]){_NAME}["']? *[:=] *["']?(?:bearer )?([^\s"',}}]+)""")
-_WELL_KNOWN = re.compile(
-    r"\b(?:sk|gh[pousr]|github_pat|glpat|xox[a-z]|hf|gsk|xai)[-_][\w*-]{12,}|\bAKIA[0-9A-Z]{16}"
-    r"|\bAIza[\w-]{30,}|\beyJ[\w-]{8,}\.[\w.-]+|(?<=[Bb]earer )[\w.~+/=-]{12,}"
-    r"|(?<=://)[^\s/:@]+:[^\s/@]+(?=@)"
-    r"|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z))"
-)
-_TOKEN = re.compile(r"\b(?:sk|gh[pousr]|github_pat|glpat|xox[a-z])[-_](?=[\w-]*\d)[\w-]{20,}")
 _OPAQUE = re.compile(
     # A word with twelve unbroken letters and digits, as no model's name has; or a UUID.
     r"(?<![\w-])(?=[\w-]*\d)(?:[\w-]*?[^\W_]{12}[\w-]*|[0-9a-fA-F-]{36})"
 )
+_CODE = re.compile(r"[A-Za-z_.]+(?:[(\[].*|[)\]}:]*)|[(\[{<$].*|\d{1,5}\W*")
+# Tests and parsers print these names all the time, with values that are no secrets.
+_EVERYDAY_WORDS = frozenset({"key", "token", "pass", "auth", "sig", "signature", "pat", "salt"})
 
 
 class Redactor:
     def __init__(self, environment: Mapping[str, str], files: Iterable[str]) -> None:
-        """`files` are where OMP looks for keys. They are read only to know what to hide."""
-        named = re.compile(rf"(?i){_NAME}(?:_\w+)?")
-        secrets = {value for name, value in environment.items() if named.fullmatch(name)}
-        secrets -= {environment.get("SSH_AUTH_SOCK", "")}
-        for path in filter(os.path.isfile, files):
-            with suppress(OSError):
-                secrets.update(_ASSIGNED.findall(read_bytes(path).decode(errors="replace")))
-        long_enough = (secret for secret in secrets if len(secret) >= MIN_SECRET_LENGTH)
-        self._secrets = sorted(long_enough, key=len, reverse=True)
+        """`files` may hold secrets. They are read only to know what to hide."""
+        self._secrets = known_secrets(environment, files)
+        self._patterns = [_pattern_for(secret) for secret in self._secrets]
 
     def text(self, text: str, limit: int = MAX_BYTES) -> str:
         """Cut after hiding, so that no half of a secret is left. The end says the most."""
-        for secret in self._secrets:
-            text = text.replace(secret, HIDDEN)
-        content = _WELL_KNOWN.sub(HIDDEN, text).encode(errors="replace")
+        spans = [Span(*match.span()) for each in self._patterns for match in each.finditer(text)]
+        spans += shaped_secrets(text)
+        spans += (each.span for each in assigned_secrets(text) if _is_literal(each))
+        content = _hide(text, spans).encode(errors="replace")
         if len(content) > limit:
-            content = b"[cut] " + content[6 - limit :]
+            content = CUT + content[len(CUT) - limit :]
         return content.decode(errors="ignore")
 
     def holds_credential(self, text: str) -> bool:
         """A short password may be an ordinary word as well, and does not count."""
-        known = (secret for secret in self._secrets if len(secret) >= 16)
-        return any(secret in text for secret in known) or bool(_TOKEN.search(text))
+        known = (secret for secret in self._secrets if len(secret) >= LONG_SECRET)
+        return any(secret in text for secret in known) or holds_issued_token(text)
 
     def error(self, text: str) -> str:
         """A provider may quote a key from OMP's own store, which we never open."""
-        text = _ASSIGNED.sub(lambda match: match[0].replace(match[1], HIDDEN), self.text(text))
+        text = self.text(text)
+        text = _hide(text, [each.span for each in assigned_secrets(text)])
         return " ".join(_OPAQUE.sub(HIDDEN, text).split())[:1000]
+
+
+def _pattern_for(secret: str) -> re.Pattern[str]:
+    literal = re.escape(secret)
+    if len(secret) >= LONG_SECRET:
+        return re.compile(literal)
+    # Not as a part of a name or a path, which the model needs in order to work.
+    is_word = re.fullmatch(r"[A-Za-z_-]+\d?", secret)
+    if is_word:
+        return re.compile(rf"(?:(?<![\w/\\.-])|(?<=-p)){literal}(?![\w/\\-]|\.\w|://)")
+    return re.compile(rf"(?<!\w_){literal}(?!_\w|\.[a-z]{{1,4}}\b)")
+
+
+def _is_literal(assignment: Assignment) -> bool:
+    """Output quotes source code too, and `token = next(tokens)` must stay readable."""
+    name, value = assignment.name, assignment.value
+    words = words_of(name)
+    is_variable = name.isupper() and (len(words) > 1 or assignment.sign == "=")
+    if not is_variable and _EVERYDAY_WORDS.issuperset(words):
+        has_digit = any(map(str.isdigit, value))
+        return len(value) >= 8 and has_digit and not re.match(r"[\w./]+[(\[]|Test|test", value)
+    if assignment.is_quoted or (is_variable and assignment.sign == "="):
+        return True
+    is_yaml_setting = is_variable and value.isalnum() and "=" not in assignment.sign
+    return is_yaml_setting or not _CODE.fullmatch(value)
+
+
+def _hide(text: str, spans: Iterable[Span]) -> str:
+    parts, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            parts += [text[position:start], HIDDEN]
+        position = max(position, end)
+    return "".join([*parts, text[position:]])
 
 
 def redactor_for(run: Run) -> Redactor:
     profile = run.setup["profile"]
-    folders = (run.project, profile, os.path.dirname(profile), os.path.expanduser("~"))
-    files = [os.path.join(folder, ".env") for folder in folders]
+    folders = (profile, os.path.dirname(profile), os.path.expanduser("~"))
+    files = [*env_files(run.project), *(os.path.join(folder, ".env") for folder in folders)]
     files += [os.path.join(profile, f"models.{suffix}") for suffix in ("yml", "yaml", "json")]
     files += [os.path.join(folder, "mcp.json") for folder in (profile, f"{run.project}/.omp")]
     return Redactor(os.environ, [*files, *run.setup["settingsFiles"]])
