@@ -165,9 +165,10 @@ CODES: dict[str, Meaning] = {
         "warning", "a required bundle is absent or removed", "add it with `aiwg deploy omp BUNDLE`"
     ),
     "literal-secret": Meaning(
-        "warning",
-        "a credential is written out in a file that you may commit",
-        "add the server again with '${VARIABLE}' in its place, or inject it with --scope user",
+        "error",
+        "refused, because it would put a credential in a file that you may commit",
+        "add the server again with '${VAR}' in its place, or inject it with --scope user; "
+        "if it is no secret, pass --allow-literal",
     ),
     "choice-unused": Meaning(
         "warning", "a recorded choice has no effect", "correct it in aiwg.yml"

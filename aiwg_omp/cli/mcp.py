@@ -10,16 +10,17 @@ from aiwg_omp.cli.options import Command, Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import carry_out, report
 from aiwg_omp.deploy.entries.paths import mcp_path
-from aiwg_omp.deploy.mcp import (
+from aiwg_omp.deploy.mcp import plan_inject, plan_uninject, remember_injected, server_states
+from aiwg_omp.deploy.mcp.registry import (
     REGISTRY,
+    VARIABLE_NAME,
     known_names,
-    plan_inject,
-    plan_uninject,
     register,
     registered_servers,
-    server_states,
+    sign_in_to_drop,
 )
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.system.secrets import holds_issued_token, holds_random_word
 
 
 def _complete_servers(_: object, __: object, typed: str) -> list[str]:
@@ -57,6 +58,9 @@ def mcp_command() -> None:
 @click.option(
     "--header", "headers", multiple=True, metavar="KEY=VALUE", help="Sent to that address."
 )
+@click.option(
+    "--header-env", multiple=True, metavar="KEY=VAR", help="A header whose value is in a variable."
+)
 @common_options(writes=True)
 def add(
     common: Common,
@@ -68,6 +72,7 @@ def add(
     env: Sequence[str],
     url: str | None,
     headers: Sequence[str],
+    header_env: Sequence[str],
 ) -> None:
     """Register a server in ~/.aiwg/mcp-servers.json, or replace its definition.
 
@@ -89,17 +94,46 @@ def add(
     if command and re.match(r"[\w.-]+ ", command):
         raise click.UsageError("--command is the program alone; its arguments go in --args")
     arguments = [*filter(None, ",".join(listed).split(",")), *single]
-    local = {"command": command, "args": arguments, "env": _pairs(env, "--env")}
-    remote = {"url": url, "headers": _pairs(headers, "--header")}
+    local = {"command": command, "args": arguments, "env": _pairs(_split(env), "--env")}
+    remote = {
+        "url": url,
+        "headers": _pairs(headers, "--header"),
+        "headerEnv": _header_variables(header_env),
+    }
     fields, others = (local, remote) if transport == "stdio" else (remote, local)
     if any(others.values()):
         raise click.UsageError(
-            "a stdio server takes --command, --args and --env; the others take --url and --header"
+            "a stdio server takes --command, --args and --env; "
+            "the others take --url, --header and --header-env"
         )
-    verb = "Replaced" if name in registered_servers() else "Registered"
+    server = {"type": transport, **{key: value for key, value in fields.items() if value}}
+    old = registered_servers().get(name)
     if not common.dry_run:
-        register(name, {"type": transport, **{key: v for key, v in fields.items() if v}})
-    _confirm(common, name, f"{verb} {name} in {REGISTRY}. `aiwg mcp inject` gives it to OMP.")
+        register(name, server)
+    verb = "Registered" if old is None else "Replaced"
+    line = f"{verb} {name} in {REGISTRY}. `aiwg mcp inject {name}` gives it to OMP."
+    if dropped := sign_in_to_drop(old or {}, server):
+        line += f"\nIt is another server now, so these keys are dropped: {', '.join(dropped)}."
+    _confirm(common, name, line)
+
+
+def _split(texts: Sequence[str]) -> list[str]:
+    """`A=1,B=2` is two variables. `A=x,y`, `DN=CN=x,OU=y` and `A=1\\,B=2` are one each."""
+    pairs: list[str] = []
+    for text in texts:
+        name, _, value = text.partition("=")
+        next_name = r"[A-Z_][A-Z0-9_]*=" if name.isupper() else r"[A-Za-z_]\w*="
+        has_pairs_as_value = re.match(r"[\w.-]+=[^=,]", value)
+        pairs += [text] if has_pairs_as_value else re.split(rf"(?<!\\),(?={next_name})", text)
+    return [re.sub(r"\\,(?=\w+=)", ",", pair) for pair in pairs]
+
+
+def _header_variables(texts: Sequence[str]) -> dict[str, str]:
+    variables = _pairs([pair for text in texts for pair in text.split(",")], "--header-env")
+    for name in variables.values():
+        if not VARIABLE_NAME.fullmatch(name) or holds_issued_token(name) or holds_random_word(name):
+            raise click.UsageError("--header-env takes a variable's name, without `$`")
+    return variables
 
 
 def _pairs(texts: Sequence[str], option: str) -> dict[str, str]:
@@ -113,7 +147,7 @@ def _confirm(common: Common, name: str, line: str) -> None:
     if common.as_json:
         say_json({"name": name, "dryRun": common.dry_run, "exitCode": 0})
     elif not common.quiet:
-        say("Dry run, nothing written. " * common.dry_run + line)
+        say(f"Dry run, nothing written. {line}" if common.dry_run else line)
 
 
 @mcp_command.command("remove", short_help="Take a server out of the registry.")
@@ -172,15 +206,19 @@ def _names(names: Sequence[str], servers: str) -> list[str]:
 
 @mcp_command.command("inject", short_help="Write servers into OMP's mcp.json.")
 @server_names
+@click.option("--allow-literal", is_flag=True, help="Write values that only look like credentials.")
 @common_options(writes=True)
-def inject(common: Common, names: Sequence[str], servers: str) -> int:
+def inject(common: Common, names: Sequence[str], servers: str, allow_literal: bool) -> int:
     """Write registered servers into OMP's mcp.json. Other entries and your edits are kept.
 
     \b
     Example:
       aiwg mcp inject --servers notes,search
     """
-    plan = carry_out(common, lambda: plan_inject(common.scope, _names(names, servers)))
+    chosen = _names(names, servers)
+    plan = carry_out(common, lambda: plan_inject(common.scope, chosen, allow_literal=allow_literal))
+    if not common.dry_run:
+        remember_injected(plan, allow_literal=allow_literal)
     return report(common, plan, f"Servers in {common.scope.show(mcp_path(common.scope))}")
 
 

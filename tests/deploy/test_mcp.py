@@ -100,6 +100,7 @@ def test_no_secret_reaches_the_output_a_receipt_or_the_data_folder(project, home
         "mcp add c --command run --env hunter2",
         "mcp add d --url https://example.com --header Authorization=Bearer hunter2",
         "mcp inject",
+        "mcp inject --allow-literal",
         "mcp list",
         "status",
         "diff",
@@ -180,10 +181,8 @@ def test_any_json_file_keeps_its_bytes_around_our_entries():
 def test_adding_again_keeps_typed_keys_and_every_argument(project, home):
     typed = {"servers": {"notes": {"command": "old", "cwd": "/data"}}}
     (home / ".aiwg/mcp-servers.json").write_text(json.dumps(typed))
-    options = ["--args", "a,b", "--args", "c", "--env", "TOKEN=hunter2"]
+    options = ["--args", "a,b", "--args", "c", "--env", "LEVEL=debug"]
     project.aiwg("mcp", "add", "notes", "--command", "new", *options)
-    err = project.aiwg("mcp", "inject").err
-    assert "literal-secret" in err
-    assert "hunter2" not in err
+    project.aiwg("mcp", "inject")
     entry = json.loads(project.read(".omp/mcp.json"))["mcpServers"]["notes"]
     assert (entry["command"], entry["args"], entry["cwd"]) == ("new", ["a", "b", "c"], "/data")
