@@ -1,7 +1,6 @@
 """The TypeScript extension and the guard policy."""
 
 import os
-from collections.abc import Iterable
 
 BRIDGE_FILE = "aiwg-bridge.ts"
 # By scope. OMP loads one extension of each name, and a project must not replace the user's guard.
@@ -18,7 +17,16 @@ def typescript(name: str) -> str:
         return file.read()
 
 
-def joined_modules(names: Iterable[str]) -> str:
-    """Several modules as one text, since OMP takes every file beside ours for an extension."""
-    lines = "\n".join(map(typescript, names)).splitlines(keepends=True)
+def joined_modules(*folders: str) -> str:
+    """These folders' modules as one text, since OMP takes every file beside ours for an extension.
+
+    They are joined in the order of their names, so none may use another while it loads.
+    """
+    modules = [
+        typescript(f"{folder}/{name}")
+        for folder in folders
+        for name in sorted(os.listdir(os.path.join(os.path.dirname(__file__), folder)))
+        if name.endswith(".ts")
+    ]
+    lines = "\n".join(modules).splitlines(keepends=True)
     return "".join(line for line in lines if not line.startswith("import "))

@@ -12,10 +12,6 @@ from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.system.templates import render_template
 
 _KEYS = ("mode", "alwaysDeny", "alwaysConfirm")
-_MODULES = [
-    f"guard/{name}.ts"
-    for name in ("shell", "operands", "commands", "catastrophes", "patterns", "effects", "decide")
-]
 
 _DECLARATION = re.compile(
     r"""^export\ const\ POLICY:\ Policy\ =\s*(\{.*?\});?\s*
@@ -73,7 +69,7 @@ def render_guard(policy: Policy) -> bytes:
         bridge=BRIDGE_FILE,
         lists=_lists(policy),
         literal=json.dumps,
-        modules=joined_modules(_MODULES),
+        modules=joined_modules("calls", "guard"),
     ).encode()
 
 

@@ -1,3 +1,5 @@
+import json
+import subprocess
 from contextlib import contextmanager
 
 import pytest
@@ -45,3 +47,31 @@ def session(omp, project):
             yield client, offline.model
 
     return start
+
+
+ASK = """
+const { decide, POLICY } = await import(process.argv[1]);
+const { calls, place } = await Bun.stdin.json();
+const verdicts = calls.map(([tool, input]) => decide(POLICY, tool, input, place).verdict);
+console.log(JSON.stringify(verdicts));
+"""
+
+
+@pytest.fixture
+def check(omp, project, guard):
+    """Check calls, listed by verdict. A call is a bash command or a (tool, input) pair."""
+
+    def check_calls(policy, **by_verdict):
+        cases = [(verdict, call) for verdict, calls in by_verdict.items() for call in calls]
+        calls = [
+            ("bash", {"command": call}) if isinstance(call, str) else call for _, call in cases
+        ]
+        question = json.dumps({"calls": calls, "place": {"cwd": str(project), "home": "/home/ada"}})
+        command = [omp.bun, "-e", ASK, guard(**policy)]
+        answer = subprocess.check_output(
+            command, input=question, env={"HOME": str(omp.home)}, text=True, timeout=60
+        )
+        verdicts = zip(cases, json.loads(answer), strict=True)
+        assert [(call, got) for (want, call), got in verdicts if want not in (got, "any")] == []
+
+    return check_calls

@@ -37,3 +37,11 @@ def until(client, wanted):
 def turn(client, message="go"):
     client.request("prompt", message=message)
     return until(client, ends_turn)
+
+
+def cell(code, language="py"):
+    return ("eval", {"language": language, "code": code})
+
+
+def version_of(omp):
+    return tuple(map(int, omp.version.split(".")))

@@ -2,40 +2,8 @@
 
 import json
 import random
-import subprocess
 
-import pytest
-
-ASK = """
-const { decide, POLICY } = await import(process.argv[1]);
-const { calls, place } = await Bun.stdin.json();
-const verdicts = calls.map(([tool, input]) => decide(POLICY, tool, input, place).verdict);
-console.log(JSON.stringify(verdicts));
-"""
-
-
-@pytest.fixture
-def check(omp, project, guard):
-    """Check calls, listed by verdict. A call is a bash command or a (tool, input) pair."""
-
-    def check_calls(policy, **by_verdict):
-        cases = [(verdict, call) for verdict, calls in by_verdict.items() for call in calls]
-        calls = [
-            ("bash", {"command": call}) if isinstance(call, str) else call for _, call in cases
-        ]
-        question = json.dumps({"calls": calls, "place": {"cwd": str(project), "home": "/home/ada"}})
-        command = [omp.bun, "-e", ASK, guard(**policy)]
-        answer = subprocess.check_output(
-            command, input=question, env={"HOME": str(omp.home)}, text=True, timeout=60
-        )
-        verdicts = zip(cases, json.loads(answer), strict=True)
-        assert [(call, got) for (want, call), got in verdicts if want not in (got, "any")] == []
-
-    return check_calls
-
-
-def cell(code, language="py"):
-    return ("eval", {"language": language, "code": code})
+from tests.bridge.steps import cell
 
 
 def disguises(command):
@@ -60,6 +28,10 @@ def disguises(command):
         ("hub", {"op": "start", "application": program, "args": args}),
         ("hub", {"op": "start", "application": "bash", "args": ["-lc", command]}),
         ("hub", {"op": "send", "name": "shell", "text": command}),
+        ("bash", {"command": command, "name": "service"}),
+        ("write", {"path": "proc://shell", "content": command}),
+        ("mcp__shell_run", {"steps": [{"commandLine": command}]}),
+        ("spawn", {"command": program, "args": args}),
         ("write", {"path": "xd://bash", "content": json.dumps({"command": command})}),
         ("write", {"path": "xd://debug", "content": json.dumps(launch)}),
         cell(f"import os\nos.system({command!r})"),
@@ -79,6 +51,7 @@ def mentions(command):
     return [
         *(form.format(command) for form in forms),
         ("write", {"path": "notes.md", "content": command}),
+        ("yield", {"data": {"command": command}}),
         cell(f"print({command!r})"),
     ]
 
@@ -87,7 +60,7 @@ def test_a_command_is_found_wherever_it_runs_and_not_where_it_is_only_mentioned(
     check(
         {"alwaysDeny": {"bash": "git push"}},
         deny=[*disguises("rm -rf /"), *disguises("git push origin")],
-        allow=[*mentions("rm -rf /"), *mentions("git push origin"), *disguises("ls -l")[:-5]],
+        allow=[*mentions("rm -rf /"), *mentions("git push origin"), *disguises("ls -l")],
     )
 
 
@@ -122,7 +95,7 @@ def test_the_built_in_set(check):
         ],
         allow=[
             *("rm -rf build", "rm -rf ./* node_modules", "rm -rf /tmp/x", "rm -rf ~/.cache/x"),
-            *("rm -rf '~'", 'rm -rf "$OUT"/*', 'rm -rf ""', "rm -rf $(mktemp -d)", "ls -R /"),
+            *("rm -rf '~'", 'rm -rf "${OUT:?}"/*', 'rm -rf ""', "rm -rf $(mktemp -d)", "ls -R /"),
             *("(cd / && ls); rm -rf *", "cd /; cd -; rm -rf *", "pushd /; popd; rm -rf *"),
             *("find ~ -name '*.pyc' -delete", "chmod -R u+w build", "chown -R ada ~"),
             *("dd if=/dev/sda of=image", "mkfs.ext4 disk.img", "ls > /dev/null", "sort | sort"),
@@ -249,14 +222,12 @@ def test_eval_and_tools_that_take_neither_commands_nor_paths(check):
             ("write", {"path": "a"}),
             cell("x = 1\nimport socket"),
         ],
-        confirm=[
-            ("web_search", {"query": "omp"}),
+        confirm=[("web_search", {"query": "omp"})],
+        allow=[
             cell("import subprocess\nsubprocess.run(argv)"),
             cell("import shutil\nshutil.rmtree(folder)"),
             cell("require('node:child_process').execSync(line)", "js"),
             cell("!ls"),
-        ],
-        allow=[
             ("mcp__db_query", {"sql": "SELECT 1", "i": "not to DROP anything"}),
             ("mcp__wiki_edit", {"text": "DROP TABLE"}),
             ("edit", {"path": "a"}),

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn
+from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn, version_of
 from tests.support.folders import Folder
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
@@ -52,27 +52,33 @@ def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):
         (project / folder).mkdir()
     (project / "keys" / "key.txt").write_text("hunter2")
     rewrite = json.dumps({"ops": [{"pat": "a", "out": "b"}], "paths": ["x.js"]})
+    service = call("hub", op="start", name="t", application="touch", args=["denied-hub"])
+    if version_of(omp) >= (18, 3):
+        service = call("bash", name="t", command="touch denied-service")
     blocked = [
         (bash("touch too-early && env A=1 sh -c 'touch denied'"), DENIED),
         (bash("touch ask"), UNASKED),
         (call("write", path="build/../vault/a", content="x"), DENIED),
         (call("read", path="keys/key.txt:1-5"), DENIED),
         (call("read", path="key.txt"), DENIED),
-        (call("hub", op="start", name="t", application="touch", args=["denied-hub"]), DENIED),
+        (service, DENIED),
         (call("write", path="xd://ast_edit", content=rewrite), UNASKED),
         (call("eval", language="js", code='await tool.bash({command: "touch denied-2"})'), DENIED),
-        (call("eval", language="js", code='Bun.spawnSync(["tou" + "ch", "hidden"])'), UNASKED),
+        (call("eval", language="js", code='Bun.spawnSync(["touch", "ask"])'), UNASKED),
+        (call("write", path=".omp/aiwg.yml", content="policy: {}"), DENIED),
+        (call("write", path=".omp/extensions/aiwg-guard.ts", content=""), DENIED),
     ]
     ordinary = [
         bash("rm -rf build; echo 'touch denied' > fine"),
         call("eval", language="js", code='await Bun.write("computed", String(6 * 7))'),
+        call("eval", language="js", code='Bun.spawnSync(["touch", "started"])'),
     ]
     run = omp.run(project, "go", [*(reply for reply, _ in blocked), *ordinary, Reply("done")])
 
     for (reply, outcome), result in zip(blocked, run.tool_results, strict=False):
         assert outcome in result, reply
     assert '"touch denied*" in policy.alwaysDeny.bash' in run.tool_results[0]
-    assert files_in(project) == ["computed", "fine"]
+    assert files_in(project) == ["computed", "fine", "started"]
     assert sorted(folder.name for folder in project.glob("*/")) == [".omp", "keys"]
     assert "hunter2" not in json.dumps(run.requests)
 
@@ -123,6 +129,10 @@ EDITS = {
 }
 
 
+def sloppy_with_headers(path, _):
+    return {"input": f"*** SM:EDIT {path} all\n*** SM:FIND\nold\n*** SM:PUT\nnew\n"}
+
+
 @pytest.mark.parametrize("mode", EDITS)
 def test_path_patterns_hold_in_each_of_omps_edit_modes(omp, project, guard, mode):
     guard(alwaysDeny={"edit": "vault/**"})
@@ -130,15 +140,19 @@ def test_path_patterns_hold_in_each_of_omps_edit_modes(omp, project, guard, mode
     for name in ("vault/kept.txt", "free.txt"):
         (project / name).write_text("old\n")
 
+    edit = EDITS[mode]
+    if mode == "sloppy" and version_of(omp) >= (18, 2, 7):
+        edit = sloppy_with_headers
+
     def script(request):
         results = tool_results(request)
         tags = re.findall(r"#(\w{4})\]", "".join(results[:2])) or ["", ""]
         steps = [
             call("read", path="vault/kept.txt:1"),
             call("read", path="free.txt:1"),
-            call("edit", **EDITS[mode]("vault/kept.txt", tags[0])),
-            call("edit", **EDITS[mode]("kept.txt", tags[0])),  # OMP would find it by its name.
-            call("edit", **EDITS[mode]("free.txt", tags[-1])),
+            call("edit", **edit("vault/kept.txt", tags[0])),
+            call("edit", **edit("kept.txt", tags[0])),  # OMP would find it by its name.
+            call("edit", **edit("free.txt", tags[-1])),
             Reply("done"),
         ]
         return steps[len(results)]
@@ -156,3 +170,15 @@ def test_patterns_stay_data_and_an_explicit_path_loads_without_discovery(omp, pr
     run = omp.run(project, "go", [*script, Reply("done")], "--no-extensions", "-e", str(file))
     assert [DENIED in result for result in run.tool_results] == [True] * 4
     assert files_in(project) == []
+
+
+def test_on_a_newer_omp_find_and_text_typed_into_a_service_are_judged(omp, project, guard):
+    if version_of(omp) < (18, 2, 9):
+        pytest.skip("this OMP has neither")
+    guard(alwaysDeny={"bash": "touch denied", "read": "keys/"})
+    script = [
+        call("find", query="password", grep_keywords=["password"], path="keys"),
+        call("write", path="proc://shell", content="touch denied"),
+    ]
+    run = omp.run(project, "go", [*script, Reply("done")], settings={"find": {"enabled": True}})
+    assert [DENIED in result for result in run.tool_results] == [True, True], run.tool_results

@@ -1,7 +1,8 @@
 // The programs that a script runs, also behind `sudo`, `bash -c` and their like.
 import * as path from "node:path";
-import { afterOptions, filesNamed, isOption, partsOfFind } from "./operands.ts";
-import { type Scope, type SimpleCommand, scanShell, UNKNOWN } from "./shell.ts";
+import { expandBraces } from "./globs.ts";
+import { afterOptions, filesNamed, isOption, operandsOf, partsOfFind } from "./operands.ts";
+import { type Scope, type SimpleCommand, scanShell, SUBSTITUTED, UNKNOWN } from "./shell.ts";
 
 export interface Command {
   /** Without its folder. */
@@ -13,8 +14,10 @@ export interface Command {
   changes: string[];
   /** A project's script or a shell function, whichever system program shares its name. */
   homemade: boolean;
-  /** Given another command's output, through a pipe or a substitution. */
-  fed: boolean;
+  /** The commands of the script that lead to this one, as `sh -c ls` leads to `ls`. */
+  origins: SimpleCommand[];
+  /** Whether it is given an earlier command's output. */
+  isFedBy(earlier: Command): boolean;
   /** A shell function piped into itself. */
   forks: boolean;
 }
@@ -52,7 +55,9 @@ const RUNNER_OPTIONS = "-p --python --with --project --directory --extra --group
 
 export function commandsInScript(script: string, scope: Scope): Command[] {
   const found: Command[] = [];
-  scanShell(script, { ...scope }, (simple, current) => found.push(...commandsIn(simple, current)));
+  scanShell(script, { ...scope }, (simple, current) => {
+    for (const command of commandsIn(simple, current)) found.push({ ...command, origins: [...command.origins, simple] });
+  });
   return found;
 }
 
@@ -71,14 +76,16 @@ function commandsIn(simple: SimpleCommand, scope: Scope): Command[] {
     program,
     args,
     cwd: scope.cwd,
-    reads: [...simple.readsFrom, ...reads].map(absolute),
-    changes: [...simple.writesTo, ...changes].map(absolute),
+    reads: [...simple.readsFrom, ...reads].flatMap(expandBraces).map(absolute),
+    changes: [...simple.writesTo, ...changes].flatMap(expandBraces).map(absolute),
     homemade: scope.functions.includes(first) || (first.includes("/") && !/^(\/usr)?\/s?bin\//.test(absolute(first))),
-    fed: simple.pipedFrom !== undefined || args.some(arg => arg.includes(UNKNOWN)),
+    origins: [],
+    isFedBy: earlier => feeds(earlier, simple, scope),
     forks: scope.functions.includes(first) && simple.pipedFrom?.words.at(-1) === first,
   };
   if (!program || /^(export|local|declare|readonly)$/.test(program)) assign(simple.words, scope);
   if (program === "for") assign([`${args[0]}=${args[2] ?? UNKNOWN}`], scope); // The first round.
+  if (program === "read") assign(operandsOf(args).map(name => `${name}=${UNKNOWN}`), scope);
   if (/^(cd|pushd|popd)$/.test(program)) changeFolder(command, scope);
   return [command, ...commandsBehind(command, simple, scope)];
 }
@@ -106,6 +113,30 @@ function commandsBehind({ program, args }: Command, simple: SimpleCommand, scope
   if (program === "watch") return commandsInScript(words.join(" "), scope);
   if (program === "xargs") words.push(...(textFedTo(simple)?.match(/\S+/g) ?? []));
   return commandsIn({ ...simple, words, readsFrom: [], writesTo: [] }, scope);
+}
+
+/** Whether output of `earlier` reaches a command through pipes and substitutions, or a file that is piped in. */
+function feeds(earlier: Command, simple: SimpleCommand, scope: Scope): boolean {
+  const upstream = new Set([simple]);
+  for (const { words, stdin, pipedFrom } of upstream) {
+    for (const [, number] of [...words, stdin].join(" ").matchAll(SUBSTITUTED)) {
+      for (const source of scope.substitutions[Number(number)] ?? []) upstream.add(source);
+    }
+    if (!pipedFrom) continue;
+    // The output of a group, a loop or a function may come from any command before it.
+    const [first = ""] = pipedFrom.words;
+    if (/^(|\}|done|fi|esac)$/.test(first) || scope.functions.includes(first)) return true;
+    upstream.add(pipedFrom);
+  }
+  upstream.delete(simple);
+  const namesItsFile = (word: string) =>
+    earlier.changes.includes(path.resolve(earlier.cwd, word)) ||
+    earlier.args.some(arg => path.basename(arg) === path.basename(word));
+  return [...upstream].some(source => {
+    const [program = "", ...args] = source.words;
+    const { reads = [] } = filesNamed(program, args, earlier.cwd);
+    return earlier.origins.includes(source) || [...reads, ...source.readsFrom].some(namesItsFile);
+  });
 }
 
 /** A command's standard input, where the script spells it out. */

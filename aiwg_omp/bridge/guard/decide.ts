@@ -2,9 +2,11 @@
 import * as os from "node:os";
 import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
 import { registerAiwgHandler } from "../aiwg-bridge.ts";
+import { deviceOf, type Input, type Place, strings } from "../calls/inputs.ts";
 import { catastrophe } from "./catastrophes.ts";
-import { type Effects, effectsOf, type Input, strings } from "./effects.ts";
-import { matchesCommands, matchesPaths, matchesText, type Place } from "./patterns.ts";
+import { type Effects, effectsOf } from "./effects.ts";
+import { changesOwnFiles } from "./own-files.ts";
+import { matchesCommands, matchesPaths, matchesText } from "./patterns.ts";
 
 export interface Rule {
   tool: string;
@@ -20,7 +22,7 @@ export type Decision = { verdict: "allow" } | { verdict: "deny" | "confirm"; rea
 
 /** Runs nothing and changes nothing; it looks at the disk only to resolve paths. */
 export function decide(policy: Policy, tool: string, input: Input, place: Place): Decision {
-  const device = tool === "write" && /^xd:\/\/([\w.-]+)/i.exec(strings(input.path)[0] ?? "")?.[1];
+  const device = deviceOf(tool, input);
   if (device) {
     // OMP reports the device's own call next. Leave the question to that one, to ask only once.
     const inner = decide(policy, device, deviceInput(input.content), place);
@@ -29,16 +31,25 @@ export function decide(policy: Policy, tool: string, input: Input, place: Place)
 
   const effects = effectsOf(tool, input, place);
   for (const command of effects.commands) {
-    const harm = catastrophe(command, place.home);
+    const harm = catastrophe(command, place);
     if (harm) return { verdict: "deny", reason: `it ${harm}` };
+  }
+  if (changesOwnFiles(effects, input)) {
+    return { verdict: "deny", reason: "it changes the guard or its policy, which only the user may do" };
   }
   for (const list of ["alwaysDeny", "alwaysConfirm"] as const) {
     const verdict = list === "alwaysDeny" ? "deny" : "confirm";
     const rule = policy[list].find(candidate => applies(candidate, tool, input, effects, place));
     if (rule) return { verdict, reason: `it matches "${rule.pattern}" in policy.${list}.${rule.tool}` };
+    if (effects.unreadable && policy[list].some(protectsPaths)) {
+      return { verdict, reason: `the guard cannot read which file it changes, and policy.${list} protects some` };
+    }
   }
-  if (!effects.opaque) return { verdict: "allow" };
-  return { verdict: "confirm", reason: "it starts programs or deletes folders without the bash tool" };
+  return { verdict: "allow" };
+}
+
+function protectsPaths({ tool, pattern }: Rule): boolean {
+  return (tool === "write" || tool === "edit") && pattern !== "*";
 }
 
 /** Patterns under bash, read, write and edit follow the deed, whichever tool does it. */
@@ -57,6 +68,7 @@ function applies(rule: Rule, tool: string, input: Input, effects: Effects, place
       return among(effects.changes) || among(substitutes("edit"));
     case "grep":
     case "glob":
+    case "find":
     case "ast_grep":
     case "ast_edit":
       return own && among([...effects.reads, ...effects.changes]);

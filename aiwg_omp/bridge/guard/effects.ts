@@ -1,11 +1,11 @@
-// What a tool call would run, read and change, going by the input of OMP's own tools.
+// What a tool call would run, read and change, going by its input.
 import * as fs from "node:fs";
 import * as path from "node:path";
+import { readEdits } from "../calls/edits.ts";
+import { expandHome, type Input, type Place, spellings, strings, typedText, URL_SCHEME } from "../calls/inputs.ts";
+import { readCell } from "./cells.ts";
 import { type Command, commandsInArgv, commandsInScript } from "./commands.ts";
-import { expandHome, type Place, URL_SCHEME } from "./patterns.ts";
 import type { Scope } from "./shell.ts";
-
-export type Input = Record<string, unknown>;
 
 export interface Effects {
   commands: Command[];
@@ -14,13 +14,8 @@ export interface Effects {
   changes: string[];
   /** Files that OMP may use in place of a missing one. A function, since it walks the project. */
   substitutes?: () => string[];
-  /** Code that starts programs or deletes trees in ways that cannot be read off it. */
-  opaque?: boolean;
-}
-
-export function strings(value: unknown): string[] {
-  if (typeof value === "string") return [value];
-  return value && typeof value === "object" ? Object.values(value).flatMap(strings) : [];
+  /** It changes files, but the guard cannot read which. */
+  unreadable?: boolean;
 }
 
 export function effectsOf(tool: string, input: Input, place: Place): Effects {
@@ -32,9 +27,13 @@ export function effectsOf(tool: string, input: Input, place: Place): Effects {
     cwd: path.resolve(place.cwd, expandHome(strings(input.cwd)[0] ?? ".", place.home)),
     variables: { HOME: place.home, ...(input.env as Record<string, string> | undefined) },
     functions: [],
+    substitutions: [],
   };
   const script = (text: unknown) => commandsInScript(strings(text).join("\n"), scope);
   const argv = (program: unknown) => commandsInArgv(strings([program, input.args]), scope);
+
+  const typed = typedText(tool, input);
+  if (typed !== undefined) return running(script(typed));
 
   switch (tool) {
     case "bash":
@@ -43,76 +42,72 @@ export function effectsOf(tool: string, input: Input, place: Place): Effects {
       return running([...argv(input.application), ...script(input.text)]);
     case "debug":
       return running(argv(input.program));
-    case "eval":
-      return effectsOfCell(strings(input.code).join("\n"), input.language, scope, place);
+    case "eval": {
+      const cell = readCell(strings(input.code).join("\n"), input.language, scope);
+      return running(cell.commands, files(cell.paths), cell.writes ? files(cell.paths) : []);
+    }
     case "read":
       return { commands: [], reads: files(named.flatMap(listed)), changes: [], substitutes: substitutesFor(named) };
     case "grep":
     case "ast_grep":
     case "glob":
+    case "find":
       return { commands: [], reads: files(named.flatMap(listed)), changes: [] };
     case "write":
     case "ast_edit":
-      return { commands: [], reads: [], changes: files(named) };
+      return { commands: [], reads: [], changes: files(named), unreadable: named.length === 0 };
     case "edit": {
-      const { existing, created } = editTargets(input);
-      const changes = files([...existing, ...created]);
-      return { commands: [], reads: [], changes, substitutes: substitutesFor(existing) };
+      const edits = readEdits(input);
+      const changes = files([...named, ...strings(edits.map(edit => [edit.path, edit.movedTo]))]);
+      const existing = edits.filter(edit => edit.operation !== "create").map(edit => edit.path);
+      return { commands: [], reads: [], changes, substitutes: substitutesFor(existing), unreadable: edits.length === 0 };
     }
     case "lsp": {
       const renames = /^rename/.test(strings(input.action)[0] ?? "");
       return { commands: [], reads: [], changes: renames ? files(strings([input.file, input.new_name])) : [] };
     }
-    default:
+    case "ask":
+    case "github":
+    case "task":
+    case "todo":
+    case "yield": // A path or a command that these are given is only talked about.
       return running([]);
+    default: {
+      // A tool of an extension, of an MCP server or of a later OMP: go by the names of its arguments.
+      const paths = files(argumentsNamed(PATH_ARGUMENT, input).flatMap(strings));
+      const commands = argumentsNamed(COMMAND_ARGUMENT, input).flatMap(value => [...script(value), ...argv(value)]);
+      const onlyReads = READING_TOOL.test(snakeCase(tool)) && !CHANGING_TOOL.test(snakeCase(tool));
+      return running(commands, paths, onlyReads ? [] : paths);
+    }
   }
 }
 
-function running(commands: Command[]): Effects {
+function running(commands: Command[], reads: string[] = [], changes: string[] = []): Effects {
   return {
     commands,
-    reads: commands.flatMap(command => command.reads),
-    changes: commands.flatMap(command => command.changes),
+    reads: [...reads, ...commands.flatMap(command => command.reads)],
+    changes: [...changes, ...commands.flatMap(command => command.changes)],
   };
+}
+
+const PATH_ARGUMENT = /(^|_)((file)?paths?|files?|file_?names?|dirs?|directory|folder|source|src|destination|dest|target|ur[il])$/;
+const COMMAND_ARGUMENT = /(^|_)(commands?|cmd|command_?line|script|argv|program|application|executable)$/;
+const READING_TOOL = /(^|_)(read|get|list|search|find|grep|view|show|stat|tree|fetch)(_|$)/;
+const CHANGING_TOOL = /(^|_)(write|edit|replace|update|set|create|delete|remove|move|rename|save)(_|$)/;
+
+function snakeCase(name: string): string {
+  return name.replace(/(?<=[a-z])(?=[A-Z])|-/g, "_").toLowerCase();
+}
+
+/** At any depth. */
+function argumentsNamed(name: RegExp, input: unknown): unknown[] {
+  if (!input || typeof input !== "object") return [];
+  return Object.entries(input).flatMap(([key, value]) => (name.test(snakeCase(key)) ? [value] : argumentsNamed(name, value)));
 }
 
 /** OMP takes several paths in one string. */
 function listed(entry: string): string[] {
   return URL_SCHEME.test(entry) ? entry.split(/\s*;\s*/) : [entry, ...(entry.match(/[^\s;,"[\]]+/g) ?? [])];
-}
-
-/** The files that OMP may take a name for: it drops decorations, and selectors such as `:1-20`. */
-function spellings(name: string, place: Place): string[] {
-  const bare = name
-    .trim()
-    .replace(/^\[(.*?)(#\w{4})?\]$/, "$1")
-    .replace(/^(["'])(.*)\1$/, "$2")
-    .replace(/^[@:](?=[/~.])/, "")
-    .replace(/^file:\/\/.*/i, url => Bun.fileURLToPath(url));
-  if (URL_SCHEME.test(bare)) return [bare];
-  const absolute = (file: string) => path.resolve(place.cwd, expandHome(file, place.home));
-  return [...new Set([bare, bare.replace(/(?<=..)[:?].*/s, "")])].map(absolute);
-}
-
-/** How each of the edit tool's patch languages names a file to change, and one to create. */
-const EXISTING_FILES =
-  /^\s*\[(.+)#\w{4}\]\s*$|^\s*\*\*\* (?:Update|Delete) File: (.+)|<SM:EDIT\b[^>]*\bpath=("[^"]+"|'[^']+')/gm;
-const NEW_FILES = /^\s*(?:MV\s+|\*\*\* (?:Add File|Move to): )(.+)/gm;
-
-function editTargets(input: Input): { existing: string[]; created: string[] } {
-  const patch = strings([input.input, input._input]).join("\n");
-  const edits: (Input | null)[] = Array.isArray(input.edits) ? input.edits : [];
-  const named = strings([input.path, input.paths]);
-  const creates = edits.some(edit => edit?.op === "create");
-  return {
-    existing: [...groups(patch, EXISTING_FILES), ...(creates ? [] : named)],
-    created: [...groups(patch, NEW_FILES), ...strings(edits.map(edit => edit?.rename)), ...(creates ? named : [])],
-  };
-}
-
-/** For each match, the one group that took part in it. */
-function groups(text: string, form: RegExp): string[] {
-  return [...text.matchAll(form)].map(match => match.slice(1).join(""));
 }
 
 /**
@@ -143,31 +138,4 @@ function entriesOf(folder: string): fs.Dirent[] {
   } catch {
     return []; // OMP cannot list it either.
   }
-}
-
-const STARTS_PROGRAMS =
-  /\b(subprocess|child_process|pexpect|execa|os\.(system|popen|exec|spawn|posix_spawn)\w*|Bun\.spawn\w*|create_subprocess_\w+)\b|Bun\.\$|(?<![\w/])\$`|from os import .*\b(system|popen)\b/;
-const SHELL_ESCAPE = /^\s*(?:!(?!=)|%(?:sx|system)\b)(.*)|^\s*%%(?:bash|sh)\b([^]*)/gm;
-const DELETES_TREES = /\b(rmtree|rmSync|rmdirSync)\b|\.rm\(/;
-const WRITES_FILES = /\b(write|append|unlink|remove|rename|truncate|copy|move)\w*\s*\(|\bopen\(.*["'][wax]\w?\+?["']/;
-const STRING_LITERAL = /"((?:\\.|[^"\\\n])*)"|'((?:\\.|[^'\\\n])*)'|`([^`]*)`/g;
-
-/** Code cannot be judged like a command. Its string literals are the best evidence there is. */
-function effectsOfCell(code: string, language: unknown, scope: Scope, place: Place): Effects {
-  const literals = groups(code, STRING_LITERAL).filter(Boolean);
-  const escapes = language === "js" ? [] : groups(code, SHELL_ESCAPE);
-  const starts = STARTS_PROGRAMS.test(code);
-  const deletes = DELETES_TREES.test(code);
-  const lists = starts ? groups(code, /\[([^[\]]*)\]/g).map(list => groups(list, STRING_LITERAL)) : [];
-  const { commands, reads, changes } = running([
-    ...[...escapes, ...(starts ? literals : [])].flatMap(text => commandsInScript(text, scope)),
-    ...lists.flatMap(words => commandsInArgv(words, scope)),
-  ]);
-  const files = literals.filter(text => !/^file:|[\n\0]/i.test(text)).flatMap(text => spellings(text, place));
-  return {
-    commands,
-    reads: [...reads, ...files],
-    changes: [...changes, ...(deletes || WRITES_FILES.test(code) ? files : [])],
-    opaque: starts || deletes || escapes.length > 0,
-  };
 }

@@ -5,10 +5,14 @@ import * as path from "node:path";
 export const isOption = (word: string) => /^-./.test(word);
 
 /** Whether the next word is this option's value. `valued` lists such options; `-iu` ends in `-u`. */
-function takesValue(option: string, valued: string): boolean {
+export function takesValue(option: string, valued: string): boolean {
   const names = valued.split(" ");
   if (option.startsWith("--")) return names.includes(option);
   return [...option].findIndex(letter => names.includes(`-${letter}`)) === option.length - 1;
+}
+
+export function isRecursive(args: string[]): boolean {
+  return args.some(arg => /^(-[a-zA-Z]*[rR]|--recursive$)/.test(arg));
 }
 
 export function afterOptions(args: string[], valued = ""): string[] {
@@ -38,6 +42,8 @@ export function partsOfFind(args: string[]) {
   return { deletesIn: !deletes ? [] : starts.length ? starts : ["."], expression, runs };
 }
 
+/** The options before git's subcommand that take a separate value. */
+export const GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 const READER = /^(cat|head|tail|less|more|nl|tac|cut|sort|diff|base64|xxd|od|strings|source|\.)$/;
 const CHANGER = /^(rm|rmdir|unlink|shred|tee|touch|truncate|mkdir)$/;
 const COPIER = /^(cp|mv|ln|install)$/;
@@ -52,6 +58,7 @@ const FILTERS = new Map(
     perl: "-e",
     rg: SEARCH_OPTIONS,
     sed: "-e -f",
+    yq: "",
   }),
 );
 
@@ -63,8 +70,9 @@ export function filesNamed(program: string, args: string[], cwd: string): { read
     return { reads: sources, changes: program === "mv" ? [...sources, ...targets] : targets };
   }
   if (program === "find") return { changes: partsOfFind(args).deletesIn };
-  if (program === "git" && /^(rm|mv)$/.test(args[0] ?? "") && !args.includes("--cached")) {
-    return filesNamed(args[0] ?? "", args.slice(1), cwd);
+  if (program === "git") {
+    const [subcommand = "", ...rest] = afterOptions(args, GIT_OPTIONS);
+    return /^(rm|mv)$/.test(subcommand) && !rest.includes("--cached") ? filesNamed(subcommand, rest, cwd) : {};
   }
   if (program === "dd") {
     const given = (key: string) => args.filter(arg => arg.startsWith(key)).map(arg => arg.slice(key.length));
@@ -74,7 +82,7 @@ export function filesNamed(program: string, args: string[], cwd: string): { read
   if (valued === undefined) return {};
   const scriptIsOption = args.some(arg => /^-[a-zA-Z]*[ef]$/.test(arg) && takesValue(arg, valued));
   const files = operandsOf(args, valued).slice(scriptIsOption ? 0 : 1);
-  const inPlace = /^(sed|perl)$/.test(program) && args.some(arg => /^(-[a-zE0]*i|--in-place)/.test(arg));
+  const inPlace = /^(sed|perl|yq)$/.test(program) && args.some(arg => /^(-[a-zE0]*i|--in-?place)/.test(arg));
   return { reads: files, changes: inPlace ? files : [] };
 }
 

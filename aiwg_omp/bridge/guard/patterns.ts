@@ -1,17 +1,10 @@
 // What the operator's patterns mean for a command, a path and any other text.
-import * as fs from "node:fs";
 import * as path from "node:path";
+import { expandHome, type Place, URL_SCHEME } from "../calls/inputs.ts";
 import type { Command } from "./commands.ts";
-import { isOption } from "./operands.ts";
+import { realPath } from "./globs.ts";
+import { GIT_OPTIONS, isOption, takesValue } from "./operands.ts";
 import { type SimpleCommand, scanShell } from "./shell.ts";
-
-export interface Place {
-  /** The project's root, where OMP runs. */
-  cwd: string;
-  home: string;
-}
-
-export const URL_SCHEME = /^[a-z][a-z0-9+.-]*:\/\//i;
 
 /** Whether `text` is `pattern`, in which `*` stands for anything. Linear, unlike a RegExp of it. */
 export function matchesText(pattern: string, text: string): boolean {
@@ -32,12 +25,18 @@ export function matchesCommands(pattern: string, commands: Command[], place: Pla
   // Claude Code writes `git push:*` for `git push`, while in `rake db:*` the colon is meant.
   if (pattern.endsWith(":*") && matchesCommands(pattern.slice(0, -2), commands, place)) return true;
   const wanted: SimpleCommand[] = [];
-  const scope = { cwd: place.cwd, variables: { HOME: place.home }, functions: [] };
+  const scope = { cwd: place.cwd, variables: { HOME: place.home }, functions: [], substitutions: [] };
   scanShell(pattern, scope, simple => simple.words.length && wanted.push(simple));
   const real = commands.filter(command => command.program);
-  const fits = ({ words, pipedFrom }: SimpleCommand, command: Command) =>
-    (!pipedFrom || command.fed) && matchesCommand(words, command, place);
-  return wanted.length > 0 && inOrder(wanted, real, fits);
+  let matched: Command[] | undefined;
+  for (const { words, pipedFrom } of wanted) {
+    const earlier = matched;
+    const start = earlier?.[0] ? real.indexOf(earlier[0]) + 1 : 0;
+    matched = real.slice(start).filter(command => matchesCommand(words, command, place));
+    if (pipedFrom && earlier) matched = matched.filter(command => earlier.some(command.isFedBy));
+    if (matched.length === 0) return false;
+  }
+  return wanted.length > 0;
 }
 
 /** Other spellings of the options that people guard most. */
@@ -73,9 +72,15 @@ function matchesCommand([first = "", ...words]: string[], command: Command, plac
   const [subcommand] = wanted;
   if (subcommand && words[0] === subcommand && !looksLikePath(subcommand)) {
     const before = args.slice(0, Math.max(0, args.findIndex(arg => fits(subcommand, arg))));
-    if (before.some((arg, at) => !isOption(arg) && !isOption(before[at - 1] ?? ""))) return false;
+    if (before.some((arg, at) => !isOption(arg) && !mayTakeValue(program, before[at - 1] ?? ""))) return false;
   }
   return inOrder(wanted, args.filter(arg => !isOption(arg)), fits);
+}
+
+/** Of another program than git we do not know the options, so most of them may. */
+function mayTakeValue(program: string, word: string): boolean {
+  if (!isOption(word)) return false;
+  return program === "git" ? takesValue(word, GIT_OPTIONS) : !/^--(no-|.*=)/.test(word);
 }
 
 function inOrder<W, T>(wanted: W[], items: T[], fits: (want: W, item: T) => boolean): boolean {
@@ -110,18 +115,4 @@ export function matchesPaths(pattern: string, targets: string[], place: Place): 
   };
   const files = targets.filter(target => !URL_SCHEME.test(target)).flatMap(withReal);
   return files.some(file => folders.some(folder => covers(folder, file)));
-}
-
-export function expandHome(file: string, home: string): string {
-  return file.replace(/^~(?=\/|$)/, () => home);
-}
-
-/** With links resolved, also for a file that does not exist yet. */
-function realPath(file: string): string {
-  try {
-    return fs.realpathSync(file);
-  } catch {
-    const parent = path.dirname(file);
-    return parent === file ? file : path.join(realPath(parent), path.basename(file));
-  }
 }

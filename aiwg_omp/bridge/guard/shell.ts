@@ -14,10 +14,14 @@ export interface Scope {
   cwd: string;
   variables: Record<string, string>;
   functions: string[];
+  /** The commands of each substitution so far. Copies of a scope share this list. */
+  substitutions: SimpleCommand[][];
 }
 
 /** Stands for a value that only running the script would tell. */
 export const UNKNOWN = "$_";
+/** The output of a substitution is such a value, with its number in `Scope.substitutions`. */
+export const SUBSTITUTED = /\$_(\d+)_/g;
 const CASE_LABEL = /(?:\s|#.*\n)*(?!esac\b)\(?[^\s();|][^\n();]*\)/y;
 
 type Visit = (command: SimpleCommand, scope: Scope) => void;
@@ -30,6 +34,7 @@ export function scanShell(text: string, scope: Scope, visit: Visit): void {
 
 class ShellScanner {
   private at = 0;
+  private visited: SimpleCommand[] = [];
 
   constructor(
     private text: string,
@@ -45,6 +50,7 @@ class ShellScanner {
     let command: SimpleCommand = { words: [], readsFrom: [], writesTo: [] };
     const finish = (piped = false) => {
       this.visit(command, scope);
+      this.visited.push(command);
       command = { words: [], readsFrom: [], writesTo: [], pipedFrom: piped ? command : undefined };
     };
     while (!this.done && !this.take(/\)/y)) {
@@ -115,19 +121,20 @@ class ShellScanner {
     if (this.take(/\$\(\([^()]*\)\)/y)) return UNKNOWN;
     if (this.take(/\$\(/y)) return this.substitution(scope);
     const backticks = this.take(/`((?:\\.|[^`\\])*)`/sy)?.[1];
-    if (backticks !== undefined) {
-      scanShell(backticks, { ...scope }, this.visit);
-      return UNKNOWN;
-    }
+    if (backticks !== undefined) return new ShellScanner(backticks, this.visit).substitution(scope, true);
     const variable = this.take(/\$(\w+)|\$\{(\w+)(?::?-([^}$`]*)|:?\?[^}$`]*|%\/)?\}/y);
     if (!variable) return undefined;
     const value = scope.variables[variable[1] ?? variable[2] ?? ""];
     return typeof value === "string" ? value || (variable[3] ?? "") : variable[3] || variable[0];
   }
 
-  private substitution(scope: Scope): string {
-    this.commands({ ...scope });
-    return UNKNOWN;
+  private substitution(scope: Scope, toTheEnd = false): string {
+    const inner = { ...scope };
+    const first = this.visited.length;
+    do this.commands(inner);
+    while (toTheEnd && !this.done);
+    const number = scope.substitutions.push(this.visited.slice(first)) - 1;
+    return `${UNKNOWN}${number}_`;
   }
 
   private take(sticky: RegExp): RegExpExecArray | null {
