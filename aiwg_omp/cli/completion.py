@@ -19,7 +19,7 @@ def complete_bundles(context: click.Context, _: object, typed: str) -> list[str]
             deployed = (row for row in library.bundles() if row["installed"])
             # The starter's kernel comes with every deployment, and cannot be removed by name.
             return ["omp", *(row["name"] for row in deployed if row["role"] != "kernel")]
-        bundles = (bundle for source in library.sources for bundle in source.bundles)
+        bundles = (bundle for source in library.catalog.sources for bundle in source.bundles)
         return (name for bundle in bundles for name in bundle.names)
 
     return _complete(context, typed, names)
@@ -29,26 +29,24 @@ def complete_resources(context: click.Context, _: object, typed: str) -> list[st
     """For a filter: `name`, and after a slash `kind/name` or `bundle/kind/name`."""
 
     def names(library: "Library") -> Iterable[str]:
-        for entry in library.catalog.entries:
-            name = entry.card.name
-            label = f"{entry.resource.kind}/{name}"
-            yield from (label, f"{entry.bundle.name}/{label}") if "/" in typed else (name,)
+        for card in library.collection.cards:
+            yield from (card.label, str(card.id)) if "/" in typed else (card.id.name,)
 
     return _complete(context, typed, names)
 
 
 def complete_shown(context: click.Context, _: object, typed: str) -> list[str]:
     from aiwg_omp.omp.kinds import KIND_WORDS
-    from aiwg_omp.search.catalog import SEARCHED_KINDS
+    from aiwg_omp.search.collection import SEARCHED_KINDS
 
     before = context.params.get("words") or ()
     kind = KIND_WORDS.get(before[-1], "") if before else ""
 
     def names(library: "Library") -> Iterable[str]:
         yield from () if kind else SEARCHED_KINDS
-        for entry in library.catalog.entries:
-            if kind in ("", entry.resource.kind):
-                yield entry.id if "/" in typed else library.claims.name(entry)
+        for card in library.collection.cards:
+            if kind in ("", card.id.kind):
+                yield str(card.id) if "/" in typed else library.precedence.name_of(card)
 
     return _complete(context, typed, names)
 
@@ -58,7 +56,7 @@ def _complete(
 ) -> list[str]:
     """A failure offers nothing: the command itself will explain it."""
     from aiwg_omp.config.location import find_scope
-    from aiwg_omp.search.library import open_library
+    from aiwg_omp.search.opening import open_library
 
     given = context.params
     with suppress(AiwgError, OSError):

@@ -16,14 +16,13 @@ from aiwg_omp.cli.options import (
 )
 from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import carry_out, contents, report, where
+from aiwg_omp.config.model_roles import ROLES
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.ownership import State
 from aiwg_omp.deploy.plan import Plan, news_in
-from aiwg_omp.deploy.wanted.choices import Request
 from aiwg_omp.deploy.wanted.names import ClashError
+from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.system.cache import Cache
-
-ROLES = ("reasoning", "coding", "efficiency")
 
 force_option = click.option(
     "--force", is_flag=True, help="Read every source again. Edits are still kept."
@@ -64,7 +63,7 @@ def choice_options(command: Command) -> Command:
             click.option(
                 f"--{role}-model", role, metavar="ID", help=f"For agents that ask for {word}."
             )
-            for role, word in zip(ROLES, ("opus", "sonnet", "haiku"), strict=True)
+            for role, word in ROLES.items()
         ),
         click.option(
             "--policy", type=click.Choice(["guard", "none"]), help="Deploy or remove the guard."

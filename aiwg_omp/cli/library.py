@@ -13,10 +13,11 @@ from aiwg_omp.cli.options import Command, Common, common_options, source_option,
 from aiwg_omp.cli.output import counted, inert, say, say_json
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import KIND_WORDS
-from aiwg_omp.search.catalog import SEARCHED_KINDS, Entry
-from aiwg_omp.search.library import Library, open_library
+from aiwg_omp.search.collection import SEARCHED_KINDS
+from aiwg_omp.search.library import Library
+from aiwg_omp.search.opening import open_library
 
-LISTS = ("all", "bundles", "agents", "skills", "prompts", "commands", "rules")
+LISTS = ("all", "sources", "bundles", "agents", "skills", "prompts", "commands", "rules")
 # AIWG's kernel skills ask for these too. No source has any, which is not a usage error.
 FOREIGN_TYPES = ("schema", "flow", "runbook", "template", "behavior", "decision")
 SUMMARY_LENGTH = 240
@@ -54,7 +55,7 @@ def _cut(text: str, length: int) -> str:
 def list_command(
     common: Common, what: str, deployed: bool, sources: list[str], form: str | None, compact: bool
 ) -> None:
-    """List the bundles or resources of the sources. A * marks what is deployed.
+    """List the sources, or their bundles or resources. A * marks what is deployed.
 
     \b
     Examples:
@@ -62,28 +63,38 @@ def list_command(
       aiwg list skills --deployed
     """
     library = _open(common, sources)
-    bundles = what == "bundles"
-    rows = library.bundles() if bundles else library.resources(KIND_WORDS.get(what, ""))
-    rows = [row for row in rows if row["installed"] or not deployed]
+    if what == "sources":
+        noun, rows, cells = "source", library.sources(), _source_cells
+    elif what == "bundles":
+        noun, rows, cells = "bundle", library.bundles(), _bundle_cells
+    else:
+        noun, rows, cells = "resource", library.resources(KIND_WORDS.get(what, "")), _resource_cells
+    if deployed:
+        rows = [row for row in rows if row["installed"]]
     if common.as_json or form == "json":
-        say_json({"bundles" if bundles else "resources": rows, "total": len(rows)}, compact=compact)
+        say_json({f"{noun}s": rows, "total": len(rows)}, compact=compact)
         return
     if rows:
-        say(_table([(_bundle_cells if bundles else _resource_cells)(row) for row in rows], common))
+        say(_table([["*" if row["installed"] else "", *cells(row)] for row in rows], common))
     if not common.quiet:
-        noun = "bundle" if bundles else KIND_WORDS.get(what, "resource")
         installed = sum(row["installed"] for row in rows)
-        say(f"{counted(len(rows), noun)}, {installed} deployed{' (*)' * bool(installed)}")
+        total = counted(len(rows), KIND_WORDS.get(what, noun))
+        say(f"{total}, {installed} deployed{' (*)' if installed else ''}")
+
+
+def _source_cells(row: dict[str, Any]) -> list[str]:
+    pin = f"{row['ref'] or 'HEAD'} at {row['commit'][:10]}" if row["commit"] else ""
+    return [row["source"], pin, ", ".join(row["deployedBundles"] or row["bundles"])]
 
 
 def _bundle_cells(row: dict[str, Any]) -> list[str]:
     counts = ", ".join(counted(count, kind) for kind, count in row["counts"].items())
-    return ["*" * row["installed"], row["name"], counts, row["description"]]
+    return [row["name"], counts, row["description"]]
 
 
 def _resource_cells(row: dict[str, Any]) -> list[str]:
     about = f"cannot be read: {row['problem']}" if "problem" in row else row["description"]
-    return ["*" * row["installed"], row["type"], row["name"], row["provenance"]["bundle"], about]
+    return [row["type"], row["name"], row["provenance"]["bundle"], about]
 
 
 def _table(rows: Sequence[Sequence[str]], common: Common) -> str:
@@ -144,7 +155,7 @@ def discover_command(
     library = _open(common, sources)
     results, hint = library.discover(phrase, kinds, limit)
     if common.as_json or form == "json":
-        root = next((source.root for source in library.sources), None)
+        root = next((source.root for source in library.catalog.sources), None)
         document = {
             "query": {"phrase": phrase, "types": kinds, "limit": limit, "aiwg_root": root},
             "results": results,
@@ -160,7 +171,7 @@ def discover_command(
             about = result["description"]
             say(f"      {about if common.verbose else _cut(about, SUMMARY_LENGTH)}")
     if not common.quiet:
-        say(hint or f"Read the first with: aiwg show {library.handle(results[0]['id'])}")
+        say(hint or f"Read the first with: aiwg show {library.plainest_words(results[0]['id'])}")
 
 
 @click.command("show")
@@ -201,13 +212,13 @@ def show_command(
     as_json = common.as_json or form == "json"
     library = _open(common, sources)
     facts: dict[str, Any] = {}
-    if not (kind or metadata or resources or resource) and library.is_reference(name):
-        file = read_from_root(library.sources, name)
+    if not (kind or metadata or resources or resource) and library.is_file(name):
+        file = read_from_root(library.catalog.sources, name)
     else:
         entry = library.find(name, kind, first=first)
-        facts = library.facts(entry) | {"resources": [path for path, _ in entry.resource.support]}
+        facts = library.row(entry) | {"resources": [path for path, _ in entry.resource.support]}
         if metadata or resources:
-            say_json(facts, compact=compact) if as_json else _describe(entry, facts, metadata)
+            say_json(facts, compact=compact) if as_json else _describe(facts, metadata)
             return
         file = read_own_file(entry) if resource is None else read_beside(entry, resource)
 
@@ -232,7 +243,7 @@ def _shown(words: Sequence[str]) -> tuple[bool, str, str]:
     return metadata, "".join(kinds), name
 
 
-def _describe(entry: Entry, facts: dict[str, Any], whole: bool) -> None:
+def _describe(facts: dict[str, Any], whole: bool) -> None:
     if whole:
         for key, value in (facts | facts["provenance"]).items():
             if key != "provenance":
@@ -240,7 +251,7 @@ def _describe(entry: Entry, facts: dict[str, Any], whole: bool) -> None:
     elif facts["resources"]:
         say("\n".join(facts["resources"]))
     else:
-        say(f"{entry.id} has no support files", err=True)
+        say(f"{facts['id']} has no support files", err=True)
 
 
 def _text(content: bytes, sections: Sequence[str]) -> str | None:

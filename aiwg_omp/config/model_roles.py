@@ -10,13 +10,13 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import read_if_present
 
+# Each role, with the word that Claude Code's agents use for it.
+ROLES = {"reasoning": "opus", "coding": "sonnet", "efficiency": "haiku"}
 SHAPE = 'write it as {"omp": {"reasoning": "provider/model"}}'
 
 
-def model_roles(scope: Scope, config: Config) -> dict[str, list[str]]:
+def model_roles(scope: Scope, config: Config) -> tuple[tuple[str, tuple[str, ...]], ...]:
     """By lower-case role or literal word. The config outranks `models.json`."""
-    path = "models.json" if scope.is_project else ".config/aiwg/models.json"
-    shown = scope.show(path)
     from_config = _roles(config.models_config, f"{scope.show(config_path(scope))}: modelsConfig")
     stray = [key for key in config.models_config if key.lower() != "omp"]
     if any(not isinstance(config.models_config[key], dict) for key in stray):
@@ -24,20 +24,25 @@ def model_roles(scope: Scope, config: Config) -> dict[str, list[str]]:
             f"{scope.show(config_path(scope))}: modelsConfig.{stray[0]} is not read",
             "indent it under `omp:`",
         )
-    location = scope.locate(path)
+    return tuple(sorted((_from_models_json(scope) | from_config).items()))
+
+
+def _from_models_json(scope: Scope) -> dict[str, tuple[str, ...]]:
+    path = "models.json" if scope.is_project else ".config/aiwg/models.json"
+    shown, location = scope.show(path), scope.locate(path)
     content = read_if_present(location) if os.path.isfile(location) else None
     if not content or not content.strip():
-        return from_config
+        return {}
     try:
         document = json.loads(content)
     except (ValueError, RecursionError) as error:
         if not re.search(rb"(?i)\bomp\b", content):  # another program's file of that name
-            return from_config
+            return {}
         raise AiwgError(f"{shown}: not valid JSON: {error}", SHAPE) from None
-    return _roles(document, shown) | from_config
+    return _roles(document, shown)
 
 
-def _roles(document: object, where: str) -> dict[str, list[str]]:
+def _roles(document: object, where: str) -> dict[str, tuple[str, ...]]:
     sections = document.items() if isinstance(document, dict) else ()
     section = next((value for key, value in sections if key.strip().lower() == "omp"), None) or {}
     if not isinstance(section, dict):
@@ -53,5 +58,5 @@ def _roles(document: object, where: str) -> dict[str, list[str]]:
             if spaced := next((each for each in ids if " " in each), None):
                 cause = f"`{spaced}` is not a model id, so every spawn would fail"
                 raise AiwgError(f"{where}: omp.{role}: {cause}", "use provider/model or @role")
-            roles[role.strip().lower()] = ids
+            roles[role.strip().lower()] = tuple(ids)
     return roles

@@ -32,3 +32,8 @@ def render(job: Job, source: bytes) -> Output:
     notes = check_document(document, job, source) + hidden_characters(source)
     text = RENDERERS[job.kind](document, job, notes)
     return Output(text.encode(), notes)
+
+
+def copy(source: bytes) -> Output:
+    """For a support file or an extension."""
+    return Output(source, hidden_characters(source))

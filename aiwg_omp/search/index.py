@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.search.catalog import Catalog
+from aiwg_omp.search.collection import Collection
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import short_key
 from aiwg_omp.system.progress import tracked
@@ -41,16 +41,16 @@ def name_text(name: str) -> str:
 
 
 class Index:
-    """Resources are known by their position in the catalog."""
+    """Resources are known by their position in the collection."""
 
-    def __init__(self, catalog: Catalog) -> None:
-        self.size = len(catalog.entries)
-        contents = "\n".join(entry.id + entry.card.digest for entry in catalog.entries)
-        cache = Cache(f"index of {catalog.key}")
+    def __init__(self, collection: Collection) -> None:
+        self.size = len(collection.cards)
+        contents = "\n".join(f"{key} {blurb.digest}" for key, blurb in collection.blurbs.items())
+        cache = Cache(f"index of {collection.key}")
         key = (sqlite3.sqlite_version, short_key(contents))
         self._database = sqlite3.connect(":memory:")
         try:
-            image = cache.get(key, lambda: _build(catalog))
+            image = cache.get(key, lambda: _build(collection))
             cache.save()  # first, because saving and loading each make a copy
             self._database.deserialize(image)
             self._database.executescript(_STEMMER)
@@ -92,23 +92,24 @@ class Index:
         return {number for (number,) in found}
 
     def spellings(self) -> list[str]:
-        """The words of names and descriptions as written, for mending typos."""
+        """The words of names and descriptions as written, for correcting typos."""
         (words,) = self._database.execute("SELECT spellings FROM extras").fetchone()
         return str(words).split()
 
 
-def _build(catalog: Catalog) -> bytes:
+def _build(collection: Collection) -> bytes:
     database = sqlite3.connect(":memory:")
     spellings: set[str] = set()
-    sizes = {field: [0] * len(catalog.entries) for field in FIELDS}
+    sizes = {field: [0] * len(collection.cards) for field in FIELDS}
 
     def rows() -> Iterator[tuple[object, ...]]:
-        for number, entry in enumerate(tracked(catalog.entries, "indexing")):
-            card = entry.card
-            if not entry.resource.refusal:
-                own = (name_text(card.name), card.title, card.description, "\n".join(card.triggers))
+        for number, card in enumerate(tracked(collection.cards, "indexing")):
+            blurb = collection.blurbs[card.id]
+            if not card.resource.refusal:
+                name, triggers = name_text(card.id.name), "\n".join(blurb.triggers)
+                own = (name, blurb.title, card.facts.description, triggers)
                 spellings.update(words_of(" ".join(own)))
-                texts = (*own, entry.bundle.name, *catalog.passages(entry))
+                texts = (*own, card.owner.bundle.name, *collection.passages(card))
                 for field, text in zip(FIELDS, texts, strict=True):
                     sizes[field][number] = len(text)
                 yield number, *map(_spelled_out, texts)

@@ -1,214 +1,129 @@
-"""The sources that `list`, `discover` and `show` cover, and what of them is deployed."""
+"""The answers of `list`, `discover` and `show`, as data."""
 
 import os
-import stat
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from functools import partial
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
-from aiwg_omp.config.reading import read_config
+from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
-from aiwg_omp.omp.scope import Scope, user_scope
-from aiwg_omp.receipts.manifest import MANIFEST, parse_receipt_file, read_entries
-from aiwg_omp.search.catalog import SEARCHED_KINDS, Catalog, Entry
-from aiwg_omp.search.lookup import Claims, distinct, look_up
-from aiwg_omp.sources.model import Source
-from aiwg_omp.sources.opening import (
-    choose_source,
-    default_source,
-    is_git,
-    is_same_source,
-    read_source,
-)
-from aiwg_omp.system.cache import Cache, file_stamp
-from aiwg_omp.system.files import read_bytes
+from aiwg_omp.search.collection import Collection
+from aiwg_omp.search.lookup import look_up
+from aiwg_omp.sources.catalog import Card, Catalog
+from aiwg_omp.sources.precedence import Precedence
 
 Row = dict[str, Any]
 
 
 class Library(NamedTuple):
-    sources: list[Source]
     catalog: Catalog
-    claims: Claims
+    choices: Mapping[str, SourceChoice]  # by the source's location
+    collection: Collection
+    precedence: Precedence
     problems: list[AiwgError]  # sources that had to be left out
 
-    def find(self, name: str, kind: str = "", *, first: bool = False) -> Entry:
-        entries = self.catalog.entries
-        found = look_up(entries, self.claims, name, kind)
+    def find(self, name: str, kind: str = "", *, first: bool = False) -> Card:
+        found = self._look_up(name, kind)
         if not found:
-            names = [self.claims.name(e) for e in entries if kind in ("", e.resource.kind)]
-            others = [f"there is {entry.id}" for entry in look_up(entries, self.claims, name)]
-            hints = others or ([near_names(name, names)] if names else [])
+            names = [self.precedence.name_of(card) for card in self._cards(kind)]
+            hints = [f"there is {card.id}" for card in self._look_up(name)]
+            if names and not hints:
+                hints = [near_names(name, names)]
             raise AiwgError(
                 f"no {kind or 'resource'} is called `{name}`",
                 "\n".join([*hints, "`aiwg discover PHRASE` searches by what a resource does"]),
             )
         if len(found) > 1 and not first:
+            ids = [str(card.id) for card in found]
             raise AmbiguousError(
-                "\n  ".join([f"`{name}` fits {len(found)} resources", *(e.id for e in found)]),
+                "\n  ".join([f"`{name}` fits {len(found)} resources", *ids]),
                 "pass one of these ids, or --first",
                 ambiguous=True,
                 name=name,
-                matches=[self.facts(entry) for entry in found],
+                matches=[self.row(card) for card in found],
             )
         return found[0]
 
-    def handle(self, entry_id: str) -> str:
-        """The plainest words that make `show` print this very resource."""
-        entry = self.find(entry_id)
-        kind, name = entry.resource.kind, self.claims.name(entry)
-        found = look_up(self.catalog.entries, self.claims, name, kind)
-        return f"{kind} {name}" if found == [entry] else entry.id
+    def plainest_words(self, resource_id: str) -> str:
+        """The words that make `show` print this very resource."""
+        card = self.find(resource_id)
+        kind, name = card.id.kind, self.precedence.name_of(card)
+        is_enough = [each.id for each in self._look_up(name, kind)] == [card.id]
+        return f"{kind} {name}" if is_enough else resource_id
 
-    def is_reference(self, name: str) -> bool:
-        """Whether `name` means a file of a source, rather than a resource."""
+    def is_file(self, name: str) -> bool:
+        """Whether `name` means a file of a source, and not a resource."""
         if os.path.isabs(path := name.removeprefix("@")):
-            return not look_up(self.catalog.entries, self.claims, name)
+            return not self._look_up(name)
         return path.startswith(("$AIWG_ROOT", "${AIWG_ROOT}"))
 
     def discover(self, phrase: str, kinds: Sequence[str], limit: int) -> tuple[list[Row], str]:
         """The best results, and a hint if none of them fits."""
-        from aiwg_omp.search.ranking import FITS, rank
+        from aiwg_omp.search.ranking import FITS, one_for_each_name, rank  # spares SQLite
 
-        best = distinct(rank(self.catalog, phrase, kinds), self.claims)[:limit]
+        best = one_for_each_name(rank(self.collection, phrase, kinds), self.precedence)[:limit]
         rows = [
-            self.facts(entry)
-            | {"score": score, "capability": entry.card.description, "ranking": {"matched": words}}
-            for entry, score, words in best
+            self.row(card)
+            | {"score": score, "capability": card.facts.description, "ranking": {"matched": words}}
+            for card, score, words in best
         ]
-        fits = best and best[0].score >= FITS
-        return rows, "" if fits else "Nothing fits. Try other words, or see `aiwg list`."
+        if best and best[0].score >= FITS:
+            return rows, ""
+        return rows, "Nothing fits. Try other words, or see `aiwg list`."
 
     def resources(self, kind: str) -> list[Row]:
-        rows = [self.facts(e) for e in self.catalog.entries if kind in ("", e.resource.kind)]
+        rows = map(self.row, self._cards(kind))
         return sorted(rows, key=lambda row: (row["type"], row["name"].lower()))
 
     def bundles(self) -> list[Row]:
         """A bundle counts as deployed if any of its resources is."""
-        in_use = {id(e.bundle) for e in self.catalog.entries if e.id in self.claims.deployed}
+        in_use = {resource_id.bundle for resource_id in self.precedence.deployed}
         return [
             {
-                "name": bundle.name,
+                "name": name,
                 "source": source.location,
                 "role": bundle.role,
                 "description": bundle.description,
-                "aliases": sorted(set(bundle.aliases) - {bundle.name}),
+                "aliases": sorted(set(bundle.names) - {name}),
                 "counts": Counter(sorted(resource.kind for resource in bundle.resources)),
-                "installed": id(bundle) in in_use,
+                "installed": name in in_use,
             }
-            for source in self.sources
-            for bundle in source.bundles
+            for source, bundle, name, _ in self.catalog.owners
         ]
 
-    def facts(self, entry: Entry) -> Row:
+    def sources(self) -> list[Row]:
+        bundles = self.bundles()
+        rows = []
+        for location, choice in self.choices.items():
+            its_own = [row for row in bundles if row["source"] == location]
+            deployed = [row["name"] for row in its_own if row["installed"]]
+            if its_own:
+                pin = {"ref": choice.ref or None, "commit": choice.commit or None}
+                names = {"bundles": [row["name"] for row in its_own], "deployedBundles": deployed}
+                rows.append({"source": location, **pin, **names, "installed": bool(deployed)})
+        return rows
+
+    def row(self, card: Card) -> Row:
         """Under the names that AIWG's JSON has for them."""
-        card = entry.card
-        return {
-            "id": entry.id,
-            "type": entry.resource.kind,
-            "name": self.claims.name(entry),
-            "title": card.title,
-            "description": card.description,
-            "triggers": card.triggers,
-            "kernel": card.kernel,
-            "installed": entry.id in self.claims.deployed,
-            "path": entry.resource.file.location,
-            "provenance": {"source": entry.source.location, "bundle": entry.bundle.name},
-        } | ({"problem": card.fault} if card.fault else {})
+        blurb = self.collection.blurbs[card.id]
+        row = {
+            "id": str(card.id),
+            "type": card.id.kind,
+            "name": self.precedence.name_of(card),
+            "title": blurb.title,
+            "description": card.facts.description,
+            "triggers": blurb.triggers,
+            "kernel": card.facts.kernel,
+            "installed": card.id in self.precedence.deployed,
+            "path": card.resource.file.location,
+            "provenance": {"source": card.id.source, "bundle": card.id.bundle},
+        }
+        if card.facts.fault:
+            row["problem"] = card.facts.fault
+        return row
 
+    def _cards(self, kind: str) -> list[Card]:
+        return [card for card in self.collection.cards if kind in ("", card.id.kind)]
 
-def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> Library:
-    """`typed` sources replace the recorded ones. Nothing is written but the cache."""
-    cache = Cache(f"library of {scope.locate(scope.home)}")
-    home, config = _deployment(scope, cache)
-    if typed:
-        wanted = [(_as_recorded(choose_source(text, None), home, config), home) for text in typed]
-    else:
-        wanted = [(choice, home) for choice in config.sources if choice.source != LOCAL]
-        wanted += [(SourceChoice(LOCAL), scope)] * scope.is_project
-    sources: list[Source] = []
-    problems = []
-    for choice, its_scope in wanted:
-        try:
-            sources.append(_read(choice, its_scope, cache, fetch))
-        except AiwgError as problem:
-            problems.append(problem)
-    if problems and (typed or not any(source.bundles for source in sources)):
-        raise problems[0]
-    if not typed and all(source.location != STARTER for source in sources):
-        sources.append(_starter_kernel(cache))
-
-    roots = [source.root for source in sources]
-    sources = [source for n, source in enumerate(sources) if source.root not in roots[:n]]
-    catalog = Catalog(sources)
-    names = dict(_deployed_names(home, cache))
-    places = ((e.id, (e.bundle.name, e.resource.file.path)) for e in catalog.entries)
-    deployed = {entry_id: names[place] for entry_id, place in places if place in names}
-    cache.save()
-    return Library(sources, catalog, Claims(deployed, config.plain_names, config.prefer), problems)
-
-
-def _deployment(scope: Scope, cache: Cache) -> tuple[Scope, Config]:
-    """The agents of a user-scope deployment work in projects that have none."""
-    config, _ = read_config(scope, cache)
-    if config is None and scope.is_project:
-        scope = user_scope()
-        config, _ = read_config(scope, cache)
-    return scope, config or Config(sources=(default_source(),))
-
-
-def _as_recorded(choice: SourceChoice, scope: Scope, config: Config) -> SourceChoice:
-    """A recorded git source keeps its pin, unless another ref is asked for."""
-    for recorded in filter(is_git, config.sources):
-        if is_same_source(recorded, choice, scope.base) and choice.ref in ("", recorded.ref):
-            return recorded
-    return choice
-
-
-def _read(choice: SourceChoice, scope: Scope, cache: Cache, fetch: bool) -> Source:
-    if fetch and is_git(choice) and not choice.commit:
-        from aiwg_omp.sources.git import pin
-
-        choice = pin(choice)  # for this run alone
-    return read_source(choice, scope.base, cache, fetch=fetch)
-
-
-def _starter_kernel(cache: Cache) -> Source:
-    """The part of the starter that every deployment gets."""
-    starter = read_source(SourceChoice(STARTER), "", cache)
-    kernel = tuple(entry.resource for entry in Catalog([starter]).entries if entry.card.kernel)
-    return starter._replace(bundles=(starter.bundles[0]._replace(role="kernel", resources=kernel),))
-
-
-def _deployed_names(scope: Scope, cache: Cache) -> Iterator[tuple[tuple[str, str], str]]:
-    """By bundle and path in the source. A whole survey would cost more than the search."""
-    for kind in SEARCHED_KINDS:
-        folder = scope.locate(scope.folders[kind])
-        if kind != "skill":
-            origins = _origins(folder, scope.tag if kind == "agent" else "", cache)
-            yield from ((origin, file.removesuffix(".md")) for file, origin in origins.items())
-        elif os.path.isdir(folder):
-            for name in sorted(os.listdir(folder)):
-                if origin := _origins(f"{folder}/{name}", "", cache).get("SKILL.md"):
-                    yield origin, name
-
-
-def _origins(folder: str, tag: str, cache: Cache) -> dict[str, tuple[str, str]]:
-    """A damaged receipt is for `status` to report; it must not stop a search."""
-    try:
-        # Receipts are replaced by renaming, which changes their folder's stamp.
-        stamp = file_stamp(os.stat(folder))
-        return cache.get(stamp and (folder, stamp, tag), partial(_read_origins, folder, tag))
-    except (OSError, AiwgError):
-        return {}
-
-
-def _read_origins(folder: str, tag: str) -> dict[str, tuple[str, str]]:
-    path = f"{folder}/{MANIFEST}"
-    if not stat.S_ISREG(os.lstat(path).st_mode):
-        return {}
-    receipts = read_entries(parse_receipt_file(read_bytes(path), path), path, tag)
-    present = {name: receipts.get(name) for name in os.listdir(folder)}
-    return {name: (r.get("bundle", ""), r.get("source", "")) for name, r in present.items() if r}
+    def _look_up(self, name: str, kind: str = "") -> list[Card]:
+        return look_up(self.collection, self.precedence, name, kind)

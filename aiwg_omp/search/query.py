@@ -77,7 +77,8 @@ def _relatives(stem: str, index: Index) -> dict[str, float]:
     for other in index.stems_from(stem[:MIN_ROOT_LETTERS]):
         shorter, longer = sorted((len(stem), len(other)))
         shared = _shared(stem, other)
-        if shared >= max(shorter - (shorter > MIN_ROOT_LETTERS + 1), longer * 2 / 3):
+        needed = shorter - 1 if shorter > MIN_ROOT_LETTERS + 1 else shorter
+        if shared >= max(needed, longer * 2 / 3):
             relatives[other] = RELATIVE
     return relatives
 

@@ -11,9 +11,11 @@ from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
-from aiwg_omp.search.catalog import Catalog, Entry
+from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.index import Index, name_text, words_of
 from aiwg_omp.search.query import STOP_WORDS, TYPO, Term, terms_of
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.precedence import Precedence
 
 # How sure one mention in a field makes us that a resource is about a word.
 EVIDENCE = {
@@ -30,18 +32,19 @@ WHOLE_TRIGGER = 0.7
 DILUTION = 0.4  # how much less a mention counts in a long field, like BM25's b
 REPEATS = 0.8
 CORROBORATED = 1 / 3  # what the other words must add for the best one to count in full
-SPELLED = ("name", "title", "description", "triggers")  # where a mended typo may lead
+SPELLED = ("name", "title", "description", "triggers")  # where a corrected typo may lead
 PROMINENT = (*SPELLED, "usage")
 NAME_BONUS, PHRASE_BONUS, BODY_PHRASE_BONUS = 0.7, 0.3, 0.12
 EXACT_NAME, EXACT_TRIGGER, NEAR_NAME, BEST_OTHER = 1.0, 0.97, 0.95, 0.94
 SHORTLIST = 40
 MIN_SCORE = 0.05
 FITS = 0.2
+CLOSE = 0.8  # of the best namesake's score
 CHANCE = 0.32  # below this, two shared words are as often a coincidence as a match
 
 
 class Hit(NamedTuple):
-    entry: Entry
+    card: Card
     score: float
     matched: tuple[str, ...]  # words of the phrase
 
@@ -52,30 +55,46 @@ class _Found(NamedTuple):
     strength: dict[int, float]  # by resource
 
 
-def rank(catalog: Catalog, phrase: str, kinds: Sequence[str] = ()) -> list[Hit]:
+def rank(collection: Collection, phrase: str, kinds: Sequence[str] = ()) -> list[Hit]:
     """Best first. No `kinds` means all."""
-    entries = catalog.entries
-    allowed = [n for n, entry in enumerate(entries) if not kinds or entry.resource.kind in kinds]
-    with closing(Index(catalog)) as index:
+    cards = collection.cards
+    allowed = [n for n, card in enumerate(cards) if not kinds or card.id.kind in kinds]
+    with closing(Index(collection)) as index:
         found = _find(terms_of(phrase, index), index)
-        _add_triggers(found, entries, index)
+        _add_triggers(found, collection, index)
         scores = _coverage(found, set(allowed))
         _add_phrases(scores, found, index)
         shortlist = sorted(scores, key=lambda number: -scores[number])[:SHORTLIST]
-        names = index.stemmed([name_text(entries[number].card.name) for number in shortlist])
+        names = index.stemmed([name_text(cards[number].id.name) for number in shortlist])
     for number, name in zip(shortlist, names, strict=True):
         scores[number] = _with_name(scores[number], name, found)
-    scores |= _exact(phrase, entries, allowed, shortlist)
+    scores |= _exact(phrase, collection, allowed, shortlist)
     hits = [
         Hit(
-            entries[n],
+            cards[n],
             _faded(score, len(found)),
             tuple(f.term.word for f in found if n in f.strength),
         )
         for n, score in sorted(scores.items(), key=lambda item: (-item[1], item[0]))
         if score >= MIN_SCORE
     ]
-    return [hit for hit in hits if not hit.entry.resource.refusal]
+    return [hit for hit in hits if not hit.card.resource.refusal]
+
+
+def one_for_each_name(hits: Sequence[Hit], precedence: Precedence) -> list[Hit]:
+    """Of namesakes, the one that keeps the name, unless another fits much better."""
+    groups: dict[tuple[str, str], list[Hit]] = {}
+    for hit in hits:
+        groups.setdefault((hit.card.id.kind, precedence.name_of(hit.card).lower()), []).append(hit)
+    kept = []
+    for group in groups.values():
+        close = [hit for hit in group if hit.score >= CLOSE * group[0].score]
+        kept.append(min(close, key=lambda hit: precedence.of(hit.card)))
+    return sorted(kept, key=lambda hit: -hit.score)
+
+
+def _triggers(collection: Collection, number: int) -> Sequence[str]:
+    return collection.blurbs[collection.cards[number].id].triggers
 
 
 def _faded(score: float, words: int) -> float:
@@ -106,11 +125,11 @@ def _strengths(term: Term, index: Index) -> dict[int, float]:
     return strengths
 
 
-def _add_triggers(found: Sequence[_Found], entries: Sequence[Entry], index: Index) -> None:
+def _add_triggers(found: Sequence[_Found], collection: Collection, index: Index) -> None:
     """A trigger that the phrase holds whole is another name for its resource."""
     words = {each.term.word for each in found}
     for number in set().union(*(index.with_phrase([word], ["triggers"]) for word in words)):
-        for trigger in entries[number].card.triggers:
+        for trigger in _triggers(collection, number):
             needed = set(words_of(trigger)) - STOP_WORDS
             for term, _, strength in found if needed <= words else ():
                 if term.word in needed:
@@ -163,12 +182,12 @@ def _with_name(score: float, name: Sequence[str], found: Sequence[_Found]) -> fl
 
 
 def _exact(
-    phrase: str, entries: Sequence[Entry], allowed: Sequence[int], shortlist: Sequence[int]
+    phrase: str, collection: Collection, allowed: Sequence[int], shortlist: Sequence[int]
 ) -> dict[int, float]:
     words = words_of(phrase)
     if not words:
         return {}
-    triggered = [n for n in shortlist if words in map(words_of, entries[n].card.triggers)]
-    names = ((number, entries[number].card.name.lower()) for number in allowed)
+    triggered = [n for n in shortlist if words in map(words_of, _triggers(collection, n))]
+    names = ((number, collection.cards[number].id.name.lower()) for number in allowed)
     named = [n for n, name in names if words[0] in name and words_of(name) == words]
     return dict.fromkeys(triggered, EXACT_TRIGGER) | dict.fromkeys(named, EXACT_NAME)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL
 from aiwg_omp.errors import AiwgError, near_names
-from aiwg_omp.search.catalog import Entry
+from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.conventions import KIND_FOLDERS
 from aiwg_omp.sources.layouts.aiwg import CODE
 from aiwg_omp.sources.layouts.plugins import PLUGIN
@@ -24,18 +24,18 @@ class Referred(NamedTuple):
     content: bytes  # of a folder, the names in it
 
 
-def read_own_file(entry: Entry) -> Referred:
-    file = entry.resource.file
-    if entry.resource.refusal:
-        raise AiwgError(f"{file.location} is refused: {entry.resource.refusal}", "mend the source")
+def read_own_file(card: Card) -> Referred:
+    file = card.resource.file
+    if card.resource.refusal:
+        raise AiwgError(f"{file.location} is refused: {card.resource.refusal}", "mend the source")
     return Referred(file.location, read_bytes(file.location))
 
 
-def read_beside(entry: Entry, typed: str) -> Referred:
+def read_beside(card: Card, typed: str) -> Referred:
     """`typed` starts at the resource's own folder, or at a variable."""
-    tree = Tree(entry.source.root)
+    tree = Tree(card.owner.source.root)
     variable, path = _split(typed)
-    folder = posixpath.dirname(entry.resource.file.path)
+    folder = posixpath.dirname(card.resource.file.path)
     if variable == "CLAUDE_PLUGIN_ROOT":
         folder = _plugin_root(tree, folder)
     elif variable == "AIWG_ROOT":
@@ -44,9 +44,9 @@ def read_beside(entry: Entry, typed: str) -> Referred:
     # A leading @ usually marks a mention, but may be part of a name.
     found = _read(tree, path, typed) or _read(tree, posixpath.join(folder, typed), typed)
     if found is None:
-        support = [name for name, _ in entry.resource.support]
+        support = [name for name, _ in card.resource.support]
         hint = near_names(typed, support) if support else f"paths start at {tree.root}/{folder}"
-        raise AiwgError(f"{typed}: no such file beside {entry.id}", hint)
+        raise AiwgError(f"{typed}: no such file beside {card.id}", hint)
     return found
 
 

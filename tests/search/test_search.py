@@ -12,10 +12,12 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from aiwg_omp.config.model import SourceChoice
-from aiwg_omp.search import card
-from aiwg_omp.search.catalog import Catalog
+from aiwg_omp.search import reading
+from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.ranking import rank
+from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.opening import read_source
+from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import cache_folder
 
 SKILLS = {
@@ -38,11 +40,14 @@ def described(description, body=""):
 
 
 def catalog_of(folder):
-    return Catalog([read_source(SourceChoice(str(folder)), "")])
+    cache = Cache("a test")
+    collection = Collection(Catalog([read_source(SourceChoice(str(folder)), "")], cache))
+    cache.save()
+    return collection
 
 
 def names(folder, phrase):
-    return [hit.entry.card.name for hit in rank(catalog_of(folder), phrase)]
+    return [hit.card.id.name for hit in rank(catalog_of(folder), phrase)]
 
 
 @pytest.fixture
@@ -74,7 +79,7 @@ def settled(shelf):
 )
 def test_a_resource_is_found_in_other_words_than_its_own(shelf, phrase, expected):
     best = rank(catalog_of(shelf), phrase)[0]
-    assert best.entry.card.name == expected
+    assert best.card.id.name == expected
     assert best.score > 0.2
 
 
@@ -101,7 +106,7 @@ def test_any_phrase_gives_ordered_scores_between_zero_and_one(shelf, phrase):
 
 
 def test_unchanged_files_are_not_read_again(settled, monkeypatch):
-    monkeypatch.setattr(card, "read_card", lambda resource: pytest.fail(resource.stem))
+    monkeypatch.setattr(reading, "read_texts", lambda card: pytest.fail(card.label))
     assert names(settled, "throughput") == ["load-test"]
 
 

@@ -1,105 +1,92 @@
-"""Which bundles a choice brings, and which resources a filter names. Pure."""
+"""Which bundles the choices bring. Pure."""
 
-from collections.abc import Iterable, Sequence
-from fnmatch import fnmatchcase
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, SourceChoice
+from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import KIND_WORDS
-from aiwg_omp.sources.model import Bundle, Source
-
-
-class Selected(NamedTuple):
-    source: Source
-    choice: SourceChoice
-    bundle: Bundle
-    asked: bool  # by name, rather than brought by another bundle
+from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.sources.catalog import Catalog
+from aiwg_omp.sources.owners import Owner
 
 
 class Selection(NamedTuple):
-    bundles: list[Selected]
-    missing: list[str]  # chosen, but no longer in their source
+    owners: list[Owner]
+    asked: set[str]  # the owners that were named, and not brought by another bundle
+    missing: list[str]  # bundles that are chosen, but no longer in their source
     diagnostics: list[Diagnostic]
 
 
-def find_bundles(source: Source, word: str) -> list[Bundle]:
-    """The bundle with this name or alias. `*` is every bundle, and `all` every framework."""
+def find_bundles(owners: Sequence[Owner], word: str) -> list[Owner]:
+    """Among one source's owners. `*` is every bundle, and `all` every framework."""
     word = word.lower()
-    named = [bundle for bundle in source.bundles if bundle.name == word]
-    if found := named or [bundle for bundle in source.bundles if word in bundle.aliases][:1]:
+    named = [owner for owner in owners if owner.bundle.name == word]
+    if found := named or [owner for owner in owners if owner.answers_to(word)][:1]:
         return found
-    everything = [b for b in source.bundles if b.role != "personas"]
+    everything = [owner for owner in owners if owner.bundle.role != "personas"]
     if word == "all":
-        return [bundle for bundle in everything if bundle.role == "framework"] or everything
+        return [owner for owner in everything if owner.bundle.role == "framework"] or everything
     if word == "general":
-        return [bundle for bundle in everything if bundle.role == "addon" and bundle.comes_along]
+        return [o for o in everything if o.bundle.role == "addon" and o.bundle.comes_along]
     return everything if word == "*" else []
 
 
-def select_bundles(opened: Sequence[tuple[SourceChoice, Source]], utils: bool) -> Selection:
-    selection = Selection([], [], [])
-    asked = []
-    for choice, source in opened:
-        found = {word: find_bundles(source, word) for word in choice.bundles}
-        selection.missing.extend(word for word in found if not found[word] and word != "*")
-        asked.append({bundle.name: bundle for bundles in found.values() for bundle in bundles})
-    has_framework = [any(b.role == "framework" for b in named.values()) for named in asked]
-
-    for (choice, source), named, own_framework in zip(opened, asked, has_framework, strict=True):
-        brings = any(has_framework) if source.location == LOCAL else own_framework and utils
-        along = [bundle for bundle in source.bundles if brings and bundle.comes_along]
-        bundles = _with_requirements([*named.values(), *along], choice, source)
-        selection.bundles.extend(Selected(source, choice, b, b.name in named) for b in bundles)
-
-    present = {word for s in selection.bundles for word in s.bundle.names}
-    selection.diagnostics.extend(
-        Diagnostic("dependency-missing", f"bundle {selected.bundle.name}", word)
-        for selected in selection.bundles
-        for word in selected.bundle.requires
-        if word.lower() not in present
-    )
-    return selection
+def sources_with(choices: Choices, catalog: Catalog, word: str) -> dict[str, list[Owner]]:
+    """What `word` names in each source that has it. It is an error if none does."""
+    found = {location: find_bundles(catalog.owners_in(location), word) for location in choices}
+    if any(found.values()):
+        return {location: owners for location, owners in found.items() if owners}
+    known = [owner for location in choices for owner in catalog.owners_in(location)]
+    places = ", ".join(dict.fromkeys(owner.source.location for owner in known))
+    hint = "--source PATH adds a source; `aiwg list bundles` shows what there is"
+    if known:
+        names = [name for owner in known for name in owner.bundle.names]
+        hint = f"{near_names(word, names)}\n{hint}"
+    raise AiwgError(f"no bundle `{word}` in {places or 'this deployment'}", hint)
 
 
-def _with_requirements(queue: list[Bundle], choice: SourceChoice, source: Source) -> list[Bundle]:
-    bundles: dict[str, Bundle] = {}
-    for bundle in queue:
-        if bundle.name not in bundles and bundle.name not in choice.without:
-            bundles[bundle.name] = bundle
-            queue.extend(found for word in bundle.requires for found in find_bundles(source, word))
-    return [bundles[name] for name in sorted(bundles)]
+def select_bundles(choices: Choices, catalog: Catalog, utils: bool) -> Selection:
+    named: dict[str, list[Owner]] = {}
+    missing = []
+    for location, choice in choices.items():
+        found = {word: find_bundles(catalog.owners_in(location), word) for word in choice.bundles}
+        named[location] = [owner for owners in found.values() for owner in owners]
+        missing += [word for word in found if not found[word] and word != "*"]
+    with_framework = {
+        location
+        for location, owners in named.items()
+        if any(owner.bundle.role == "framework" for owner in owners)
+    }
+
+    selected = []
+    for location, choice in choices.items():
+        owners = catalog.owners_in(location)
+        # A project's own bundles come with a framework of any source.
+        brings = bool(with_framework) if location == LOCAL else utils and location in with_framework
+        along = [owner for owner in owners if brings and owner.bundle.comes_along]
+        selected += _with_requirements([*named[location], *along], choice, owners)
+    asked = {owner.name for owners in named.values() for owner in owners}
+    return Selection(selected, asked, missing, _missing_dependencies(selected))
 
 
-def matching(patterns: Iterable[str], bundle: str, kind: str, names: Sequence[str]) -> list[str]:
-    """The patterns that fit, as `name`, `kind/name` or `bundle/kind/name`."""
-    names = [name.lower() for name in names]
-    fitting = []
-    for pattern in patterns:
-        *place, name_glob = pattern.lower().split("/")
-        bundle_glob, kind_glob = ["*", "*", *place][-2:]
-        if (
-            len(place) <= 2
-            and any(fnmatchcase(name, name_glob) for name in names)
-            and fnmatchcase(kind, KIND_WORDS.get(kind_glob, kind_glob))
-            and fnmatchcase(bundle, bundle_glob)
-        ):
-            fitting.append(pattern)
-    return fitting
+def _with_requirements(
+    queue: list[Owner], choice: SourceChoice, owners: Sequence[Owner]
+) -> list[Owner]:
+    by_name: dict[str, Owner] = {}
+    for owner in queue:
+        bundle = owner.bundle
+        if bundle.name not in by_name and bundle.name not in choice.without:
+            by_name[bundle.name] = owner
+            queue.extend(found for word in bundle.requires for found in find_bundles(owners, word))
+    return [by_name[name] for name in sorted(by_name)]
 
 
-def bundles_with(patterns: Sequence[str], source: Source, kind: str = "") -> list[Bundle]:
-    """Judged by file names, without reading a header."""
+def _missing_dependencies(selected: Sequence[Owner]) -> list[Diagnostic]:
+    present = {name for owner in selected for name in owner.bundle.names}
     return [
-        bundle
-        for bundle in source.bundles
-        if any(
-            kind in ("", resource.kind)
-            and matching(patterns, bundle.name, resource.kind, [resource.stem])
-            for resource in bundle.resources
-        )
+        Diagnostic("dependency-missing", f"bundle {owner.name}", word)
+        for owner in selected
+        for word in owner.bundle.requires
+        if word.lower() not in present
     ]
-
-
-def is_exact(pattern: str) -> bool:
-    return not any(character in pattern.rpartition("/")[2] for character in "*?[")

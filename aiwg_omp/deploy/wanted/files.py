@@ -1,101 +1,97 @@
-"""The files that one resource becomes, each with the receipt that it would get."""
+"""The files that the resources become, each with the receipt that it would get."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
+from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy.ownership import Wanted
-from aiwg_omp.deploy.wanted.names import Candidate
+from aiwg_omp.deploy.wanted.jobs import Part, job_for, parts_of
+from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import CODES, Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER, Receipt
-from aiwg_omp.render.cached import Rendered, Renderer
-from aiwg_omp.sources.model import SourceFile, Unreadable
-
-TRANSFORMATIONS = {
-    "agent": "omp-agents",
-    "prompt": "omp-prompts",
-    "rule": "omp-rules",
-    "skill": "omp-skill",
-    "extension": "omp-extension",
-}
-
-Part = tuple[str, SourceFile, Rendered]  # what follows the resource's name in its path
+from aiwg_omp.render.cached import Rendered, Renderer, render_content
+from aiwg_omp.render.job import Job, Models
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.git import past_versions
+from aiwg_omp.sources.model import Unreadable
 
 
-def parts_of(candidate: Candidate, renderer: Renderer) -> list[Part]:
-    _, resource, rendered, new_name = candidate
-    parts = [(f"/{inner}", file, renderer.copied(file)) for inner, file in resource.support]
-    if resource.kind == "extension" and parts:
-        return parts
-    tail = {"skill": "/SKILL.md", "extension": resource.file.path[-3:]}.get(resource.kind, ".md")
-    main = renderer.rendered(resource, new_name) if new_name else rendered
-    return [(tail, resource.file, main), *parts]
+class Files(NamedTuple):
+    wanted: dict[str, Wanted]  # by path
+    counts: Counter[str]  # of resources, by kind
+    broken: list[tuple[Card, str]]  # resources that gave no files, each with the cause
+    diagnostics: list[Diagnostic]
 
 
-def fingerprint(candidate: Candidate, renderer: Renderer) -> object:
-    if candidate.rendered.fault:
-        return candidate.origin
-    return tuple((tail, r.digest, f.executable) for tail, f, r in parts_of(candidate, renderer))
-
-
-def files_of(
-    candidate: Candidate, parts: Iterable[Part], renderer: Renderer, scope: Scope
-) -> tuple[dict[str, Wanted], list[Diagnostic]]:
-    resource = candidate.resource
-    kind, name = resource.kind, candidate.new_name or candidate.rendered.name
-    files, diagnostics = {}, []
-    for tail, file, rendered in parts:
-        receipt: dict[str, Any] = {
-            "bundle": resource.bundle,
-            "hash": rendered.digest,
-            "provider": PROVIDER,
-            "source": file.path,
-            "sourceHash": rendered.source_digest,
-            "transformation": TRANSFORMATIONS[kind],
-        }
-        if notes := rendered.notes:
-            subject = f"{kind}/{name}{'' if file is resource.file else tail}"
-            diagnostics += [Diagnostic(code, subject, detail) for code, detail in notes]
-            receipt["diagnostics"] = [f"{c}: {detail}" if detail else c for c, detail in notes]
-            if any(CODES[code].severity != "note" for code, _ in notes):
-                receipt["degraded"] = True
-        if file.executable and (kind == "extension" or file is not resource.file):
-            receipt["executable"] = True
-        if scope.tag and kind == "agent":
-            receipt["profile"] = scope.tag
-        content = partial(renderer.content, resource, candidate.new_name, file, rendered.digest)
-        history = partial(_past_renders, candidate, file, renderer)
-        files[f"{scope.folders[kind]}/{name}{tail}"] = Wanted(receipt, content, history)
-    return files, diagnostics
-
-
-def _past_renders(candidate: Candidate, file: SourceFile, renderer: Renderer) -> Iterator[bytes]:
-    from aiwg_omp.render.cached import render_now
-    from aiwg_omp.sources.git import past_versions
-
-    selected, resource, _, new_name = candidate
-    for content in past_versions(selected.choice, selected.source.root, file.path):
-        if file is not resource.file or resource.kind == "extension":
-            yield content
+def render_files(
+    jobs: Sequence[tuple[Card, Job]], choices: Choices, renderer: Renderer, scope: Scope
+) -> Files:
+    work = [(card, job, parts_of(card, job)) for card, job in jobs]
+    renderer.render_ahead([(part.file, part.job) for _, _, parts in work for part in parts])
+    files = Files(wanted={}, counts=Counter(), broken=[], diagnostics=[])
+    for card, job, parts in work:
+        results = [(part, renderer.rendered(part.file, part.job)) for part in parts]
+        if faults := [_fault(card, part, result) for part, result in results if result.fault]:
+            files.broken.append((card, faults[0]))
             continue
-        # The model roles may have been set since, too.
-        for models in (renderer.models, {}):
+        files.counts[job.kind] += 1
+        choice = choices.get(card.id.source) or SourceChoice(card.id.source)
+        for part, result in results:
+            files.wanted[f"{scope.folders[job.kind]}/{job.name}{part.tail}"] = Wanted(
+                _receipt(card, part, result, scope),
+                partial(renderer.content, part.file, part.job, result.digest),
+                partial(_past_renders, choice, card, part),
+            )
+            subject = f"{job.kind}/{job.name}{'' if part.file is card.resource.file else part.tail}"
+            files.diagnostics.extend(Diagnostic(code, subject, text) for code, text in result.notes)
+    return files
+
+
+def fingerprint(renderer: Renderer, models: Models, card: Card) -> object:
+    """Namesakes are compared as they would deploy: a key that OMP never sees is no difference."""
+    if card.facts.fault:
+        return None
+    parts = parts_of(card, job_for(card, card.id.name, models))
+    results = [(part, renderer.rendered(part.file, part.job)) for part in parts]
+    if any(result.fault for _, result in results):
+        return None
+    return tuple((part.tail, result.digest, part.file.executable) for part, result in results)
+
+
+def _fault(card: Card, part: Part, result: Rendered) -> str:
+    return result.fault if part.file is card.resource.file else f"{part.file.path}: {result.fault}"
+
+
+def _receipt(card: Card, part: Part, result: Rendered, scope: Scope) -> Receipt:
+    receipt: dict[str, Any] = {
+        "bundle": card.owner.name,
+        "hash": result.digest,
+        "provider": PROVIDER,
+        "source": part.file.path,
+        "sourceHash": result.source_digest,
+        "transformation": card.kind.transformation,
+    }
+    if result.notes:
+        receipt["diagnostics"] = [
+            f"{code}: {text}" if text else code for code, text in result.notes
+        ]
+        if any(CODES[code].severity != "note" for code, _ in result.notes):
+            receipt["degraded"] = True
+    if part.file.executable and part.job is None:
+        receipt["executable"] = True
+    if scope.tag and card.kind.shared_by_profiles:
+        receipt["profile"] = scope.tag
+    return receipt
+
+
+def _past_renders(choice: SourceChoice, card: Card, part: Part) -> Iterator[bytes]:
+    # The model roles may have been set since, too.
+    jobs = [part.job, part.job._replace(models=())] if part.job else [None]
+    for content in past_versions(choice, card.owner.source.root, part.file.path):
+        for job in jobs:
             with suppress(Unreadable):
-                yield render_now(resource, content, models, new_name)[1]
-
-
-def deployed_paths(candidate: Candidate, receipts: Mapping[str, Receipt]) -> list[str]:
-    """What was deployed from this resource, or from below it if it is a refused link."""
-    resource = candidate.resource
-    source = resource.file.path
-    if resource.kind == "skill" and source.lower().endswith("skill.md"):
-        source = source.rpartition("/")[0]
-    # AIWG's own receipts have an absolute source and no bundle.
-    return [
-        path
-        for path, receipt in receipts.items()
-        if receipt.get("bundle", resource.bundle) == resource.bundle
-        and (not source or f"/{source}/" in f"/{receipt.get('source')}/")
-    ]
+                yield render_content(job, content)[1]

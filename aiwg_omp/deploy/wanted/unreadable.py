@@ -2,52 +2,105 @@
 
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
+from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.found.survey import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection
-from aiwg_omp.deploy.wanted.files import deployed_paths
-from aiwg_omp.deploy.wanted.names import Candidate
+from aiwg_omp.deploy.wanted.files import Files
+from aiwg_omp.deploy.wanted.recorded import receipts_in
+from aiwg_omp.deploy.wanted.resources import Resources, excluding
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.receipts.manifest import Receipt
-
-Held = Iterator[tuple[Diagnostic, list[str]]]
-
-
-def unreadable(broken: Sequence[tuple[Candidate, str]], receipts: Mapping[str, Receipt]) -> Held:
-    for candidate, fault in broken:
-        code = "refused" if candidate.resource.refusal else "unreadable"
-        yield Diagnostic(code, candidate.origin, fault), deployed_paths(candidate, receipts)
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.owners import Owner
 
 
-def vanished(selection: Selection, unwanted: Mapping[str, Receipt], survey: Survey) -> Held:
-    """Whole bundles that are gone, and files that a broken header or manifest has hidden."""
-    by_bundle: dict[str, list[str]] = {}
-    for path in sorted(unwanted):
-        by_bundle.setdefault(unwanted[path].get("bundle", ""), []).append(path)
+class Problem(NamedTuple):
+    diagnostic: Diagnostic
+    paths: Sequence[str]  # the deployed files that stay because of it
+
+
+def unreadable(
+    resources: Resources, files: Files, config: Config, survey: Survey
+) -> tuple[list[Diagnostic], set[str]]:
+    """The errors, and the deployed paths that stay because of them."""
+    receipts = receipts_in(survey)
+    unwanted = {path: receipts[path] for path in sorted(receipts.keys() - files.wanted.keys())}
+    problems = [
+        *_broken(resources, files, config, receipts),
+        *_vanished(resources.selection, unwanted, survey),
+    ]
+    held = {path for problem in problems for path in problem.paths}
+    return [problem.diagnostic for problem in problems], held
+
+
+def _broken(
+    resources: Resources, files: Files, config: Config, receipts: Mapping[str, Receipt]
+) -> Iterator[Problem]:
+    wanted = {card.id for card in resources.wanted}
+    faulty = [
+        card for card in resources.offered if card.facts.fault and not excluding(config, card)
+    ]
+    for card, fault in [*((card, card.facts.fault) for card in faulty), *files.broken]:
+        paths = [path for path, receipt in receipts.items() if card.is_origin_of(receipt)]
+        # An `only` pattern may have matched the name in the header that is now broken.
+        if paths or card.id in wanted:
+            yield Problem(Diagnostic(_code(card), card.origin, fault), paths)
+
+
+def _vanished(
+    selection: Selection, unwanted: Mapping[str, Receipt], survey: Survey
+) -> Iterator[Problem]:
     for name in selection.missing:
-        yield Diagnostic("bundle-missing", name), by_bundle.get(name, [])
-
-    for source, _, bundle, _ in selection.bundles:
-        paths = [path for path in by_bundle.get(bundle.name, ()) if path in survey.disk]
-        if paths and not bundle.resources:
-            yield Diagnostic("bundle-missing", bundle.name), paths
-        elif paths:
-            known = {
-                file.path
-                for each in source.bundles
-                for resource in each.resources
-                for file in resource.files
-            }
-            for path in paths:
-                origin = unwanted[path].get("source", "")
-                # The support files of a skill that is gone go with it.
-                is_main = origin.endswith(".md") and _is_main_file(path, survey)
-                if is_main and origin not in known and os.path.lexists(f"{source.root}/{origin}"):
-                    folder = path.removesuffix("SKILL.md")
-                    held = [each for each in paths if each.startswith(folder)]
-                    yield Diagnostic("unrecognised", f"{source.location}/{origin}"), held
+        paths = [p for p, r in unwanted.items() if r.get("bundle", "").rpartition("/")[2] == name]
+        yield Problem(Diagnostic("bundle-missing", name), paths)
+    for owner in selection.owners:
+        its_own = {
+            path: receipt
+            for path, receipt in unwanted.items()
+            if path in survey.disk and _is_from(owner, receipt)
+        }
+        if its_own and not owner.bundle.resources:
+            yield Problem(Diagnostic("bundle-missing", owner.name), list(its_own))
+        elif its_own:
+            yield from _unrecognised(owner, its_own, survey)
 
 
-def _is_main_file(path: str, survey: Survey) -> bool:
-    folder = path.removesuffix("/SKILL.md").rpartition("/")[0]
-    return folder in survey.scope.folders.values()
+def _code(card: Card) -> str:
+    return "refused" if card.resource.refusal else "unreadable"
+
+
+def _is_from(owner: Owner, receipt: Receipt) -> bool:
+    bundle = receipt.get("bundle", "")
+    return bundle.rpartition("/")[2] == owner.bundle.name and owner.answers_to(bundle)
+
+
+def _unrecognised(
+    owner: Owner, unwanted: Mapping[str, Receipt], survey: Survey
+) -> Iterator[Problem]:
+    """Files that are still in the source, where a broken header or manifest now hides them."""
+    source = owner.source
+    known = {
+        file.path
+        for bundle in source.bundles
+        for resource in bundle.resources
+        for file in resource.files
+    }
+    for path, receipt in unwanted.items():
+        origin = receipt.get("source", "")
+        place = _place_of_resource(path, survey)
+        if place and origin not in known and os.path.lexists(f"{source.root}/{origin}"):
+            paths = [each for each in unwanted if each == path or each.startswith(f"{place}/")]
+            yield Problem(Diagnostic("unrecognised", f"{source.location}/{origin}"), paths)
+
+
+def _place_of_resource(path: str, survey: Survey) -> str:
+    """For a resource's main document, its path up to the name. Support files go with that."""
+    for name, folder in survey.scope.folders.items():
+        kind = KINDS[name]
+        place = path.removesuffix(kind.main_file)
+        if place != path and place.rpartition("/")[0] == folder and not kind.is_code:
+            return place
+    return ""

@@ -1,12 +1,12 @@
-"""What a resource says about itself, and the text that it can be found by."""
+"""Read the text that a resource can be found by."""
 
 import re
 from collections.abc import Iterator
 
-from aiwg_omp.search.catalog import Card, Passages
-from aiwg_omp.sources.markdown.document import Document, parse_document, resource_name
-from aiwg_omp.sources.markdown.summary import description_of, title_of
-from aiwg_omp.sources.model import Resource
+from aiwg_omp.search.texts import Blurb, Passages
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.markdown.document import Document, parse_document
+from aiwg_omp.sources.markdown.summary import title_of
 from aiwg_omp.system.files import digest, read_bytes
 
 BODY_CHARACTERS = 2_000  # further down come examples and templates, which are about anything
@@ -22,24 +22,21 @@ _QUOTED = re.compile(r'"([^"\n]{3,80})"')
 _HEADING = re.compile(r"\n#+ (.*)")
 
 
-def read_card(resource: Resource) -> tuple[Card, Passages]:
+def read_texts(card: Card) -> tuple[Blurb, Passages]:
     """Raises Unreadable or OSError."""
-    document = parse_document(read_bytes(resource.file.location), resource.kind)
-    name = resource_name(resource, document)
+    file = card.resource.file
+    document = parse_document(read_bytes(file.location), card.id.kind, file.path)
     body = f"\n{document.body}"
     usage = "\n".join(_USAGE.findall(body, 0, USAGE_WITHIN))
     declared = _strings(document, "triggers", "triggerphrases", "aliases")
-    card = Card(
-        name,
-        title_of(document) or document.string("name") or name,
-        " ".join(description_of(document, name).split()),
+    blurb = Blurb(
+        title_of(document) or document.string("name") or card.id.name,
         tuple(dict.fromkeys([*declared, *_QUOTED.findall(usage)]))[:MAX_TRIGGERS],
-        bool(document.flag("kernel")),
         digest(document.text.encode()),
     )
     labels = _strings(document, "tags", "keywords", "searchterms", "capabilities", "whentouse")
     headings = "\n".join(_HEADING.findall(body))
-    return card, Passages("\n".join([*labels, usage]), headings, body[:BODY_CHARACTERS])
+    return blurb, Passages("\n".join([*labels, usage]), headings, body[:BODY_CHARACTERS])
 
 
 def _strings(document: Document, *keys: str) -> Iterator[str]:

@@ -1,0 +1,23 @@
+"""What one command asks for."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+
+class Request(NamedTuple):
+    """None and () leave a recorded choice as it is. The default is a plain refresh."""
+
+    may_start: bool = False  # the command may make the first deployment here
+    sources: Sequence[str] = ()
+    bundles: Sequence[str] = ()
+    only: Sequence[str] = ()
+    exclude: Sequence[str] = ()
+    prefer: Sequence[str] = ()
+    copy_all: bool | None = None
+    utils: bool | None = None
+    on_collision: str | None = None
+    models: Mapping[str, str] = {}
+    policy: str | None = None
+    allow_extensions: bool | None = None
+    update: bool = False
+    remove: Sequence[str] = ()  # bundles or sources

@@ -1,0 +1,61 @@
+"""The names that resources are deployed under. A whole survey would cost more than the search."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import KINDS, Kind
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import MANIFEST, parse_receipt_file, read_entries
+from aiwg_omp.search.collection import SEARCHED_KINDS
+from aiwg_omp.sources.catalog import Card, ResourceId
+from aiwg_omp.system.cache import Cache, file_stamp
+from aiwg_omp.system.files import read_bytes
+
+Origin = tuple[str, str]  # the bundle, and the path in its source
+
+
+def deployed_names(cards: Sequence[Card], scope: Scope, cache: Cache) -> dict[ResourceId, str]:
+    by_path: dict[str, list[tuple[str, str]]] = {}
+    for kind in SEARCHED_KINDS:
+        for name, (bundle, path) in _deployed(KINDS[kind], scope, cache):
+            by_path.setdefault(path, []).append((bundle, name))
+    return {
+        card.id: name
+        for card in cards
+        for bundle, name in by_path.get(card.resource.file.path, ())
+        if card.owner.answers_to(bundle)
+    }
+
+
+def _deployed(kind: Kind, scope: Scope, cache: Cache) -> Iterator[tuple[str, Origin]]:
+    folder = scope.locate(scope.folders[kind.name])
+    if not kind.has_subfolders:
+        tag = scope.tag if kind.shared_by_profiles else ""
+        for file, origin in _origins(folder, tag, cache).items():
+            yield file.removesuffix(kind.main_file), origin
+    elif os.path.isdir(folder):
+        for name in sorted(os.listdir(folder)):
+            if found := _origins(f"{folder}/{name}", "", cache).get(kind.main_file.lstrip("/")):
+                yield name, found
+
+
+def _origins(folder: str, tag: str, cache: Cache) -> dict[str, Origin]:
+    """By file name. A damaged receipt is for `status` to report; it must not stop a search."""
+    try:
+        # Receipts are replaced by renaming, which changes their folder's stamp.
+        stamp = file_stamp(os.stat(folder))
+        return cache.get(stamp and (folder, stamp, tag), partial(_read_origins, folder, tag))
+    except (OSError, AiwgError):
+        return {}
+
+
+def _read_origins(folder: str, tag: str) -> dict[str, Origin]:
+    path = f"{folder}/{MANIFEST}"
+    if not stat.S_ISREG(os.lstat(path).st_mode):
+        return {}
+    receipts = read_entries(parse_receipt_file(read_bytes(path), path), path, tag)
+    present = {name: receipts.get(name) for name in os.listdir(folder)}
+    return {name: (r.get("bundle", ""), r.get("source", "")) for name, r in present.items() if r}

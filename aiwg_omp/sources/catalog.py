@@ -1,0 +1,104 @@
+"""The catalog: a card for each resource. A file's header is read again only when it changes."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+from aiwg_omp.omp.kinds import KINDS, Kind
+from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.sources.facts import Facts
+from aiwg_omp.sources.model import Resource, Source
+from aiwg_omp.sources.owners import Owner, owners_of
+from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.progress import tracked
+
+
+class ResourceId(NamedTuple):
+    source: str  # as the config records it
+    bundle: str  # the owner's name
+    kind: str
+    name: str  # its own, which is not always the one that it is deployed under
+    number: int = 1  # tells namesakes within one bundle apart
+
+    def __str__(self) -> str:
+        """As patterns and `show` spell it. The owner's name already stands for the source."""
+        text = f"{self.bundle}/{self.kind}/{self.name}".lower()
+        return text if self.number == 1 else f"{text}~{self.number}"
+
+
+class Card(NamedTuple):
+    id: ResourceId
+    owner: Owner
+    resource: Resource
+    facts: Facts
+
+    @property
+    def kind(self) -> Kind:
+        return KINDS[self.id.kind]
+
+    @property
+    def label(self) -> str:
+        """OMP keeps one resource for each label."""
+        return f"{self.id.kind}/{self.id.name}"
+
+    @property
+    def origin(self) -> str:
+        """Its file, as a message names it."""
+        return f"{self.id.source.rstrip('/')}/{self.resource.file.path}"
+
+    def is_origin_of(self, receipt: Receipt) -> bool:
+        """Whether the file of `receipt` was deployed from this resource."""
+        # AIWG's own receipts have no bundle, and their source is an absolute path.
+        if "bundle" in receipt and not self.owner.answers_to(receipt["bundle"]):
+            return False
+        path = self.resource.file.path
+        if self.kind.has_subfolders and path.lower().endswith("skill.md"):
+            path = path.rpartition("/")[0]
+        # A refused link stands for all that was found below it.
+        return not path or f"/{path}/" in f"/{receipt.get('source')}/"
+
+
+class Catalog:
+    """Reads the headers of a bundle only when its cards are asked for."""
+
+    def __init__(self, sources: Sequence[Source], cache: Cache) -> None:
+        self.sources = sources
+        self.owners = owners_of(sources)
+        self.cache = cache
+        self._cards: dict[str, list[Card]] = {}
+
+    def owners_in(self, location: str) -> list[Owner]:
+        return [owner for owner in self.owners if owner.source.location == location]
+
+    def cards(self, owners: Iterable[Owner]) -> list[Card]:
+        owners = list(owners)
+        unread = [owner for owner in owners if owner.name not in self._cards]
+        self._cards.update((owner.name, []) for owner in unread)
+        resources = [(owner, resource) for owner in unread for resource in owner.bundle.resources]
+        seen: Counter[tuple[str, str, str]] = Counter()
+        for owner, resource in tracked(resources, "reading"):
+            facts = self._facts(resource)
+            place = (owner.name, resource.kind, facts.name.lower())
+            seen[place] += 1
+            its_id = ResourceId(
+                owner.source.location, owner.name, resource.kind, facts.name, seen[place]
+            )
+            self._cards[owner.name].append(Card(its_id, owner, resource, facts))
+        return [card for owner in owners for card in self._cards[owner.name]]
+
+    def _facts(self, resource: Resource) -> Facts:
+        if resource.refusal or KINDS[resource.kind].is_code:
+            return Facts(resource.stem, fault=resource.refusal)
+        file = resource.file
+        key = (file.location, file.stamp, file.path, resource.kind, resource.stem, resource.dialect)
+        try:
+            return Facts._make(self.cache.get(file.stamp and key, partial(_read, resource)))
+        except OSError as error:
+            return Facts(resource.stem, fault=error.strerror or "cannot be read")
+
+
+def _read(resource: Resource) -> tuple[object, ...]:
+    from aiwg_omp.sources.markdown.facts import read_facts  # a warm run needs no YAML parser
+
+    return tuple(read_facts(resource))
