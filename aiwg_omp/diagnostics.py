@@ -22,12 +22,12 @@ CODES: dict[str, Meaning] = {
     "unreadable": Meaning(
         "error",
         "cannot be read, so what it had deployed is kept",
-        "mend the file, or leave it out with --exclude NAME",
+        "correct the file, or leave it out with --exclude NAME",
     ),
     "refused": Meaning(
         "error",
         "refused, so what it had deployed is kept",
-        "mend the source, or leave it out with --exclude NAME",
+        "correct the source, or leave it out with --exclude NAME",
     ),
     "bundle-missing": Meaning(
         "error",
@@ -37,7 +37,7 @@ CODES: dict[str, Meaning] = {
     "unrecognised": Meaning(
         "error",
         "is still in the source but no longer reads as a resource, so what it had deployed is kept",
-        "mend it or its manifest, or delete the deployed file",
+        "correct it or its manifest, or delete the deployed file",
     ),
     "git-conflict": Meaning(
         "error",
@@ -58,6 +58,16 @@ CODES: dict[str, Meaning] = {
         "error",
         "the guard that OMP loads does not have the policy in aiwg.yml",
         "run `aiwg restore PATH`, which saves your version first",
+    ),
+    "server-unusable": Meaning(
+        "error",
+        "refused, because mcp.json cannot keep the meaning of these keys",
+        "delete headerPolicy and envPolicy there, and give headerEnv the names of variables",
+    ),
+    "guard-still-on": Meaning(
+        "warning",
+        "the policy is off, but OMP still loads this guard, because it was edited",
+        "run `aiwg restore PATH`, which saves your version and deletes the file",
     ),
     "model-unmapped": Meaning(
         "warning",
@@ -159,7 +169,7 @@ CODES: dict[str, Meaning] = {
         "warning", "a link that leaves the source is not followed", "add its target with --source"
     ),
     "manifest-invalid": Meaning(
-        "warning", "a bundle's manifest is ignored", "mend the JSON in the source"
+        "warning", "a bundle's manifest is ignored", "correct the JSON in the source"
     ),
     "dependency-missing": Meaning(
         "warning", "a required bundle is absent or removed", "add it with `aiwg deploy omp BUNDLE`"

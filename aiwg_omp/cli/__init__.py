@@ -82,7 +82,7 @@ def main(arguments: Sequence[str]) -> int:
         failure, code = error, error.exit_code
     except OSError as error:
         cause = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
-        failure, code = AiwgError(cause, "mend that, then run the command again to finish"), 1
+        failure, code = AiwgError(cause, "correct that, then run the command again to finish"), 1
 
     from aiwg_omp.cli.output import report_failure
 

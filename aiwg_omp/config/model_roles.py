@@ -5,7 +5,7 @@ import os
 import re
 
 from aiwg_omp.config.location import config_path
-from aiwg_omp.config.model import Config
+from aiwg_omp.config.model import Config, without_curly_quotes
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import read_if_present
@@ -55,6 +55,7 @@ def _roles(document: object, where: str) -> dict[str, tuple[str, ...]]:
         if not all(isinstance(entry, str) for entry in entries):
             raise AiwgError(f"{where}: omp.{role} is not a model id or a list of them", SHAPE)
         if ids := [part.strip() for entry in entries for part in entry.split(",") if part.strip()]:
+            without_curly_quotes(", ".join(ids), f"{where}: omp.{role}")
             if spaced := next((each for each in ids if " " in each), None):
                 cause = f"`{spaced}` is not a model id, so every spawn would fail"
                 raise AiwgError(f"{where}: omp.{role}: {cause}", "use provider/model or @role")

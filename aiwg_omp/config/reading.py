@@ -2,8 +2,9 @@
 
 import os
 
+from aiwg_omp.config.data import config_from
 from aiwg_omp.config.location import config_path
-from aiwg_omp.config.model import Config, from_data
+from aiwg_omp.config.model import Config
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import conflict_sides
@@ -21,9 +22,8 @@ def read_config(scope: Scope, cache: Cache) -> tuple[Config | None, bytes | None
     content = read_if_present(location)
     if content is None:
         return None, None
-    return from_data(
-        cache.get(("config", content), lambda: load_config(content, shown)), shown
-    ), content
+    data = cache.get(("config", content), lambda: load_config(content, shown))
+    return config_from(data, shown), content
 
 
 def load_config(content: bytes, shown: str) -> object:
@@ -58,5 +58,5 @@ def load_config(content: bytes, shown: str) -> object:
         cause = getattr(error, "problem", None) or " ".join(str(error).split())
         raise AiwgError(
             f"{shown}{f':{mark.line + 1}' if mark else ''}: not valid YAML: {cause}",
-            "mend that line: indent with spaces, and quote a value that starts with * or @",
+            "correct that line: indent with spaces, and quote a value that starts with * or @",
         ) from None

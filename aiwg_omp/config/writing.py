@@ -9,9 +9,11 @@ import os
 import re
 from typing import Any
 
+from aiwg_omp.config.data import data_of
 from aiwg_omp.config.location import config_path
-from aiwg_omp.config.model import FORMAT_VERSION, Config, same_key, to_data
+from aiwg_omp.config.model import FORMAT_VERSION, Config
 from aiwg_omp.config.reading import load_config
+from aiwg_omp.config.records import same_key
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.cache import Cache
@@ -31,13 +33,13 @@ def config_bytes(
     if scope.is_project and os.path.islink(scope.locate(path)):
         raise AiwgError(f"{path} is a link, and needs a change", "replace the link with the file")
     if content is None or stored is None or is_untouched(content):
-        data = {"version": FORMAT_VERSION, **_pruned(to_data(config))}
+        data = {"version": FORMAT_VERSION, **_pruned(data_of(config))}
         rest = (HEADING + _dump(data)).encode()
         new = _seal_of(rest) + b"\n" + rest
         cache.get(("config", new), lambda: data)
     else:
         try:
-            new = _rewritten(content, to_data(stored), to_data(config))
+            new = _rewritten(content, data_of(stored), data_of(config))
         except ValueError as error:  # the round trip takes `2024-13-45` for a date
             raise AiwgError(f"{scope.show(path)}: {error}", "put that value in quotes") from None
         cache.get(("config", new), lambda: load_config(new, scope.show(path)))

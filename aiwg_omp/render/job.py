@@ -18,6 +18,7 @@ class Job(NamedTuple):
     name: str  # as it is deployed
     renamed: bool = False  # another resource has its own name
     hidden: bool = False  # a skill that OMP is to leave out of its prompt
+    root_folders: str = ""  # the end of the source's root, if that lies in `.claude`
     models: Models = ()
     references: References = ()
 

@@ -1,5 +1,7 @@
 """What each resource is rendered from."""
 
+import os
+from functools import cache
 from typing import NamedTuple
 
 from aiwg_omp.deploy.wanted.names import Names
@@ -34,8 +36,16 @@ def job_for(card: Card, name: str, models: Models) -> Job:
         resource.stem,
         name,
         renamed=name != card.id.name,
+        root_folders=_root_folders(card.owner.source.root),
         models=models,
     )
+
+
+@cache
+def _root_folders(root: str) -> str:
+    """Other names are left out: a render must not depend on where a library was cloned."""
+    last_two = root.split(os.sep)[-2:]
+    return "/".join(last_two[last_two.index(".claude") :]) if ".claude" in last_two else ""
 
 
 def parts_of(card: Card, job: Job) -> list[Part]:

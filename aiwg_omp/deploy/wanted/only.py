@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from aiwg_omp.config.model import without_curly_quotes
 from aiwg_omp.deploy.wanted.bundles import find_bundles, select_bundles
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.sources import Choices
@@ -65,6 +66,7 @@ def asks_for_skills(text: str) -> bool:
 
 
 def matches_nothing(shown: str, text: str, chosen: Sequence[Card], catalog: Catalog) -> AiwgError:
+    without_curly_quotes(text, shown.partition(" ")[0])
     if elsewhere := cards_matching(text, catalog.cards(catalog.owners)):
         hint = f"the bundle {elsewhere[0].owner.name} has it: name that bundle too"
     else:

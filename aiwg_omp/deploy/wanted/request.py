@@ -1,7 +1,7 @@
 """What one command asks for."""
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 
 class Request(NamedTuple):
@@ -15,7 +15,7 @@ class Request(NamedTuple):
     prefer: Sequence[str] = ()
     copy_all: bool | None = None
     utils: bool | None = None
-    on_collision: str | None = None
+    on_collision: Literal["fail", "prefix"] | None = None
     models: Mapping[str, str] = {}
     policy: str | None = None
     allow_extensions: bool | None = None

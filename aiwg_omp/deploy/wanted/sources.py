@@ -6,11 +6,11 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
+from aiwg_omp.deploy.wanted.pins import pin_notes, pinned
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.catalog import Catalog
-from aiwg_omp.sources.git import pin
 from aiwg_omp.sources.opening import (
     choose_source,
     default_source,
@@ -52,9 +52,9 @@ def open_sources(stored: Config | None, request: Request, scope: Scope, cache: C
     for location, choice in choices.items():
         if not is_git(choice):
             _refuse_overlap(choice, scope)
-        elif request.update or not choice.commit:
-            choices[location] = pin(choice)
-            notes += _pin_notes(choice, choices[location])
+        else:
+            choices[location] = pinned(choice, update=request.update)
+            notes += pin_notes(choice, choices[location], location)
     with_starter = {**choices, STARTER: choices.get(STARTER, SourceChoice(STARTER))}
     sources = [read_source(choice, scope.base, cache) for choice in with_starter.values()]
     new = [location for location in given if location not in {c.source for c in recorded}]
@@ -105,14 +105,6 @@ def _names_source(word: str, choice: SourceChoice, scope: Scope) -> bool:
     with suppress(AiwgError):
         return is_same_source(choose_source(word, None), choice, scope.base)
     return False
-
-
-def _pin_notes(old: SourceChoice, new: SourceChoice) -> list[str]:
-    if not old.commit:
-        return [f"{new.source} pinned at {new.commit[:10]}"]
-    if old.commit != new.commit:
-        return [f"{new.source} moved from {old.commit[:10]} to {new.commit[:10]}"]
-    return []
 
 
 def _refuse_overlap(choice: SourceChoice, scope: Scope) -> None:

@@ -1,0 +1,31 @@
+"""When a git source is pinned again."""
+
+from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.sources.git import pin
+from aiwg_omp.system.files import short_key
+
+
+def pinned(choice: SourceChoice, *, update: bool) -> SourceChoice:
+    if update or not choice.commit or _ref_was_edited(choice):
+        choice = pin(choice)
+    return choice._replace(pin_check=_check_of(choice))
+
+
+def pin_notes(old: SourceChoice, new: SourceChoice, location: str) -> list[str]:
+    if not old.commit:
+        return [f"{location} pinned at {new.commit[:10]}"]
+    if old.commit != new.commit:
+        return [f"{location} moved from {old.commit[:10]} to {new.commit[:10]}"]
+    return []
+
+
+def _check_of(choice: SourceChoice) -> str:
+    """A checksum and not a copy, so that replacing `v1` in the whole file still counts."""
+    return f"{short_key(choice.ref)[:6]}-{short_key(choice.commit)[:6]}"
+
+
+def _ref_was_edited(choice: SourceChoice) -> bool:
+    """Whoever edits `commit` too has chosen the pin by hand."""
+    ref_then, _, commit_then = choice.pin_check.partition("-")
+    ref_now, _, commit_now = _check_of(choice).partition("-")
+    return commit_then == commit_now and ref_then != ref_now
