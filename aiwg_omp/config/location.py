@@ -20,6 +20,15 @@ def has_deployment(folder: str) -> bool:
     )
 
 
+def project_folders(folder: str) -> list[str]:
+    """`folder` and those above it that can be its project.
+
+    A repository in the home folder keeps dotfiles. It is not the project of what lies below it.
+    """
+    user_home = os.path.realpath(os.path.expanduser("~"))
+    return [each for each in ancestors(folder) if each == folder or each != user_home]
+
+
 def find_scope(name: str, target: str | None, *, read_only: bool = False) -> Scope:
     """Outside a git repository, only commands that change nothing look in the folders above."""
     if name == "user":
@@ -28,7 +37,7 @@ def find_scope(name: str, target: str | None, *, read_only: bool = False) -> Sco
         if not os.path.isdir(target):
             raise AiwgError(f"{target}: no such folder", "create it, or correct --target")
         return project_scope(target)
-    folders = list(ancestors(os.getcwd()))
+    folders = project_folders(os.getcwd())
     in_repository = is_git_root(folders[-1])
     if not in_repository and not read_only:
         return project_scope(folders[0])
@@ -38,5 +47,5 @@ def find_scope(name: str, target: str | None, *, read_only: bool = False) -> Sco
 
 def outer_deployments(scope: Scope) -> list[str]:
     """The projects that hold this one, nearest first."""
-    above = list(ancestors(scope.base))[1:]
+    above = project_folders(scope.base)[1:]
     return [folder for folder in above if os.path.isfile(f"{folder}/.omp/{MANIFEST}")]

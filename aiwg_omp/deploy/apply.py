@@ -1,12 +1,10 @@
 """The only writer. A rerun finishes whatever an interrupted run began."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Iterable
 
 from aiwg_omp.config.location import config_path
-from aiwg_omp.deploy.entries.paths import receipt_place, server_name
-from aiwg_omp.deploy.found.survey import FOLDER, Survey
+from aiwg_omp.deploy.found.model import FOLDER, Survey
 from aiwg_omp.deploy.ownership import (
     WRITES,
     Action,
@@ -16,13 +14,15 @@ from aiwg_omp.deploy.ownership import (
     with_lf_hash,
 )
 from aiwg_omp.deploy.plan import Edit, Plan, host_edits, kept_late, letting_go
+from aiwg_omp.deploy.recording import save_receipts
 from aiwg_omp.deploy.writer import Writer, changed_just_now, folders_above, is_unchanged
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.bases import forget_bases, keeping_bases
-from aiwg_omp.receipts.journal import JOURNAL, journal_bytes
+from aiwg_omp.receipts.bases import Pack, keep_only, new_pack
+from aiwg_omp.receipts.folders import ABOUT, record_folder
+from aiwg_omp.receipts.journal import Claims, journal_bytes, journal_path
 from aiwg_omp.receipts.ledger import read_state, write_state
-from aiwg_omp.receipts.manifest import Receipt, with_entries
 from aiwg_omp.system.files import replace_file, replace_user_file
 from aiwg_omp.system.progress import tracked
 
@@ -32,45 +32,44 @@ def apply(plan: Plan, ledger: str) -> Plan:
     survey, scope = plan.survey, plan.scope
     changing = [step for step in plan.steps if step.changes]
     edits = host_edits(plan)
-    touched = {step.path for step in changing} | survey.claims.keys() | set(survey.debris)
-    journal = f"{scope.home}/{JOURNAL}"
-    _check_writable(scope, [journal, *touched])
+    journal, record = journal_path(scope), f"{record_folder(scope)}/{ABOUT}"
+    touched = {*(step.path for step in changing), *survey.claims, *survey.debris, record}
+    _check_writable(scope, [journal, *(plan.observer.entry(path).host for path in touched)])
     if plan.config and not is_unchanged(scope, plan.config):
         raise changed_just_now(scope.show(plan.config.path))
 
-    for location, content in plan.copies.items():
-        replace_user_file(location, content, sync=True)
-    spared = _folders_to_spare(survey, ledger)
-    write_state(ledger, busy=True, empty_folders=spared)
-    writer = Writer(survey, spared)
-    for path in survey.debris:
-        os.unlink(scope.locate(path))
-    writer.make_folder_for(journal)
-    replace_file(scope.locate(journal), journal_bytes(_claims(survey, changing)), sync=True)
-    # A new config goes first, so that no receipt stands without one. A changed one goes last, so
-    # that a rerun of the command starts from the same choices.
-    if plan.config and plan.config.before is None:
-        _save_config(writer, plan.config)
-
-    steps = {step.path: step for step in plan.steps}
-    with keeping_bases(ledger) as keep_base:
-        _apply_steps(plan, steps, writer, keep_base)
-        for edit in edits:
-            if not writer.edit(edit):
-                steps |= {path: kept_late(steps[path]) for path in edit.parts}
+    with new_pack(ledger) as pack:
+        steps = _render_into(pack, plan)
+        for location, content in plan.copies.items():
+            replace_user_file(location, content, sync=True)
+        spared = _folders_to_spare(survey, ledger)
+        write_state(ledger, busy=True, empty_folders=spared)
+        writer = Writer(survey, spared)
+        for path in survey.debris:
+            os.unlink(scope.locate(path))
+        writer.make_folder_for(journal)
+        replace_file(scope.locate(journal), journal_bytes(_claims(survey, changing)), sync=True)
+        # A new config goes first, so that no receipt stands without one. A changed one goes last,
+        # so that a rerun of the command starts from the same choices.
+        if plan.config and plan.config.before is None:
+            _save_config(writer, plan.config)
+        _write_files(plan, steps, writer, pack)
+    for edit in edits:
+        if not writer.edit(edit):
+            steps |= {path: kept_late(steps[path]) for path in edit.parts}
     if plan.final:
         steps = {path: letting_go(step) for path, step in steps.items()}
-    _save_receipts(survey, steps)
+    plan = plan._replace(steps=tuple(steps.values()))
+    save_receipts(plan, writer)
 
     writer.prune(touched)
     os.unlink(scope.locate(journal))
     if plan.config and plan.config.before is not None:
         _save_config(writer, plan.config)
     writer.prune([journal, *(f"{folder}/" for folder in scope.folders.values() if plan.final)])
-    if plan.final:
-        forget_bases(ledger)
+    keep_only({receipt["hash"] for receipt in plan.receipts_after.values()}, ledger)
     write_state(ledger, busy=False, empty_folders=spared)
-    return plan._replace(steps=tuple(steps.values()))
+    return plan
 
 
 def _save_config(writer: Writer, edit: Edit) -> None:
@@ -78,53 +77,48 @@ def _save_config(writer: Writer, edit: Edit) -> None:
         raise changed_just_now(writer.scope.show(edit.path))
 
 
-def _apply_steps(
-    plan: Plan, steps: dict[str, Step], writer: Writer, keep_base: Callable[[str, bytes], object]
-) -> None:
-    skills = plan.scope.folders["skill"]
+def _render_into(pack: Pack, plan: Plan) -> dict[str, Step]:
+    """Make all bytes before the journal is written, so that a failed render changes nothing.
+
+    They wait in the pack of merge bases, and not in memory. Returns the steps by path.
+    """
+    steps = {step.path: step for step in plan.steps}
+    for step in plan.steps:
+        is_due = step.changes or step.path in plan.survey.claims
+        if not (is_due and step.wanted and step.after) or plan.observer.entry(step.path).is_private:
+            continue
+        if step.after["hash"] == step.wanted.receipt["hash"]:
+            content = step.wanted.content()
+            pack.put(step.after["hash"], content)
+            steps[step.path] = step._replace(after=with_lf_hash(step.after, content))
+    pack.flush()
+    return steps
+
+
+def _write_files(plan: Plan, steps: dict[str, Step], writer: Writer, pack: Pack) -> None:
+    skills = plan.scope.folders[SKILL.name]
     # Deletions make room first, and a SKILL.md decides for its support files.
     queue = sorted(
-        (step for step in plan.steps if step.changes or step.path in plan.survey.claims),
-        key=lambda step: (step.action != Action.DELETE, not step.path.endswith("/SKILL.md")),
+        (step for step in steps.values() if step.changes or step.path in plan.survey.claims),
+        key=lambda step: (step.action != Action.DELETE, not step.path.endswith(SKILL.main_file)),
     )
     for step in tracked(queue, "writing"):
         step = follow_skill(step, steps.get(skill_file_of(step.path, skills) or ""))
-        on_its_own = not plan.observer.host_of(step.path)
-        content = None
-        if step.wanted and step.after and step.after["hash"] == step.wanted.receipt["hash"]:
-            content = step.wanted.content()
-            if server_name(plan.scope, step.path) is None:  # an entry may hold a secret
-                keep_base(step.after["hash"], content)
-            step = step._replace(after=with_lf_hash(step.after, content))
-            content = content if step.merged is None else step.merged
-        if on_its_own and step.action in (*WRITES, Action.DELETE) and not writer.put(step, content):
-            step = kept_late(step)
+        if step.action in (*WRITES, Action.DELETE) and not plan.observer.entry(step.path).is_part:
+            content = step.merged
+            if content is None and step.after:
+                content = pack.get(step.after["hash"])
+            if not writer.put(step, content):
+                step = kept_late(step)
         steps[step.path] = step
 
 
-def _claims(survey: Survey, changing: list[Step]) -> dict[str, list[Receipt]]:
+def _claims(survey: Survey, changing: list[Step]) -> Claims:
     """What an earlier interrupted run claimed stays claimed, should this one stop too."""
     claims = {path: list(receipts) for path, receipts in survey.claims.items()}
     for step in changing:
         claims.setdefault(step.path, []).extend(filter(None, (step.before, step.after)))
     return claims
-
-
-def _save_receipts(survey: Survey, steps: dict[str, Step]) -> None:
-    scope = survey.scope
-    changes: dict[str, dict[str, Receipt | None]] = {file: {} for file in survey.conflicted}
-    for path, step in steps.items():
-        if step.after != survey.receipts.get(path):
-            file, name = receipt_place(scope, path)
-            changes.setdefault(file, {})[name] = step.after
-    for file, entries in changes.items():
-        content = with_entries(file, survey.documents.get(file), entries)
-        if content is not None:
-            replace_file(scope.locate(file), content)
-        elif file in survey.documents:
-            # Its folder may have made room for a file.
-            with suppress(FileNotFoundError, NotADirectoryError):
-                os.unlink(scope.locate(file))
 
 
 def _folders_to_spare(survey: Survey, ledger: str) -> tuple[str, ...]:
@@ -141,7 +135,7 @@ def _folders_to_spare(survey: Survey, ledger: str) -> tuple[str, ...]:
 def _check_writable(scope: Scope, paths: Iterable[str]) -> None:
     checked = set()
     for path in paths:
-        folder = os.path.dirname(scope.locate(path.partition("#")[0]))
+        folder = os.path.dirname(scope.locate(path))
         while folder not in checked:
             checked.add(folder)
             if os.access(folder, os.W_OK | os.X_OK):

@@ -19,7 +19,7 @@ def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
         except (AiwgError, OSError):
             if read_state(ledger) == before:
                 raise
-        if plan and plan.idle and read_state(ledger) == before:
+        if plan and not plan.has_work and read_state(ledger) == before:
             return plan
 
     from aiwg_omp.deploy.apply import apply
@@ -29,4 +29,4 @@ def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
         if plan is None or state != before:
             plan = make_plan()
         # A run that was killed before its journal, or after it, may have left an empty folder.
-        return plan if plan.idle and not state.busy else apply(plan, ledger)
+        return apply(plan, ledger) if plan.has_work or state.busy else plan

@@ -12,9 +12,11 @@ from aiwg_omp.system.files import digest
 class Action(StrEnum):
     CREATE = "create"
     UPDATE = "update"
-    RESTORE = "restore"  # the file was gone
+    RECREATE = "restore"  # the file was gone
+    RESTORE = "restore"
     DELETE = "delete"
-    MEND = "mend"  # only the receipt changes
+    RECORD = "mend"  # only the receipt changes
+    MEND = "mend"
     FORGET = "forget"  # the file is gone, and so is the need for it
     KEEP = "keep"  # not ours to touch, and worth a word
     LEAVE = "leave"
@@ -29,7 +31,8 @@ class State(StrEnum):
     BLOCKED = "blocked"
 
 
-WRITES = (Action.CREATE, Action.UPDATE, Action.RESTORE)
+WRITES = (Action.CREATE, Action.UPDATE, Action.RECREATE)
+EDITS = (State.EDITED, State.EDITED_OUTDATED)
 LF_HASH = "lfHash"
 HAS_MODES = os.name != "nt"  # Windows cannot tell whether a source's file is executable
 
@@ -112,7 +115,7 @@ def _cell(
     if found is None:
         if new is None:
             return Action.FORGET if recorded else Action.LEAVE, State.OUTDATED, None, ""
-        return Action.RESTORE if recorded else Action.CREATE, State.MISSING, new, ""
+        return Action.RECREATE if recorded else Action.CREATE, State.MISSING, new, ""
     if recorded is None:
         if new is None:
             return Action.LEAVE, State.CURRENT, None, ""
@@ -129,7 +132,7 @@ def _cell(
             return Action.LEAVE, State.CURRENT, recorded, ""
         same_mode = new.get("executable") == recorded.get("executable")
         if same_mode and new["hash"] == recorded["hash"]:
-            return Action.MEND, State.OUTDATED, new, ""
+            return Action.RECORD, State.OUTDATED, new, ""
         if same_mode and found.matches(new):  # git converted the source as well
             return Action.LEAVE, State.CURRENT, recorded, ""
         return Action.UPDATE, State.OUTDATED, new, ""
@@ -138,7 +141,7 @@ def _cell(
     if new is None:
         return Action.KEEP, State.EDITED, recorded, f"{edited}, and no longer wanted"
     if found.matches(new):
-        return Action.MEND, State.OUTDATED, new, ""
+        return Action.RECORD, State.OUTDATED, new, ""
     if new["hash"] == recorded["hash"]:
         return Action.KEEP, State.EDITED, recorded, edited
     return Action.KEEP, State.EDITED_OUTDATED, recorded, f"{edited}, and an update waits"

@@ -3,14 +3,25 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.deploy.entries.block import placement, placement_in, with_block, without_block
-from aiwg_omp.deploy.entries.paths import CONTEXT, WORKSPACE, mcp_path, server_name
+from aiwg_omp.deploy.found.model import FOLDER, Survey
 from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.survey import FOLDER, Survey
-from aiwg_omp.deploy.ownership import WRITES, Action, Found, State, Step, Wanted, leave, plan_steps
+from aiwg_omp.deploy.found.spelling import spelled_as_on_disk
+from aiwg_omp.deploy.ownership import (
+    EDITS,
+    WRITES,
+    Action,
+    Found,
+    State,
+    Step,
+    Wanted,
+    leave,
+    plan_steps,
+    skill_file_of,
+)
 from aiwg_omp.diagnostics import Diagnostic, severity
+from aiwg_omp.omp.kinds import KINDS, SKILL
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.manifest import conflict_sides
+from aiwg_omp.receipts.manifest import Receipt, conflict_sides
 
 
 class Edit(NamedTuple):
@@ -20,6 +31,7 @@ class Edit(NamedTuple):
     before: bytes | None
     after: bytes | None
     parts: tuple[str, ...] = ()  # the steps that it carries out
+    is_private: bool = False  # if the file is new, only its user may read it
 
 
 class Plan(NamedTuple):
@@ -50,6 +62,32 @@ class Plan(NamedTuple):
         return not (pending or any(step.changes for step in self.steps))
 
     @property
+    def receipts_after(self) -> dict[str, Receipt]:
+        """A doubtful receipt without a step was judged a copy."""
+        survey = self.survey
+        receipts = {p: r for p, r in survey.receipts.items() if p not in survey.doubtful}
+        steps = {step.path: step.after for step in self.steps}
+        return {path: receipt for path, receipt in {**receipts, **steps}.items() if receipt}
+
+    @property
+    def keeps_record(self) -> bool:
+        """Only a plan that judged every file can start the record of folders for old receipts."""
+        survey = self.survey
+        if not survey.predates_record:
+            return True
+        return survey.deployed - survey.doubtful <= {step.path for step in self.steps}
+
+    @property
+    def has_work(self) -> bool:
+        """Unlike `idle`, this counts the record of folders, which changes nothing for OMP."""
+        survey = self.survey
+        if not self.idle:
+            return True
+        if survey.predates_record:
+            return self.keeps_record
+        return survey.marks != survey.marks_for(survey.receipts.items())
+
+    @property
     def failed(self) -> bool:
         return any(severity(diagnostic) == "error" for diagnostic in self.diagnostics)
 
@@ -67,102 +105,100 @@ def steps_for(
     Paths in `held` stay as they are. `shadows` are names that the operator's files have.
     """
     survey = observer.survey
-    paths = {*wanted, *among}
-    # Whatever else an interrupted run claimed still needs its receipt settled.
+    skills = survey.scope.folders[SKILL.name]
+    # A doubtful skill is ours only if the choices ask for it.
+    spared = {
+        path for path in survey.doubtful if (skill_file_of(path, skills) or path) not in wanted
+    }
+    paths = {*wanted, *among} - spared.difference(held)
+    # Whatever else an interrupted run claimed still needs its true receipt saved.
     held = {*held, *(survey.claims.keys() - paths)}
     recorded, found = observer.observe(paths | survey.claims.keys())
 
     def decide_all() -> dict[str, Step]:
-        steps = plan_steps(wanted, recorded, found, survey.scope.folders["skill"])
+        steps = plan_steps(wanted, recorded, found, skills)
         return steps | {path: leave(steps[path]) for path in held if path in steps}
 
     steps = decide_all()
     if any(step.action in WRITES or step.action == Action.KEEP for step in steps.values()):
         leaving = {path for path, step in steps.items() if step.action == Action.DELETE}
+        absent = [path for path in wanted if path not in found and not observer.entry(path).is_part]
+        if respelled := spelled_as_on_disk(observer, absent, leaving):
+            wanted = {respelled.get(path, path): each for path, each in wanted.items()}
+            return steps_for(observer, wanted, among, held=held, shadows=shadows)
         # A folder in place of an unwanted file means that the file is gone.
         folders = [path for path in steps if survey.disk.get(path) == FOLDER and path not in held]
         cleared = [f for f in folders if f not in wanted or observer.empties(f, leaving)]
-        absent = [path for path in wanted if path not in found and not observer.host_of(path)]
         obstacles = {path: shadows[path] for path in absent if path in shadows}
         obstacles |= observer.obstacles(absent, leaving)
         if obstacles or cleared:
             found = {path: found[path] for path in found if path not in cleared} | obstacles
             steps = decide_all()
-
-    if workspace := steps.get(WORKSPACE):
-        steps[WORKSPACE] = _created_once(workspace)
-    return tuple(steps.values())
+    return tuple(_as_its_type_allows(observer, step) for step in steps.values())
 
 
-def _created_once(step: Step) -> Step:
-    """WORKSPACE.md is meant to be edited."""
-    if step.action in (Action.KEEP, Action.UPDATE, Action.MEND):
+def _as_its_type_allows(observer: Observer, step: Step) -> Step:
+    if step.action == Action.LEAVE:
+        return step
+    entry = observer.entry(step.path)
+    if entry.is_starter and step.action in (Action.KEEP, Action.UPDATE, Action.RECORD):
         return leave(step)
+    if step.before and step.wanted and (owner := entry.taken_by(step.before, step.wanted.receipt)):
+        reason = f"it belongs to {owner}"
+        found = Found("", (), reason)
+        return Step(
+            step.path,
+            Action.KEEP,
+            State.BLOCKED,
+            step.before,
+            step.before,
+            found,
+            step.wanted,
+            reason,
+        )
     return step
 
 
 def letting_go(step: Step) -> Step:
-    """When the whole deployment ends, what stays behind becomes the operator's."""
+    """When the whole deployment ends, what is kept becomes the operator's."""
     reason = step.reason.removesuffix(", and no longer wanted")
     return step._replace(after=None, reason=reason)
 
 
 def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
-    """Add to a receipt what was put around the block or entry to make room for it."""
-    survey = observer.survey
-    if path == CONTEXT:
-        recorded, found = observer.observe([path])
-        placed = path in recorded and path in found
-        extra = placement_in(recorded[path]) if placed else placement(observer.host(path))
-    else:
-        from aiwg_omp.deploy.entries.server import addition
-
-        observer.content(path)  # refuses a damaged file
-        recorded, _ = observer.observe(server_paths(survey))
-        host = observer.host(mcp_path(survey.scope))
-        known = [receipt.get("added") for receipt in recorded.values()]
-        added = known[0] if known and host is not None else addition(host)
-        extra = {"added": added} if added else {}
-    return wanted._replace(receipt={**wanted.receipt, **extra})
+    """Add to a receipt what is put around the entry to make room for it in its file."""
+    entry = observer.entry(path)
+    in_same_file = [p for p in observer.survey.paths if p.startswith(entry.host)]
+    recorded, _ = observer.observe(p for p in in_same_file if observer.entry(p).host == entry.host)
+    placement = entry.placement(observer.host(entry.host), list(recorded.values()))
+    return wanted._replace(receipt={**wanted.receipt, **placement})
 
 
 def server_paths(survey: Survey) -> set[str]:
-    return {
-        path for path in survey.paths if "#" in path and server_name(survey.scope, path) is not None
-    }
+    return survey.injected
 
 
 def host_edits(plan: Plan) -> list[Edit]:
-    """The steps on the block and on server entries, as changes to the files that hold them."""
-    observer, scope = plan.observer, plan.scope
-    by_host: dict[str, list[Step]] = {}
-    for step in plan.steps:
-        if step.action in (*WRITES, Action.DELETE) and (host := observer.host_of(step.path)):
-            by_host.setdefault(host, []).append(step)
-
-    edits = []
-    for host, steps in by_host.items():
-        before, first = observer.host(host), steps[0]
-        receipt = first.after or first.before or {}
-        if host != CONTEXT:
-            from aiwg_omp.deploy.entries.server import with_servers
-
-            changes = {
-                server_name(scope, step.path) or "": step.wanted.content() if step.wanted else None
-                for step in steps
-            }
-            after = with_servers(before, changes, receipt.get("added"))
-        elif first.wanted:
-            after = with_block(before, first.merged or first.wanted.content())
-        else:
-            after = without_block(before or b"", receipt)
-        edits.append(Edit(host, before, after, tuple(step.path for step in steps)))
-    return edits
+    """The steps on parts of files, as changes to the files that hold them."""
+    observer = plan.observer
+    edits: dict[str, Edit] = {}
+    changing = (step for step in plan.steps if step.action in (*WRITES, Action.DELETE))
+    # Removals come last, so that a file does not go with its last entry while it gets another.
+    for step in sorted(changing, key=lambda step: step.action == Action.DELETE):
+        entry = observer.entry(step.path)
+        if not entry.is_part:
+            continue
+        before = observer.host(entry.host)
+        edit = edits.get(entry.host) or Edit(entry.host, before, before, (), entry.is_private)
+        content = (step.merged or step.wanted.content()) if step.wanted else None
+        after = entry.write(edit.after, content, step.after or step.before or {})
+        edits[entry.host] = edit._replace(after=after, parts=(*edit.parts, step.path))
+    return list(edits.values())
 
 
 def git_conflicts(observer: Observer, steps: Iterable[Step]) -> list[Diagnostic]:
     """Git's markers are no edit that anyone meant, and OMP would load them."""
-    edited = (step for step in steps if step.state in (State.EDITED, State.EDITED_OUTDATED))
+    edited = (step for step in steps if step.state in EDITS)
     return [
         Diagnostic("git-conflict", observer.survey.scope.show(step.path))
         for step in edited
@@ -189,7 +225,9 @@ def news_in(plan: Plan) -> tuple[Diagnostic, ...]:
     def is_news(diagnostic: Diagnostic) -> bool:
         kind, _, name = diagnostic.subject.partition("/")
         place = f"{plan.scope.folders.get(kind)}/{name}"
-        paths = known.intersection((place, f"{place}.md", f"{place}/SKILL.md"))
+        paths = (
+            known.intersection((place, place + KINDS[kind].main_file)) if kind in KINDS else set()
+        )
         return bool(paths & changed) or not paths
 
     return tuple(each for each in plan.diagnostics if severity(each) == "error" or is_news(each))

@@ -15,7 +15,7 @@ def plan_removal(scope: Scope) -> Plan:
     content = observer.host(path)
     if content is not None and is_untouched(content):
         return Plan(observer, steps, Edit(path, content, None), final=True)
-    notes = [
-        f"{scope.show(path)} stays, as it was edited; `aiwg refresh` would deploy it again"
-    ] * (path in observer.survey.disk)
-    return Plan(observer, steps, notes=tuple(notes), final=True)
+    if path not in observer.survey.disk:
+        return Plan(observer, steps, final=True)
+    note = f"{scope.show(path)} stays, as it was edited; `aiwg refresh` would deploy it again"
+    return Plan(observer, steps, notes=(note,), final=True)

@@ -6,12 +6,13 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
-from aiwg_omp.deploy.entries.paths import mcp_path
-from aiwg_omp.deploy.found.survey import FOLDER, Survey
+from aiwg_omp.deploy.found.model import FOLDER, Survey
+from aiwg_omp.deploy.found.observe import fold
 from aiwg_omp.deploy.ownership import Step
 from aiwg_omp.deploy.plan import Edit
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.folders import record_folder
 from aiwg_omp.receipts.manifest import MANIFEST
 from aiwg_omp.system.files import (
     digest,
@@ -49,13 +50,27 @@ class Writer:
         self._present = {path for path, kind in survey.disk.items() if kind == FOLDER}
         # The survey follows no link, so nothing that it saw lies outside the managed folders.
         own = folders_above(self.scope, [f"{folder}/" for folder in self.scope.folders.values()])
+        own.add(record_folder(self.scope))
         self._removable = (self._present | own).difference(spared)
+        self._spellings = {fold(folder): folder for folder in self._present}
 
     def make_folder_for(self, path: str) -> None:
         folder = path.rpartition("/")[0]
         if folder and folder not in self._present:
+            self._remove_old_spellings(path)
             os.makedirs(self.scope.locate(folder), exist_ok=True)
             self._present.add(folder)
+
+    def _remove_old_spellings(self, path: str) -> None:
+        """On a disk that ignores case, an emptied folder would keep its old name."""
+        for folder in sorted(folders_above(self.scope, [path]) - self._present):
+            old, location = self._spellings.pop(fold(folder), None), self.scope.locate(folder)
+            if (
+                old
+                and os.path.isdir(location)
+                and os.path.samefile(location, self.scope.locate(old))
+            ):
+                _remove_emptied(location)
 
     def put(self, step: Step, content: bytes | None) -> bool:
         """Write or delete one file; False if it is no longer what the plan found."""
@@ -94,7 +109,7 @@ class Writer:
         if edit.after is None:
             os.unlink(location)
         elif edit.before is None:
-            mode = 0o600 if edit.path == mcp_path(self.scope) else 0o666
+            mode = 0o600 if edit.is_private else 0o666
             replace_file(location, edit.after, mode=mode)
         else:
             mode = stat.S_IMODE(os.stat(location).st_mode)
@@ -112,7 +127,7 @@ class Writer:
 
 
 def _remove_emptied(folder: str) -> bool:
-    """A source turned this folder into a file; only our receipts may be left in it."""
+    """Remove a folder whose name is needed, unless more than receipt files are left in it."""
     tree = list(os.walk(folder, topdown=False))
     if any(name != MANIFEST for _, _, names in tree for name in names):
         return False

@@ -1,1 +1,1 @@
-"""Proof of what was written: manifests, the intent journal, merge bases and the lock."""
+"""Proof of what was written: receipts, their folders, the journal, merge bases and the lock."""

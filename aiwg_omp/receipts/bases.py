@@ -1,12 +1,13 @@
 """Merge bases: the bytes that each run wrote, found again by their digest.
 
-A run appends to one pack, since a file per base would double its writes. A pack is a series of
+A run writes one pack, since a file per base would double its writes. A pack is a series of
 `<digest> <length>\\n<bytes>` records.
 """
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from typing import BinaryIO
 
 from aiwg_omp.receipts.ledger import all_ledgers
 from aiwg_omp.system.files import digest
@@ -14,14 +15,44 @@ from aiwg_omp.system.files import digest
 SUFFIX = ".bases"
 
 
+class Pack:
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        self._size = os.fstat(file.fileno()).st_size
+        self.places: dict[str, tuple[int, int]] = {}  # offset and length, by digest
+        self.is_torn = False  # a killed run left its last record unfinished
+        while line := file.readline(200):
+            key, _, length = line.decode(errors="replace").strip().partition(" ")
+            if not length.isdecimal() or file.tell() + int(length) > self._size:
+                self.is_torn = True
+                break
+            self.places[key] = (file.tell(), int(length))
+            file.seek(int(length), os.SEEK_CUR)
+
+    def put(self, key: str, content: bytes) -> None:
+        if key not in self.places:
+            header = b"%s %d\n" % (key.encode(), len(content))
+            self._file.write(header + content)
+            self.places[key] = (self._size + len(header), len(content))
+            self._size += len(header) + len(content)
+
+    def flush(self) -> None:
+        self._file.flush()
+
+    def get(self, key: str) -> bytes:
+        """Only after the last `put`."""
+        offset, length = self.places[key]
+        self._file.seek(offset)
+        return self._file.read(length)
+
+
 @contextmanager
-def keeping_bases(ledger: str) -> Iterator[Callable[[str, bytes], object]]:
+def new_pack(ledger: str) -> Iterator[Pack]:
     path = os.path.join(ledger, os.urandom(8).hex() + SUFFIX)
-    # Unbuffered, so that a base is stored before the file that needs it is written.
-    with open(path, "xb", buffering=0) as pack:
-        yield lambda key, content: pack.write(b"%s %d\n%s" % (key.encode(), len(content), content))
-        is_empty = pack.tell() == 0
-    if is_empty:
+    with open(path, "x+b") as file:
+        pack = Pack(file)
+        yield pack
+    if not pack.places:
         os.unlink(path)
 
 
@@ -30,27 +61,41 @@ def find_base(wanted: str, ledger: str) -> bytes | None:
     with suppress(FileNotFoundError):
         others = sorted(entry.path for entry in os.scandir(all_ledgers()) if entry.is_dir())
         for folder in sorted(others, key=lambda folder: folder != ledger):
-            for pack in _packs(folder):
-                if (content := _search(pack, wanted)) is not None:
-                    return content
+            for path in _packs(folder):
+                with suppress(OSError), open(path, "rb") as file:
+                    pack = Pack(file)
+                    if wanted in pack.places and digest(content := pack.get(wanted)) == wanted:
+                        return content
     return None
 
 
-def forget_bases(ledger: str) -> None:
-    for pack in _packs(ledger):
-        os.unlink(pack)
+def stored_digests(ledger: str) -> set[str]:
+    digests: set[str] = set()
+    for path in _packs(ledger):
+        with suppress(OSError), open(path, "rb") as file:
+            digests.update(Pack(file).places)
+    return digests
+
+
+def keep_only(needed: Collection[str], ledger: str) -> None:
+    """Drop all other bases. A pack is deleted only after its needed bases are in a new one."""
+    unseen = set(needed)
+    for path in _packs(ledger):
+        with open(path, "rb") as file:
+            old = Pack(file)
+            staying = [key for key in old.places if key in unseen]
+            unseen.difference_update(staying)
+            if staying and len(staying) == len(old.places) and not old.is_torn:
+                continue
+            if staying:
+                with new_pack(ledger) as new:
+                    for key in staying:
+                        new.put(key, old.get(key))
+        os.unlink(path)
 
 
 def _packs(folder: str) -> list[str]:
-    return [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(SUFFIX)]
-
-
-def _search(path: str, wanted: str) -> bytes | None:
-    with suppress(OSError, ValueError), open(path, "rb") as pack:  # a killed run leaves a torn end
-        while line := pack.readline(200):
-            key, length = line.decode().split()
-            if key != wanted:
-                pack.seek(abs(int(length)), os.SEEK_CUR)
-            elif digest(content := pack.read(int(length))) == wanted:
-                return content
-    return None
+    try:
+        return [os.path.join(folder, name) for name in os.listdir(folder) if name.endswith(SUFFIX)]
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
+        return []

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 
+from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt, checked_receipt, damaged
 
 JOURNAL = ".aiwg-journal.json"
@@ -10,6 +11,10 @@ JOURNAL_VERSION = 1
 
 # For each path, the receipts that may describe it. The one that fits the disk is the true one.
 Claims = Mapping[str, Sequence[Receipt]]
+
+
+def journal_path(scope: Scope) -> str:
+    return f"{scope.home}/{JOURNAL}"
 
 
 def journal_bytes(claims: Claims) -> bytes:

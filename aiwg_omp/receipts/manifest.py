@@ -1,4 +1,7 @@
-"""Receipt files in AIWG's formats. In memory, a receipt is a mapping that always has `hash`."""
+"""Receipt files in AIWG's formats: a manifest for each folder, and one file for MCP servers.
+
+A receipt is what such a file says about one entry. In memory it always has `hash`.
+"""
 
 import json
 import re
@@ -14,10 +17,19 @@ MCP_SCHEMA = "aiwg.omp-mcp-ownership.v1"
 PROVIDER = "omp"
 BLOCK = "managed-block"
 # Keys that describe only our entries, and go with the last. `ruleSources` comes from AIWG.
-_OUR_KEYS = {"managed": {"ruleSources"}, "servers": {"schema", "added"}}
+_OUR_KEYS = {"managed": {"ruleSources"}, "servers": {"schema", "added", "owners"}}
 
 Receipt = Mapping[str, Any]
 Json = dict[str, Any]
+
+
+def owner_of(receipt: Receipt) -> str:
+    """Its bundle. Empty for what aiwg itself brings, and for a server of `aiwg mcp`."""
+    return str(receipt.get("bundle", ""))
+
+
+def is_receipt_file(path: str, omp_folder: str) -> bool:
+    return path.endswith(f"/{MANIFEST}") or path == f"{omp_folder}/{MCP_RECEIPTS}"
 
 
 def damaged(shown: str, cause: str) -> AiwgError:
@@ -42,6 +54,8 @@ def parse_receipt_file(content: bytes, shown: str) -> Json:
         raise damaged(shown, f"no `{key}` object")
     if key == "servers" and document.get("schema") != MCP_SCHEMA:
         raise damaged(shown, f"the schema is not {MCP_SCHEMA}")
+    if key == "servers" and not isinstance(document.get("owners", {}), dict):
+        raise damaged(shown, "`owners` is not an object")
     return document
 
 
@@ -57,13 +71,21 @@ def conflict_sides(content: bytes) -> list[bytes]:
     return [re.sub(hunk, side, content) for side in (rb"\1", rb"\2")]
 
 
+def joined(first: Json | None, second: Json) -> Json:
+    """Both sides of a git conflict as one receipt file."""
+    if first is None:
+        return second
+    both = {**first, **second}
+    for key in ("managed", "servers", "owners"):
+        if isinstance(first.get(key), dict) and isinstance(second.get(key), dict):
+            both[key] = first[key] | second[key]
+    return both
+
+
 def read_entries(document: Json, shown: str, tag: str) -> dict[str, Receipt | None]:
     """By name. None stands for another provider's or profile's entry."""
     if _section(shown) == "servers":
-        if not all(isinstance(value, str) for value in document["servers"].values()):
-            raise damaged(shown, "a server's digest is not a string")
-        extra = {"added": document["added"]} if "added" in document else {}
-        return {name: {"hash": f"sha256:{d}", **extra} for name, d in document["servers"].items()}
+        return {name: _server_receipt(document, name, shown) for name in document["servers"]}
     entries: dict[str, Receipt | None] = {}
     for name, entry in document["managed"].items():
         if not isinstance(entry, dict):
@@ -75,6 +97,17 @@ def read_entries(document: Json, shown: str, tag: str) -> dict[str, Receipt | No
             entry = {("hash" if key == "blockHash" else key): entry[key] for key in entry}
         entries[name] = checked_receipt(entry, name, shown)
     return entries
+
+
+def _server_receipt(document: Json, name: str, shown: str) -> Receipt:
+    if not isinstance(document["servers"][name], str):
+        raise damaged(shown, "a server's digest is not a string")
+    receipt = {"hash": f"sha256:{document['servers'][name]}"}
+    if "added" in document:
+        receipt["added"] = document["added"]
+    if name in document.get("owners", ()):
+        receipt["bundle"] = document["owners"][name]
+    return checked_receipt(receipt, name, shown)
 
 
 def checked_receipt(entry: object, name: str, shown: str) -> Receipt:
@@ -90,24 +123,45 @@ def with_entries(
 ) -> bytes | None:
     """The receipt file after `changes`; None when nothing of anyone's is left in it."""
     key = _section(path)
-    ours = {"schema": MCP_SCHEMA} if key == "servers" else {}
-    document = {**ours, **(document or {})}
-    entries = dict(document.get(key, ()))
+    if key == "servers":
+        document = _with_servers(document or {}, changes)
+    else:
+        document = _with_files(document or {}, changes)
+    if not document[key] and document.keys() <= {key, *_OUR_KEYS[key]}:
+        return None
+    text = json.dumps(document, indent=2, ensure_ascii=False)
+    return text.encode(errors="backslashreplace") + b"\n"
+
+
+def _with_servers(document: Json, changes: Mapping[str, Receipt | None]) -> Json:
+    document = {"schema": MCP_SCHEMA, **document}
+    servers, owners = dict(document.get("servers", ())), dict(document.pop("owners", ()))
+    for name, receipt in changes.items():
+        servers.pop(name, None)
+        owners.pop(name, None)
+        if receipt is None:
+            continue
+        servers[name] = receipt["hash"].removeprefix("sha256:")
+        if owner := owner_of(receipt):
+            owners[name] = owner
+        if "added" in receipt:
+            document["added"] = receipt["added"]
+    document["servers"] = dict(sorted(servers.items()))
+    if owners:
+        document["owners"] = dict(sorted(owners.items()))
+    return document
+
+
+def _with_files(document: Json, changes: Mapping[str, Receipt | None]) -> Json:
+    entries = dict(document.get("managed", ()))
     for name, receipt in changes.items():
         if receipt is None:
             entries.pop(name, None)
-        elif key == "servers":
-            entries[name] = receipt["hash"].removeprefix("sha256:")
-            document |= {"added": receipt["added"]} if "added" in receipt else {}
         elif receipt.get("transformation") == BLOCK:
             entries[name] = {("blockHash" if k == "hash" else k): receipt[k] for k in receipt}
         else:
             entries[name] = receipt
-    if not entries and document.keys() <= {key, *_OUR_KEYS[key]}:
-        return None
-    document[key] = dict(sorted(entries.items())) if ours else _ours_sorted(entries)
-    text = json.dumps(document, indent=2, ensure_ascii=False)
-    return text.encode(errors="backslashreplace") + b"\n"
+    return {**document, "managed": _ours_sorted(entries)}
 
 
 def _ours_sorted(entries: Json) -> Json:

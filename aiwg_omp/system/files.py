@@ -71,6 +71,11 @@ def replace_file(
         raise
 
 
+def create_empty(path: str) -> None:
+    """Exclusive creation never follows a link."""
+    os.close(os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
+
+
 def replace_user_file(path: str, *chunks: bytes, sync: bool = False) -> None:
     """Write in one of the user's folders, where no lock keeps other runs away."""
     os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)

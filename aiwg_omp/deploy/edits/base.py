@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from aiwg_omp.deploy.entries.block import split_block
-from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.deploy.entries.table import entry_at
 from aiwg_omp.deploy.ownership import Step, found_as
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.bases import find_base
 from aiwg_omp.receipts.ledger import ledger_of
+from aiwg_omp.system.git import committed_versions
 
 
 def base_of(scope: Scope, step: Step) -> bytes | None:
@@ -28,10 +28,9 @@ def _candidates(scope: Scope, step: Step, recorded: str) -> Iterator[bytes]:
         yield step.wanted.content()
     if (stored := find_base(recorded, ledger_of(scope.locate(scope.home)))) is not None:
         yield stored
-    from aiwg_omp.system.git import committed_versions
-
-    for content in committed_versions(f"./{step.path}", "-C", scope.base):
+    entry = entry_at(scope, step.path)
+    for content in committed_versions(f"./{entry.host}", "-C", scope.base):
         with suppress(AiwgError):  # a commit with damaged markers
-            yield (split_block(content)[1] or b"") if step.path == CONTEXT else content
+            yield entry.read(content) or b""
     if step.wanted and step.wanted.history:
         yield from step.wanted.history()

@@ -2,12 +2,12 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
 from aiwg_omp.deploy.edits.base import base_of
-from aiwg_omp.deploy.entries.block import split_block
-from aiwg_omp.deploy.entries.paths import CONTEXT, WORKSPACE
+from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of
@@ -15,6 +15,7 @@ from aiwg_omp.deploy.plan import Plan, steps_for
 from aiwg_omp.deploy.writer import changed_just_now
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import data_folder, digest, is_within, read_if_present, short_key
 from aiwg_omp.system.git import GitFailed, run_git
@@ -36,8 +37,11 @@ def steps_named(plan: Plan, typed: Sequence[str]) -> list[Step]:
         for path in map(os.path.abspath, (os.path.expanduser(text), scope.locate(text))):
             place = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
             if steps := [step for step in plan.steps if is_within(places[step.path], place)]:
-                # WORKSPACE.md is meant to be edited, so no folder stands for it.
-                named |= {s.path: s for s in steps if s.path != WORKSPACE or len(steps) == 1}
+                if len(steps) > 1:  # a starter is meant to be edited, so no folder stands for it
+                    steps = [
+                        step for step in steps if not plan.observer.entry(step.path).is_starter
+                    ]
+                named |= {step.path: step for step in steps}
                 break
         else:
             known = [scope.show(step.path) for step in plan.steps]
@@ -47,7 +51,7 @@ def steps_named(plan: Plan, typed: Sequence[str]) -> list[Step]:
 
 def plan_restore(plan: Plan, typed: Sequence[str]) -> Plan:
     steps = {step.path: step for step in plan.steps}
-    skills = plan.scope.folders["skill"]
+    skills = plan.scope.folders[SKILL.name]
     restored = {step.path: _restored(plan, step) for step in steps_named(plan, typed)}
     others = {path for path in steps.keys() - restored if steps[path].state == State.BLOCKED}
     for path, step in steps.items():
@@ -112,10 +116,15 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
             key = short_key(digest(base) + digest(ours) + digest(theirs))
             copy = os.path.join(data_folder(), "conflicts", key, os.path.basename(step.path))
             draft = read_if_present(copy)
-            if not draft or (resolved := _resolution(step.path, draft)) is None:
-                copies |= {} if draft else {copy: content}
+            if (
+                not draft
+                or (resolved := _resolution(plan.observer.entry(step.path), draft)) is None
+            ):
+                if draft:
+                    drafts.append(f"the copy of {shown} is not fully resolved yet")
+                else:
+                    copies[copy] = content
                 problems.append(Diagnostic("merge-conflict", shown, f"the copy is {copy}"))
-                drafts += [f"the copy of {shown} is not fully resolved yet"] * bool(draft)
                 continue
             content = resolved
         after = step.wanted.receipt
@@ -131,22 +140,20 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
     )
 
 
-def _resolution(path: str, draft: bytes) -> bytes | None:
+def _resolution(entry: Entry, draft: bytes) -> bytes | None:
     """None while the operator's copy of a conflict is not ready to go live."""
     if _MARKER.search(draft):
         return None
-    if path != CONTEXT:
+    if not entry.is_part:
         return draft
-    with suppress(AiwgError):  # damaged markers
-        if split_block(draft)[1] == draft.strip():
+    with suppress(AiwgError):  # a part must still read as exactly one part
+        if entry.read(draft) == draft.strip():
             return draft.strip()
     return None
 
 
 def _merge(base: bytes, ours: bytes, theirs: bytes, favour: str | None) -> tuple[bytes, bool]:
     """The result has the line endings of the operator's file."""
-    import tempfile
-
     with tempfile.TemporaryDirectory() as folder:
         sides = {"yours": ours, "deployed": base, "update": theirs}
         for name, content in sides.items():
@@ -168,21 +175,23 @@ def _only(plan: Plan, chosen: Sequence[Step]) -> Plan:
     copies, notes = {}, []
     for step in chosen:
         is_ours = step.found and step.before and step.found.matches(step.before)
-        if step.found and not is_ours and step.action != Action.MEND:
+        if step.found and not is_ours and step.action != Action.RECORD:
             content = plan.observer.content(step.path) or b""
             if digest(content) != step.found.digest:
                 raise changed_just_now(plan.scope.show(step.path))
-            content = plan.observer.host(CONTEXT) or b"" if step.path == CONTEXT else content
+            entry = plan.observer.entry(step.path)
+            if entry.is_part:
+                content = plan.observer.host(entry.host) or b""
             folder = f"{os.path.basename(plan.scope.base)}-{digest(content)[-12:]}"
-            copy = os.path.join(data_folder(), "saved", folder, os.path.basename(step.path))
+            copy = os.path.join(data_folder(), "saved", folder, os.path.basename(entry.host))
             copies[copy] = content
             notes.append(f"your version of {plan.scope.show(step.path)} goes to {copy}")
     errors = (each for each in plan.diagnostics if severity(each) == "error")
-    mended = {plan.scope.show(path) for path in by_path}
+    replaced = {plan.scope.show(path) for path in by_path}
     return plan._replace(
         steps=tuple(by_path.get(step.path) or leave(step, step.state) for step in plan.steps),
         config=None,
-        diagnostics=tuple(each for each in errors if each.subject not in mended),
+        diagnostics=tuple(each for each in errors if each.subject not in replaced),
         notes=tuple(notes),
         copies=copies,
     )

@@ -1,13 +1,47 @@
 """The marker block in `.omp/AGENTS.md`. Bytes outside it belong to the operator."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
-from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.deploy.entries.entry import Entry
+from aiwg_omp.deploy.entries.paths import CONTEXT, home_manifest
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.system.fences import fences, outside_fences
 
 START = b"<!-- AIWG:omp-bootstrap:start -->"
 END = b"<!-- AIWG:omp-bootstrap:end -->"
+_BOM = b"\xef\xbb\xbf"
+_NAME = "AGENTS.md"  # in the manifest
+
+
+class BlockEntry(Entry):
+    is_part = True
+
+    @staticmethod
+    def can_be_at(scope: Scope, path: str) -> bool:
+        return path == CONTEXT and scope.is_project
+
+    @staticmethod
+    def recorded_as(scope: Scope, receipt_file: str, name: str) -> str | None:
+        is_block = name == _NAME and scope.is_project and receipt_file == home_manifest(scope)
+        return CONTEXT if is_block else None
+
+    @property
+    def receipt_place(self) -> tuple[str, str]:
+        return home_manifest(self.scope), _NAME
+
+    def read(self, host: bytes) -> bytes | None:
+        return split_block(host)[1]
+
+    def write(self, host: bytes | None, content: bytes | None, receipt: Receipt) -> bytes | None:
+        return without_block(host or b"", receipt) if content is None else with_block(host, content)
+
+    def placement(self, host: bytes | None, recorded: Sequence[Receipt]) -> Mapping[str, object]:
+        if recorded and self.read(host or b"") is not None:
+            return placement_in(recorded[0])
+        return placement(host)
 
 
 def block_of(imports: Sequence[str]) -> bytes:
@@ -18,22 +52,50 @@ def split_block(text: bytes) -> tuple[bytes, bytes | None, bytes]:
     """What stands before the block, the block with its markers, and what follows."""
     if b"\0" in text:
         raise AiwgError(f"{CONTEXT}: holds NUL bytes", "save it as UTF-8")
-    starts, ends = text.count(START), text.count(END)
+    starts, ends = _positions(START, text), _positions(END, text)
     if not starts and not ends:
         return text, None, b""
-    start, end = text.find(START), text.find(END)
-    if starts != 1 or ends != 1 or end < start:
-        line = text.count(b"\n", 0, max(text.rfind(START), text.rfind(END))) + 1
+    if len(starts) != 1 or len(ends) != 1 or ends < starts:
+        line = text.count(b"\n", 0, max(starts + ends)) + 1
+        counts = f"{len(starts)} start, {len(ends)} end"
         raise AiwgError(
-            f"{CONTEXT}:{line}: the markers are not one ordered pair ({starts} start, {ends} end)",
+            f"{CONTEXT}:{line}: the markers are not one ordered pair ({counts})",
             f"leave one {START.decode()} followed by one {END.decode()}, or delete both",
         )
-    return text[:start], text[start : end + len(END)], text[end + len(END) :]
+    start, end = starts[0], ends[0] + len(END)
+    return text[:start], text[start:end], text[end:]
+
+
+def _positions(marker: bytes, text: bytes) -> list[int]:
+    """A marker in a code fence, or between backticks, is the operator's example."""
+    unquoted = re.compile(rb"(?<!`)%s|%s(?!`)" % (marker, marker))
+    return [
+        match.start()
+        for start, end in outside_fences(_byte_for_byte(text))
+        for match in unquoted.finditer(text, start, end)
+    ]
+
+
+def _byte_for_byte(text: bytes) -> str:
+    """Text in which each offset is that of the bytes."""
+    if text.startswith(_BOM):
+        text = b" " * len(_BOM) + text.removeprefix(_BOM)
+    return text.decode("latin-1")
+
+
+def _at_new_block(text: bytes) -> tuple[bytes, bytes]:
+    """The text before and after a new block. It comes last, but before an unclosed fence."""
+    for fence in fences(_byte_for_byte(text)):
+        if not fence.closed:
+            start = max(fence.start, len(_BOM)) if text.startswith(_BOM) else fence.start
+            return text[:start], text[start:]
+    return text, b""
 
 
 def placement(text: bytes | None) -> dict[str, object]:
     """What adding a block to `text` adds around it, for the receipt: removal takes it back."""
-    return {"createdFile": text is None, "newlinesBefore": _newlines_before(text)}
+    newlines = _newlines_between(*_at_new_block(text or b""))
+    return {"createdFile": text is None, "newlinesBefore": newlines}
 
 
 def placement_in(receipt: Receipt) -> dict[str, object]:
@@ -50,7 +112,8 @@ def with_block(text: bytes | None, block: bytes) -> bytes:
     block = block.replace(b"\r\n", b"\n").replace(b"\n", newline)
     if old is not None:
         return before + block + after
-    return before + newline * _newlines_before(text) + block + newline
+    before, after = _at_new_block(before)
+    return before + newline * _newlines_between(before, after) + block + newline + after
 
 
 def without_block(text: bytes, receipt: Receipt) -> bytes | None:
@@ -58,7 +121,7 @@ def without_block(text: bytes, receipt: Receipt) -> bytes | None:
     before, block, after = split_block(text)
     added, newline = placement_in(receipt), _newline_of(block or b"")
     # A line break that later text or the operator's own last line needs is not ours to take.
-    if not before or before.endswith(b"\n"):
+    if before in (b"", _BOM) or before.endswith(b"\n"):
         after = after.removeprefix(newline)
     if added["newlinesBefore"] and before.endswith(b"\n" + newline):
         before = before.removesuffix(newline)
@@ -67,9 +130,11 @@ def without_block(text: bytes, receipt: Receipt) -> bytes | None:
     return None if added["createdFile"] and not before + after else before + after
 
 
-def _newlines_before(text: bytes | None) -> int:
-    """Enough for a blank line between `text` and the block."""
-    return 0 if not text else 1 if text.endswith(b"\n") else 2
+def _newlines_between(before: bytes, after: bytes) -> int:
+    """Enough for a blank line between `before` and the block."""
+    if not before or (before == _BOM and after):
+        return 0
+    return 1 if before.endswith(b"\n") else 2
 
 
 def _newline_of(text: bytes) -> bytes:

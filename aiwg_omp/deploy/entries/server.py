@@ -1,13 +1,66 @@
 """Server entries in OMP's `mcp.json`, each owned on its own."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
+from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.entries.json_text import member_value, members, with_member, without_member
+from aiwg_omp.deploy.entries.paths import mcp_path, server_name, server_path
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import MCP_RECEIPTS, Receipt, owner_of
 
 SERVERS = "mcpServers"
+
+
+class ServerEntry(Entry):
+    is_part = True
+    is_private = True
+
+    @staticmethod
+    def can_be_at(scope: Scope, path: str) -> bool:
+        return "#" in path and server_name(scope, path) is not None
+
+    @staticmethod
+    def recorded_as(scope: Scope, receipt_file: str, name: str) -> str | None:
+        return server_path(scope, name) if receipt_file.endswith(MCP_RECEIPTS) else None
+
+    @property
+    def name(self) -> str:
+        return server_name(self.scope, self.path) or ""
+
+    @property
+    def receipt_place(self) -> tuple[str, str]:
+        return f"{self.scope.home}/{MCP_RECEIPTS}", self.name
+
+    @property
+    def host(self) -> str:
+        return mcp_path(self.scope)
+
+    def read(self, host: bytes) -> bytes | None:
+        servers = read_servers(host, self.scope.show(self.host))
+        return entry_bytes(servers[self.name]) if self.name in servers else None
+
+    def write(self, host: bytes | None, content: bytes | None, receipt: Receipt) -> bytes | None:
+        return with_servers(host, {self.name: content}, receipt.get("added"))
+
+    def placement(self, host: bytes | None, recorded: Sequence[Receipt]) -> Mapping[str, object]:
+        read_servers(host, self.scope.show(self.host))  # refuses a damaged file
+        added = recorded[0].get("added") if recorded and host is not None else addition(host)
+        return {"added": added} if added else {}
+
+    def taken_by(self, recorded: Receipt, wanted: Receipt) -> str:
+        """A server can pass from one bundle to another, but not between a bundle and `aiwg mcp`."""
+        owner = owner_of(recorded)
+        if bool(owner) == bool(owner_of(wanted)):
+            return ""
+        return f"the bundle {owner}" if owner else "`aiwg mcp`"
+
+
+def is_injected(scope: Scope, path: str, receipt: Receipt) -> bool:
+    """A server that no bundle owns belongs to `aiwg mcp`."""
+    return ServerEntry.can_be_at(scope, path) and not owner_of(receipt)
 
 
 def entry_bytes(entry: object) -> bytes:
@@ -21,12 +74,12 @@ def read_servers(content: bytes | None, shown: str, key: str = SERVERS) -> dict[
     except ValueError as error:
         # A decoding error would quote the file's bytes, and they may be a secret.
         cause = str(error) if isinstance(error, json.JSONDecodeError) else "not UTF-8"
-        raise AiwgError(f"{shown}: not valid JSON: {cause}", "mend the file") from None
+        raise AiwgError(f"{shown}: not valid JSON: {cause}", "correct the file") from None
     except RecursionError:
-        raise AiwgError(f"{shown}: nested too deeply", "mend the file") from None
+        raise AiwgError(f"{shown}: nested too deeply", "correct the file") from None
     servers = document.get(key, {}) if isinstance(document, dict) else None
     if not isinstance(servers, dict):
-        raise AiwgError(f"{shown}: `{key}` is not an object", "mend the file")
+        raise AiwgError(f"{shown}: `{key}` is not an object", "correct the file")
     return servers
 
 

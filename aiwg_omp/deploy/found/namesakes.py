@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 
+from aiwg_omp.deploy.found.model import FILE, Survey
 from aiwg_omp.deploy.found.observe import fold
-from aiwg_omp.deploy.found.survey import FILE, Survey
 from aiwg_omp.deploy.ownership import Found, Wanted
+from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
 from aiwg_omp.sources.model import Unreadable
 from aiwg_omp.system.cache import Cache, file_stamp
 from aiwg_omp.system.files import read_bytes
@@ -16,16 +17,16 @@ from aiwg_omp.system.files import read_bytes
 def shadowed_paths(survey: Survey, wanted: Mapping[str, Wanted], cache: Cache) -> dict[str, Found]:
     """OMP keeps one resource per name, so a new file of ours could hide one of theirs."""
     new = {fold(path): path for path in wanted if path not in survey.disk}
-    shadows = {}
+    taken = {}
     for theirs, ours in _namesakes(survey, cache) if new else ():
         if path := new.get(fold(ours)):
-            shadows[path] = Found("", (), f"{survey.scope.show(theirs)} has the same name")
-    return shadows
+            taken[path] = Found("", (), f"{survey.scope.show(theirs)} has the same name")
+    return taken
 
 
 def _namesakes(survey: Survey, cache: Cache) -> Iterator[tuple[str, str]]:
     """Each file that is not ours, with the path that we would give a resource of its name."""
-    agents, rules, skills = (survey.scope.folders[kind] for kind in ("agent", "rule", "skill"))
+    agents, rules, skills = (survey.scope.folders[kind.name] for kind in (AGENT, RULE, SKILL))
     for path, kind in survey.disk.items():
         if kind != FILE or path in survey.receipts or path in survey.claims:
             continue
@@ -41,12 +42,12 @@ def _namesakes(survey: Survey, cache: Cache) -> Iterator[tuple[str, str]]:
 def _declared_name(survey: Survey, path: str, cache: Cache) -> str:
     location = survey.scope.locate(path)
     stamp = file_stamp(os.stat(location))
-    return cache.get(stamp and ("name", location, stamp), partial(_read_name, location))
+    return cache.get(stamp and ("name", location, stamp), partial(read_declared_name, location))
 
 
-def _read_name(location: str) -> str:
+def read_declared_name(location: str) -> str:
     from aiwg_omp.sources.markdown.document import parse_document
 
     with suppress(Unreadable, OSError):
-        return parse_document(read_bytes(location), "skill").string("name")
+        return parse_document(read_bytes(location), SKILL.name).string("name")
     return ""

@@ -3,10 +3,11 @@
 import os
 import stat
 from collections.abc import Collection, Iterable
+from unicodedata import normalize
 
-from aiwg_omp.deploy.entries.block import split_block
-from aiwg_omp.deploy.entries.paths import CONTEXT, mcp_path, server_name
-from aiwg_omp.deploy.found.survey import FILE, FOLDER, OTHER, Survey
+from aiwg_omp.deploy.entries.entry import Entry
+from aiwg_omp.deploy.entries.table import entry_at
+from aiwg_omp.deploy.found.model import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.deploy.ownership import Found, found_as, true_receipt
 from aiwg_omp.receipts.manifest import MANIFEST, Receipt
 from aiwg_omp.system.files import TEMPORARY, read_bytes
@@ -18,24 +19,18 @@ def fold(name: str) -> str:
     """Equal for names that some file system takes for one."""
     if name.isascii():
         return name.lower()
-    from unicodedata import normalize
-
     return normalize("NFC", normalize("NFD", name).casefold())
 
 
 class Observer:
-    """Reads each file that holds the block or server entries once, so that a plan has one view."""
+    """Reads each file that we share with the operator once, so that a plan has one view."""
 
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.hosts: dict[str, bytes | None] = {}
 
-    def host_of(self, path: str) -> str | None:
-        """The operator's file that `path` is a part of."""
-        scope = self.survey.scope
-        if path == CONTEXT:
-            return path
-        return mcp_path(scope) if "#" in path and server_name(scope, path) is not None else None
+    def entry(self, path: str) -> Entry:
+        return entry_at(self.survey.scope, path)
 
     def host(self, path: str) -> bytes | None:
         if path not in self.hosts:
@@ -44,17 +39,14 @@ class Observer:
         return self.hosts[path]
 
     def content(self, path: str) -> bytes | None:
-        scope = self.survey.scope
-        host = self.host_of(path)
-        if host is None:
-            return read_bytes(scope.locate(path)) if self.survey.disk.get(path) == FILE else None
-        if host == CONTEXT:
-            return split_block(self.host(host) or b"")[1]
-        from aiwg_omp.deploy.entries.server import entry_bytes, read_servers
+        return self._content(self.entry(path))
 
-        servers = read_servers(self.host(host), scope.show(host))
-        name = server_name(scope, path) or ""
-        return entry_bytes(servers[name]) if name in servers else None
+    def _content(self, entry: Entry) -> bytes | None:
+        if self.survey.disk.get(entry.host) != FILE:
+            return None
+        if entry.is_part:
+            return entry.read(self.host(entry.host) or b"")
+        return read_bytes(self.survey.scope.locate(entry.path))
 
     def observe(self, paths: Iterable[str]) -> tuple[dict[str, Receipt], dict[str, Found]]:
         """The true receipts of `paths`, and what is found there."""
@@ -62,8 +54,9 @@ class Observer:
         recorded, found = {}, {}
         for path in paths:
             receipt, claims = survey.receipts.get(path), survey.claims.get(path)
-            kind = survey.disk.get(self.host_of(path) or path)
-            if kind == FILE and (content := self.content(path)) is not None:
+            entry = self.entry(path)
+            kind = survey.disk.get(entry.host)
+            if (content := self._content(entry)) is not None:
                 found[path] = found_as(content, _ANY if claims else receipt)
             elif kind in (FOLDER, OTHER):
                 found[path] = Found("", (), "a folder" if kind == FOLDER else "a link")
