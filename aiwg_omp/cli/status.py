@@ -1,7 +1,5 @@
 """`status`: the plan of a refresh, seen as states."""
 
-import os
-import time
 from collections import Counter
 
 import click
@@ -9,31 +7,17 @@ import click
 from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import LISTED, contents, plan_json, report_diagnostics, where
-from aiwg_omp.deploy import NotDeployed, plan_deployment
-from aiwg_omp.deploy.ownership import Action, State, Step
+from aiwg_omp.deploy.ownership import EDITS, Action, State, Step
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.wanted.choices import Request
-from aiwg_omp.diagnostics import severity
-from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.scope import Scope
-from aiwg_omp.system.cache import Cache
+from aiwg_omp.deploy.status import passes, probe_answer, refresh_plan
 
-EDITS = (State.EDITED, State.EDITED_OUTDATED)
 COLOURS = {State.OUTDATED: "blue", State.MISSING: "red"}
 DETAILS = {
     Action.CREATE: "new in the source",
     Action.DELETE: "no longer wanted",
-    Action.MEND: "only its receipt",
+    Action.RECORD: "only its receipt",
     Action.FORGET: "only its receipt",
 }
-
-
-def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
-    cache = Cache(scope.locate(scope.home))
-    plan = plan_deployment(scope, Request(), cache, join_conflicts=join_conflicts)
-    if save_cache:
-        cache.save()
-    return plan
 
 
 @click.command("status")
@@ -52,14 +36,13 @@ def status_command(
       aiwg status --check
     """
     if probe:
-        say_json(_probe(common.scope, bundle))
+        say_json(probe_answer(common.scope, bundle))
         return 0
     if bundle:
         raise click.UsageError("--bundle goes with --probe")
     plan = refresh_plan(common.scope)
     steps = [step for step in plan.steps if step.action != Action.LEAVE]
-    edited = any(step.state in EDITS for step in steps)
-    code = int(plan.failed or ((check or strict) and not plan.idle) or (strict and edited))
+    code = 0 if passes(plan, check=check, strict=strict) else 1
     report_diagnostics(common._replace(quiet=True), plan.diagnostics)
     if common.as_json:
         states = Counter(step.state for step in plan.steps)
@@ -93,53 +76,14 @@ def _list_states(common: Common, steps: list[Step]) -> None:
 def _summary(plan: Plan, steps: list[Step]) -> str:
     states = Counter(step.state for step in steps)
     parts = [f"{count} {_words(state)}" for state, count in states.items()]
-    parts += ["a run was interrupted"] * bool(plan.survey.interrupted or plan.survey.debris)
-    parts += ["aiwg.yml has a choice to record"] * bool(plan.config)
-    parts += ["some cannot be read"] * plan.failed
-    advice = ["`aiwg refresh`"] * (not plan.idle)
-    advice += ["`aiwg merge`"] * (State.EDITED_OUTDATED in states)
+    if plan.survey.interrupted or plan.survey.debris:
+        parts.append("a run was interrupted")
+    if plan.config:
+        parts.append("aiwg.yml has a choice to record")
+    if plan.failed:
+        parts.append("see the errors above")
+    advice = [] if plan.idle else ["`aiwg refresh`"]
+    if State.EDITED_OUTDATED in states:
+        advice.append("`aiwg merge`")
     state = ", ".join(parts) or "all current"
     return f"{state}. Run {' and '.join(advice)}." if advice else f"{state}."
-
-
-def _probe(scope: Scope, bundle: str | None) -> dict[str, object]:
-    """A failure is an answer here, since an agent asks in order to learn what to do."""
-    plan, problem = None, None
-    try:
-        plan = refresh_plan(scope)
-    except AiwgError as error:
-        problem = error
-    if plan is None:
-        status = "not-configured" if isinstance(problem, NotDeployed) else "needs-repair"
-    elif bundle and not any(bundle.lower() in names for names in plan.bundles.values()):
-        status = "not-configured"
-    elif plan.failed or plan.survey.interrupted:
-        status = "needs-repair"
-    elif not plan.idle:
-        status = "partial"
-    else:
-        status = "degraded" if "warning" in map(severity, plan.diagnostics) else "ready"
-    engaged = plan is not None and status != "not-configured"
-    healthy = status in ("ready", "degraded")
-    return {
-        "schema": "aiwg.status.probe.v1",
-        "generated_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
-        "project_root": scope.base,
-        "engaged": engaged,
-        "status": status,
-        "checks": {
-            "workspace_exists": os.path.isdir(scope.locate(scope.home)),
-            "framework_count": len(plan.bundles) if plan else 0,
-            "provider_deployment_count": int(plan is not None),
-            "health": "healthy" if healthy else status,
-            "malformed_config": problem is not None and "aiwg.yml" in problem.message,
-            "artifact_health": Counter(step.state for step in plan.steps) if plan else {},
-        },
-        "verification": {
-            "provider": "omp",
-            "bundles": list(plan.bundles) if plan else [],
-            "warnings": sorted({each.code for each in plan.diagnostics}) if plan else [],
-            "problem": problem and problem.message,
-            "next_step": problem.hint if problem else None if healthy else "run `aiwg status`",
-        },
-    }

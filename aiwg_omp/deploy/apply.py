@@ -1,7 +1,7 @@
 """The only writer. A rerun finishes whatever an interrupted run began."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from aiwg_omp.config.location import config_path
 from aiwg_omp.deploy.found.model import FOLDER, Survey
@@ -19,7 +19,7 @@ from aiwg_omp.deploy.writer import Writer, changed_just_now, folders_above, is_u
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.bases import Pack, keep_only, new_pack
+from aiwg_omp.receipts.bases import Pack, keep_only, open_pack, write_pack
 from aiwg_omp.receipts.folders import ABOUT, record_folder
 from aiwg_omp.receipts.journal import Claims, journal_bytes, journal_path
 from aiwg_omp.receipts.ledger import read_state, write_state
@@ -38,21 +38,26 @@ def apply(plan: Plan, ledger: str) -> Plan:
     if plan.config and not is_unchanged(scope, plan.config):
         raise changed_just_now(scope.show(plan.config.path))
 
-    with new_pack(ledger) as pack:
-        steps = _render_into(pack, plan)
-        for location, content in plan.copies.items():
-            replace_user_file(location, content, sync=True)
-        spared = _folders_to_spare(survey, ledger)
-        write_state(ledger, busy=True, empty_folders=spared)
-        writer = Writer(survey, spared)
-        for path in survey.debris:
-            os.unlink(scope.locate(path))
-        writer.make_folder_for(journal)
-        replace_file(scope.locate(journal), journal_bytes(_claims(survey, changing)), sync=True)
-        # A new config goes first, so that no receipt stands without one. A changed one goes last,
-        # so that a rerun of the command starts from the same choices.
-        if plan.config and plan.config.before is None:
-            _save_config(writer, plan.config)
+    # All bytes are made before the journal is written, so that a failed render changes nothing.
+    # They wait in the pack of merge bases, and not in memory.
+    steps = {step.path: step for step in plan.steps}
+    pack_path = write_pack(ledger, _render(plan, steps))
+
+    for location, content in plan.copies.items():
+        replace_user_file(location, content, sync=True)
+    spared = _folders_to_spare(survey, ledger)
+    write_state(ledger, busy=True, empty_folders=spared)
+    writer = Writer(survey, spared)
+    for path in survey.debris:
+        os.unlink(scope.locate(path))
+    writer.make_folder_for(journal)
+    replace_file(scope.locate(journal), journal_bytes(_claims(survey, changing)), sync=True)
+    # A new config goes first, so that no receipt stands without one. A changed one goes last, so
+    # that a rerun of the command starts from the same choices.
+    if plan.config and plan.config.before is None:
+        _save_config(writer, plan.config)
+
+    with open_pack(pack_path) as pack:
         _write_files(plan, steps, writer, pack)
     for edit in edits:
         if not writer.edit(edit):
@@ -77,22 +82,16 @@ def _save_config(writer: Writer, edit: Edit) -> None:
         raise changed_just_now(writer.scope.show(edit.path))
 
 
-def _render_into(pack: Pack, plan: Plan) -> dict[str, Step]:
-    """Make all bytes before the journal is written, so that a failed render changes nothing.
-
-    They wait in the pack of merge bases, and not in memory. Returns the steps by path.
-    """
-    steps = {step.path: step for step in plan.steps}
+def _render(plan: Plan, steps: dict[str, Step]) -> Iterator[tuple[str, bytes]]:
+    """The digest and bytes of each entry that gets a receipt, which is completed in `steps`."""
     for step in plan.steps:
         is_due = step.changes or step.path in plan.survey.claims
         if not (is_due and step.wanted and step.after) or plan.observer.entry(step.path).is_private:
             continue
         if step.after["hash"] == step.wanted.receipt["hash"]:
             content = step.wanted.content()
-            pack.put(step.after["hash"], content)
             steps[step.path] = step._replace(after=with_lf_hash(step.after, content))
-    pack.flush()
-    return steps
+            yield step.wanted.receipt["hash"], content
 
 
 def _write_files(plan: Plan, steps: dict[str, Step], writer: Writer, pack: Pack) -> None:

@@ -5,7 +5,7 @@ A run writes one pack, since a file per base would double its writes. A pack is 
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
@@ -16,44 +16,48 @@ SUFFIX = ".bases"
 
 
 class Pack:
-    def __init__(self, file: BinaryIO) -> None:
+    """Reads one pack, a base at a time."""
+
+    def __init__(self, file: BinaryIO, size: int) -> None:
         self._file = file
-        self._size = os.fstat(file.fileno()).st_size
         self.places: dict[str, tuple[int, int]] = {}  # offset and length, by digest
         self.is_torn = False  # a killed run left its last record unfinished
-        while line := file.readline(200):
+        offset = 0
+        while offset < size:
+            line = file.readline(200)
             key, _, length = line.decode(errors="replace").strip().partition(" ")
-            if not length.isdecimal() or file.tell() + int(length) > self._size:
+            start = offset + len(line)
+            if not length.isdecimal() or start + int(length) > size:
                 self.is_torn = True
                 break
-            self.places[key] = (file.tell(), int(length))
-            file.seek(int(length), os.SEEK_CUR)
-
-    def put(self, key: str, content: bytes) -> None:
-        if key not in self.places:
-            header = b"%s %d\n" % (key.encode(), len(content))
-            self._file.write(header + content)
-            self.places[key] = (self._size + len(header), len(content))
-            self._size += len(header) + len(content)
-
-    def flush(self) -> None:
-        self._file.flush()
+            self.places[key] = (start, int(length))
+            offset = start + int(length)
+            file.seek(offset)
 
     def get(self, key: str) -> bytes:
-        """Only after the last `put`."""
         offset, length = self.places[key]
         self._file.seek(offset)
         return self._file.read(length)
 
 
 @contextmanager
-def new_pack(ledger: str) -> Iterator[Pack]:
+def open_pack(path: str) -> Iterator[Pack]:
+    with open(path, "rb") as file:
+        yield Pack(file, os.path.getsize(path))
+
+
+def write_pack(ledger: str, bases: Iterable[tuple[str, bytes]]) -> str:
+    """Store each digest with its bytes, and return the path of the pack."""
     path = os.path.join(ledger, os.urandom(8).hex() + SUFFIX)
-    with open(path, "x+b") as file:
-        pack = Pack(file)
-        yield pack
-    if not pack.places:
-        os.unlink(path)
+    try:
+        with open(path, "xb") as file:
+            for key, content in bases:
+                file.write(b"%s %d\n%s" % (key.encode(), len(content), content))
+    except BaseException:
+        with suppress(OSError):
+            os.unlink(path)
+        raise
+    return path
 
 
 def find_base(wanted: str, ledger: str) -> bytes | None:
@@ -62,8 +66,7 @@ def find_base(wanted: str, ledger: str) -> bytes | None:
         others = sorted(entry.path for entry in os.scandir(all_ledgers()) if entry.is_dir())
         for folder in sorted(others, key=lambda folder: folder != ledger):
             for path in _packs(folder):
-                with suppress(OSError), open(path, "rb") as file:
-                    pack = Pack(file)
+                with suppress(OSError), open_pack(path) as pack:
                     if wanted in pack.places and digest(content := pack.get(wanted)) == wanted:
                         return content
     return None
@@ -72,8 +75,8 @@ def find_base(wanted: str, ledger: str) -> bytes | None:
 def stored_digests(ledger: str) -> set[str]:
     digests: set[str] = set()
     for path in _packs(ledger):
-        with suppress(OSError), open(path, "rb") as file:
-            digests.update(Pack(file).places)
+        with suppress(OSError), open_pack(path) as pack:
+            digests.update(pack.places)
     return digests
 
 
@@ -81,16 +84,13 @@ def keep_only(needed: Collection[str], ledger: str) -> None:
     """Drop all other bases. A pack is deleted only after its needed bases are in a new one."""
     unseen = set(needed)
     for path in _packs(ledger):
-        with open(path, "rb") as file:
-            old = Pack(file)
+        with open_pack(path) as old:
             staying = [key for key in old.places if key in unseen]
             unseen.difference_update(staying)
             if staying and len(staying) == len(old.places) and not old.is_torn:
                 continue
             if staying:
-                with new_pack(ledger) as new:
-                    for key in staying:
-                        new.put(key, old.get(key))
+                write_pack(ledger, ((key, old.get(key)) for key in staying))
         os.unlink(path)
 
 

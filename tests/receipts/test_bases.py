@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from aiwg_omp.receipts.bases import find_base, new_pack
+from aiwg_omp.receipts.bases import find_base, write_pack
 from aiwg_omp.receipts.ledger import ledger_of, locked
 from aiwg_omp.system.files import digest
 
@@ -11,9 +11,8 @@ CONTENTS = [b"", b"one\n", b"\0two 2\nlines"]
 
 def stored(project):
     ledger = ledger_of(str(project))
-    with locked(ledger), new_pack(ledger) as pack:
-        for content in CONTENTS:
-            pack.put(digest(content), content)
+    with locked(ledger):
+        write_pack(ledger, ((digest(content), content) for content in CONTENTS))
     return ledger
 
 

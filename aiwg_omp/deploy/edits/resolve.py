@@ -6,12 +6,14 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
+from aiwg_omp.deploy import NotDeployed
 from aiwg_omp.deploy.edits.base import base_of
 from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of
 from aiwg_omp.deploy.plan import Plan, steps_for
+from aiwg_omp.deploy.status import refresh_plan
 from aiwg_omp.deploy.writer import changed_just_now
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError, near_names
@@ -82,10 +84,16 @@ def _restored(plan: Plan, step: Step) -> Step:
     return step._replace(action=Action.UPDATE, after=step.wanted.receipt, reason="restored")
 
 
-def plan_join(scope: Scope) -> Plan:
-    """Only joins receipts that are in a git conflict, which needs no config and no source."""
-    observer = Observer(survey_scope(scope, join_conflicts=True))
-    return Plan(observer, steps_for(observer, {}, ()))
+def joining_plan(scope: Scope) -> Plan:
+    """The plan of a refresh, with both sides of each receipt file that is in a git conflict."""
+    try:
+        return refresh_plan(scope, join_conflicts=True, save_cache=False)
+    except NotDeployed:  # the receipts of MCP servers can be in conflict without a deployment
+        observer = Observer(survey_scope(scope, join_conflicts=True))
+        plan = Plan(observer, steps_for(observer, {}, ()))
+        if plan.idle:
+            raise
+        return plan
 
 
 def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:

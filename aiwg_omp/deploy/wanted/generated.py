@@ -1,6 +1,7 @@
 """What a deployment holds besides resources: the bridge, the guard, the block and root files."""
 
 import os
+from collections.abc import Iterable
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
 from aiwg_omp.config.location import config_path, outer_deployments
@@ -8,10 +9,11 @@ from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.entries.block import block_of, split_block
 from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.ownership import Wanted
+from aiwg_omp.deploy.ownership import Action, Step, Wanted
 from aiwg_omp.deploy.plan import with_placement
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.settings import is_context_disabled, present_context_files, read_settings
@@ -29,8 +31,12 @@ def _generated(content: bytes, source: str, transformation: str) -> Wanted:
 
 
 def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wanted]:
-    folder = scope.folders["extension"]
-    wanted = {f"{folder}/{BRIDGE_FILE}": _generated(bridge_source(), "omp-bridge", "omp-extension")}
+    folder = scope.folders[EXTENSION.name]
+    wanted = {
+        f"{folder}/{BRIDGE_FILE}": _generated(
+            bridge_source(), "omp-bridge", EXTENSION.transformation
+        )
+    }
 
     def guard() -> bytes:
         from aiwg_omp.bridge.policy import parse_policy, render_guard
@@ -40,10 +46,29 @@ def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wan
 
     # Patterns are checked even while the guard is off.
     if config.policy and (content := cache.get(("guard", repr(config.policy)), guard)):
-        wanted[f"{folder}/{GUARD_FILES[scope.name]}"] = _generated(
-            content, "omp-guard", "omp-extension"
-        )
+        wanted[_guard_path(scope)] = _generated(content, "omp-guard", EXTENSION.transformation)
     return wanted
+
+
+def _guard_path(scope: Scope) -> str:
+    return f"{scope.folders[EXTENSION.name]}/{GUARD_FILES[scope.name]}"
+
+
+def guard_diagnostics(
+    observer: Observer, config: Config, steps: Iterable[Step]
+) -> list[Diagnostic]:
+    """An edited or blocked guard is kept, so OMP may enforce other rules than the config's."""
+    scope = observer.survey.scope
+    path = _guard_path(scope)
+    kept = next((step for step in steps if step.path == path and step.action == Action.KEEP), None)
+    if kept is None or not config.guarded:
+        return []
+    from aiwg_omp.bridge.policy import is_in_force, parse_policy
+
+    policy = parse_policy(config.policy, scope.show(config_path(scope)))
+    if is_in_force(policy, observer.content(path) or b""):
+        return []
+    return [Diagnostic("policy-not-in-force", scope.show(path), kept.reason)]
 
 
 def root_context(observer: Observer, recorded: str) -> str:

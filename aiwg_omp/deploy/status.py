@@ -1,0 +1,73 @@
+"""What `status` concludes from the plan of a refresh."""
+
+import os
+import time
+from collections import Counter
+
+from aiwg_omp.config.model import CONFIG_FILE
+from aiwg_omp.deploy import NotDeployed, plan_deployment
+from aiwg_omp.deploy.ownership import EDITS
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.choices import Request
+from aiwg_omp.diagnostics import severity
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.system.cache import Cache
+
+
+def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
+    cache = Cache(scope.locate(scope.home))
+    plan = plan_deployment(scope, Request(), cache, join_conflicts=join_conflicts)
+    if save_cache:
+        cache.save()
+    return plan
+
+
+def passes(plan: Plan, *, check: bool, strict: bool) -> bool:
+    """`check` also asks for nothing to refresh, and `strict` also for no edit."""
+    if plan.failed or ((check or strict) and not plan.idle):
+        return False
+    return not (strict and any(step.state in EDITS for step in plan.steps))
+
+
+def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
+    """A failure is an answer here, since an agent asks in order to learn what to do."""
+    plan, problem = None, None
+    try:
+        plan = refresh_plan(scope)
+    except AiwgError as error:
+        problem = error
+    if plan is None:
+        status = "not-configured" if isinstance(problem, NotDeployed) else "needs-repair"
+    elif bundle and not any(bundle.lower() in names for names in plan.bundles.values()):
+        status = "not-configured"
+    elif plan.failed or plan.survey.interrupted:
+        status = "needs-repair"
+    elif not plan.idle:
+        status = "partial"
+    else:
+        status = "degraded" if "warning" in map(severity, plan.diagnostics) else "ready"
+    engaged = plan is not None and status != "not-configured"
+    healthy = status in ("ready", "degraded")
+    return {
+        "schema": "aiwg.status.probe.v1",
+        "generated_at": time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()),
+        "project_root": scope.base,
+        "engaged": engaged,
+        "status": status,
+        "checks": {
+            "workspace_exists": os.path.isdir(scope.locate(scope.home)),
+            "framework_count": len(plan.bundles) if plan else 0,
+            "provider_deployment_count": int(plan is not None),
+            "health": "healthy" if healthy else status,
+            "malformed_config": problem is not None and CONFIG_FILE in problem.message,
+            "artifact_health": Counter(step.state for step in plan.steps) if plan else {},
+        },
+        "verification": {
+            "provider": "omp",
+            "bundles": list(plan.bundles) if plan else [],
+            "warnings": sorted({each.code for each in plan.diagnostics}) if plan else [],
+            "problem": problem and problem.message,
+            "next_step": problem.hint if problem else None if healthy else "run `aiwg status`",
+        },
+    }
