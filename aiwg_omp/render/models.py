@@ -1,35 +1,38 @@
 """An agent's model. OMP matches a word such as `opus` loosely, so words are roles, never ids."""
 
-from collections.abc import Mapping
-
-from aiwg_omp.render.text import Notes, names_of
+from aiwg_omp.render.job import Job
+from aiwg_omp.render.text import Notes
 from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.sources.markdown.lists import names_of
 
 ROLES = {
     word: role
     for role, words in {
-        "reasoning": ("opus", "opusplan", "heavy", "premium", "max-quality"),
+        "reasoning": ("opus", "opusplan", "fable", "best", "heavy", "premium", "max-quality"),
         "coding": ("sonnet", "medium", "standard"),
         "efficiency": ("haiku", "light", "fast", "economy"),
     }.items()
     for word in (role, *words)
 }
+# OMP fails every spawn of an agent whose ids are all unknown, unless its list ends with this.
+SESSION_MODEL = "@default"
+EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
 
 
-def resolve_model(
-    document: Document, dialect: str, models: Mapping[str, list[str]], notes: Notes
-) -> str | list[str] | None:
+def resolve_model(document: Document, job: Job, notes: Notes) -> str | list[str] | None:
+    models = dict(job.models)
     stated_role = document.string("modelrole").lower()
     declared = names_of(document.get("model"))
     if not declared and (role := stated_role or document.string("modeltier").lower()):
         declared, stated_role = [role], ROLES.get(role, role)
 
-    resolved = []
+    resolved: list[str] = []
+    may_be_unknown = False
     for entry in declared:
         word = entry.lower().removesuffix("[1m]")
         if word == "inherit":  # OMP loads it, and then fails every spawn
             continue
-        if dialect == "omp":
+        if job.dialect == "omp":
             resolved.append(entry)
         elif word in models:
             resolved += models[word]
@@ -40,9 +43,31 @@ def resolve_model(
                 resolved += mapped
             else:
                 notes.append(("model-unmapped", role))
-        elif " " in entry or (dialect == "copilot" and "/" not in entry and entry[0] != "@"):
+        elif word in ("default", "auto"):
+            continue
+        elif " " in entry or (job.dialect == "copilot" and _lacks_provider(entry)):
             notes.append(("model-not-an-id", entry))
         else:
-            resolved.append(entry)
+            # OpenCode has its own names for providers, and writes `#high` for OMP's `:high`.
+            resolved.append(entry.removesuffix("[1m]").replace("#", ":"))
+            may_be_unknown |= job.dialect == "opencode" or _lacks_provider(entry)
+    if may_be_unknown:
+        resolved.append(SESSION_MODEL)
     ids = [entry for entry in dict.fromkeys(resolved) if entry != "inherit"]
     return ids[0] if len(ids) == 1 else ids or None
+
+
+def _lacks_provider(entry: str) -> bool:
+    return "/" not in entry and not entry.startswith("@")
+
+
+def thinking_level(document: Document, job: Job, notes: Notes) -> str | None:
+    if level := document.string("thinkinglevel", "thinking"):
+        return level.lower()
+    effort = document.string("effort", "reasoningeffort").lower()
+    if not effort or job.dialect == "omp":
+        return None
+    if effort in EFFORTS:
+        return effort
+    notes.append(("key-dropped", "effort"))
+    return None

@@ -1,94 +1,123 @@
 """Prompts. OMP runs each through `$` substitution and a template engine, so text is escaped."""
 
 import re
-from bisect import bisect
 
 from aiwg_omp.omp.names import COMMANDS
+from aiwg_omp.render.arguments import argument_names, edges_of_code, is_within, positional_arguments
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.shell_lines import (
+    GEMINI_ARGUMENTS,
+    VERBATIM_DIALECTS,
+    shell_lines,
+    with_gemini_instructions,
+    with_instructions,
+)
 from aiwg_omp.render.text import Notes, with_header
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.summary import description_of
+from aiwg_omp.system.fences import without_fences
 
 # Unlike `$ARGUMENTS`, this keeps braces that the user types.
 ALL_ARGUMENTS = "{{ARGUMENTS}}"
 NOTHING = "{{!}}"  # an empty template comment, which splits what OMP would otherwise act on
 
-_FENCE = re.compile(r"^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)", re.DOTALL | re.MULTILINE)
-# A span that holds nothing but `$1` only marks the placeholder.
-_FENCE_OR_SPAN = re.compile(rf"{_FENCE.pattern}|`(?!\$\w`)(?<!\$\w`)[^`\n]+`", _FENCE.flags)
-# One digit that is no part of an amount such as $1.50, $5k or $2/month.
-_AMOUNT_GOES_ON = r"[\d+]|[.,-]\d|[kKMB]\b|/(?:mo|month|yr|year|hr?|hour)\b"
-_POSITION = rf"(?<![\\$])\$(?:\{{([1-9])\}}|([1-9])(?!{_AMOUNT_GOES_ON}))"
-_TOKEN = re.compile(
-    r"(?<!\\)\$ARGUMENTS\[(?P<index>\d)\]|(?<!\\)\$(?P<all>ARGUMENTS\b|\{ARGUMENTS\})"
-    r"|(?<!\\)\$(?P<shell>@(?:\[\d+(?::\d*)?\])?|\{@\})"
-    rf"|(?P<position>{_POSITION})|\$(?=\d|@|ARGUMENTS)|<(?=!--)|(?P<braces>\{{+)"
+_DOLLAR_FORM = re.compile(
+    r"(?<!\\)\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<all>ARGUMENTS\b|\{ARGUMENTS\})"
+    r"|\{@:(?P<slice>\d+(?::\d+)?)\}|(?P<shell>@(?:\[\d+(?::\d*)?\])?|\{@\})"
+    r"|\{(?P<optional>[1-9]):-(?P<default>[^{}\"\\$<\n]*)\}"
+    r"|(?P<digit>\d|\{\d\})|(?P<name>[^\W\d][\w-]*|\{[\w-]+\}))"
 )
-_FOREIGN_SYNTAX = re.compile(
-    r"(?<!\S)!`[^`\n]+`|\$\{(?:input:[^}]{0,200}|selection|file|workspaceFolder)\}"
-)
+_ACTIVE_IN_OMP = re.compile(r"\$(?=\d|@|ARGUMENTS)|<(?=!--)|\{+")
+_COPILOT_VARIABLE = re.compile(r"\$\{(?:input:[^}]{0,200}|selection|file|workspaceFolder)\}")
+
+# Where a placeholder starts and ends in the body, and OMP's form of it.
+Placeholder = tuple[int, int, str]
 
 
 def render_prompt(document: Document, job: Job, notes: Notes) -> str:
-    name, dialect = job.name, job.dialect
-    if name in COMMANDS:
-        notes.append(("prompt-shadowed", f"/{name}"))
-    hint = document.string("argumenthint")
+    if job.name in COMMANDS:
+        notes.append(("prompt-shadowed", f"/{job.name}"))
+    if job.dialect == "omp":
+        template = document.body
+    elif job.path.lower().endswith(".toml"):
+        body = with_gemini_instructions(document.body)
+        found = re.finditer(re.escape(GEMINI_ARGUMENTS), body)
+        template = _as_template(body, [(*match.span(), ALL_ARGUMENTS) for match in found])
+    else:
+        template = _from_markdown(document, job.dialect, notes)
+    hint = document.string("argumenthint") or " ".join(f"[{n}]" for n in argument_names(document))
+    fields = {"description": description_of(document, job.name), "argument-hint": hint or None}
+    return with_header(fields, template)
+
+
+def _from_markdown(document: Document, dialect: str, notes: Notes) -> str:
     body = document.body
-    if dialect != "omp":
-        if foreign := _FOREIGN_SYNTAX.search(_FENCE.sub("", body)):
-            notes.append(("prompt-syntax", foreign[0][:60]))
-        body = _as_template(body, hint, positional=dialect != "copilot")
-    fields = {"description": description_of(document, name), "argument-hint": hint or None}
-    return with_header(fields, body)
+    if variable := _COPILOT_VARIABLE.search(without_fences(body)):
+        notes.append(("prompt-syntax", variable[0][:60]))
+    template = _as_template(body, _placeholders(document, dialect))
+    if dialect not in VERBATIM_DIALECTS:
+        return with_instructions(template)
+    notes += [("prompt-syntax", body[start:end][:60]) for start, end, _ in shell_lines(body)[:1]]
+    return template
 
 
-def _as_template(body: str, hint: str, *, positional: bool) -> str:
-    code = _FENCE_OR_SPAN if "$ARGUMENTS" in body else _FENCE
-    edges = [edge for match in code.finditer(body) for edge in match.span()] if positional else [0]
-    in_prose, in_code = _positions(body, code.sub("", body), hint) if positional else (set(), set())
-    takes_arguments = False
-
-    def replace(match: re.Match[str]) -> str:
-        nonlocal takes_arguments
-        token = match[0]
-        is_code = bisect(edges, match.start()) % 2
-        if match["braces"]:
-            # A lone brace matters only where it would touch the braces of an escape.
-            lone = len(token) == 1 and not body.startswith(("$", "<!--"), match.end())
-            return token if lone else f'{{{{default "{token}" ""}}}}'
-        placeholder = ""
+def _placeholders(document: Document, dialect: str) -> list[Placeholder]:
+    body = document.body
+    positions = {} if dialect == "copilot" else positional_arguments(document, dialect)
+    numbers = {name: number for number, name in enumerate(argument_names(document), 1)}
+    edges = edges_of_code(body)
+    found = []
+    for match in _DOLLAR_FORM.finditer(body):
+        end, form = match.end(), ""
+        # In code, the shell's own forms belong to the script. But pi fills them in everywhere.
+        is_prose = dialect != "copilot" and not is_within(edges, match.start())
         if match["index"]:
-            placeholder = f"${int(match['index']) + 1}"
-        elif match["all"] or (match["shell"] and not is_code):
-            placeholder = token if "[" in token else ALL_ARGUMENTS
-        elif match["position"] and int(token.strip("${}")) in (in_code if is_code else in_prose):
-            placeholder = f"${token.strip('${}')}"
-        if not placeholder:
-            return token[0] + NOTHING + token[1:]
-        takes_arguments = True
-        follows = body[match.end() : match.end() + 1]
-        return placeholder + (NOTHING if follows.isdigit() else "")
+            form = f"${int(match['index']) + 1}"
+        elif match["all"]:
+            form = ALL_ARGUMENTS
+        elif match["shell"] and (is_prose or dialect == "pi"):
+            form = match[0] if "[" in match[0] else ALL_ARGUMENTS
+        elif match["slice"] and (is_prose or dialect == "pi"):
+            form = f"$@[{match['slice']}]"
+        elif match["optional"] and dialect == "pi":
+            form = f'{{{{default (arg {match["optional"]}) "{match["default"]}"}}}}'
+        elif match["digit"] and match.start() in positions:
+            form = f"${positions[match.start()]}"
+        elif match["name"] and (name := _named(match["name"], numbers)):
+            end, form = match.start("name") + len(name), f"${numbers[name.strip('{}')]}"
+        if form:
+            found.append((match.start(), end, form))
+    return found
 
-    template = _TOKEN.sub(replace, body)
+
+def _named(text: str, numbers: dict[str, int]) -> str:
+    """A name may hold hyphens, and a hyphen may follow it: `$issue-fix`."""
+    while text and text.strip("{}") not in numbers:
+        text = "" if text.startswith("{") else text.rpartition("-")[0]
+    return text
+
+
+def _as_template(body: str, placeholders: list[Placeholder]) -> str:
+    pieces, position = [], 0
+    for start, end, form in placeholders:
+        pieces += [_escaped(body[position:start]), form]
+        if re.match(r"\d|\[\d", body[end : end + 2]):  # OMP would read it as part of the form
+            pieces.append(NOTHING)
+        position = end
+    template = "".join([*pieces, _escaped(body[position:])])
     # OMP appends the arguments by itself, but an escape can make it think that it need not.
-    if not takes_arguments and template != body:
+    if not placeholders and template != body:
         return f"{template.rstrip()}\n\n{ALL_ARGUMENTS}\n"
     return template
 
 
-def _positions(body: str, prose: str, hint: str) -> tuple[set[int], set[int]]:
-    """Which of $1 to $9 are arguments in prose, and in code. "$5" alone is money."""
-    hinted = len(re.findall(r"\[[^\]]*\]|<[^>]*>|\S+", hint))
-    # In code they are a script's or a query's own, unless nothing else takes the arguments.
-    only_way_in = hinted and "$ARGUMENTS" not in body
-    used = _numbers(body) if only_way_in else _numbers(prose)
-    arguments: set[int] = set()
-    for number in sorted(used):
-        if number <= max(hinted, 1) or number - 1 in arguments:
-            arguments.add(number)
-    return arguments, arguments if only_way_in or "$ARGUMENTS" not in body else set()
+def _escaped(text: str) -> str:
+    def escape(match: re.Match[str]) -> str:
+        token = match[0]
+        if not token.startswith("{"):
+            return token + NOTHING
+        # A lone brace matters only where it would touch the braces of an escape or a placeholder.
+        touches = match.end() == len(text) or text.startswith(("$", "<!--"), match.end())
+        return f'{{{{default "{token}" ""}}}}' if len(token) > 1 or touches else token
 
-
-def _numbers(text: str) -> set[int]:
-    return {int(braced or bare) for braced, bare in re.findall(_POSITION, text)}
+    return _ACTIVE_IN_OMP.sub(escape, text)

@@ -1,28 +1,34 @@
 """Rules. OMP drops one that is neither always on nor described, so each gets a description."""
 
 from aiwg_omp.render.job import Job
-from aiwg_omp.render.text import Notes, items_of, passed_through, with_header
+from aiwg_omp.render.text import Notes, passed_through, with_header
 from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.sources.markdown.lists import items_of
 from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.sources.model import Unreadable
 
-NATIVE_KEYS = ("condition", "astCondition", "agents", "interruptMode")
+NATIVE_KEYS = ("condition", "astCondition", "question", "agents", "interruptMode")
+EVERY_FILE = frozenset({"*", "**", "**/*"})
+# Their harness reads these files in every session.
+ALWAYS_READ_FILES = ("copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules")
+ALWAYS_ON_WORDS = ("core", "kernel", "always_on", "always")
+
+_SMART_QUOTES = "\u2018\u2019\u201c\u201d"
 
 
 def render_rule(document: Document, job: Job, notes: Notes) -> str:
-    name, dialect = job.name, job.dialect
     body = document.body if document.body.strip() else document.string("description")
     if not body:
         raise Unreadable("the rule has no text", 1)
     native = passed_through(document, NATIVE_KEYS)
     native["condition"] = document.get("condition", "ttsrtrigger")
     # Elsewhere `scope` is prose about where a rule applies.
-    if dialect == "omp" or native["condition"] or native["astCondition"]:
+    if job.dialect == "omp" or native["condition"] or native["astCondition"] or native["question"]:
         native["scope"] = document.get("scope")
     fields = {
-        "description": " ".join(description_of(document, name).split("\n")),
+        "description": " ".join(description_of(document, job.name).split("\n")),
         "globs": _globs(document.get("globs", "paths", "applyto")) or None,
-        "alwaysApply": _always_on(document, job) or None,
+        "alwaysApply": _is_always_on(document, job) or None,
         "enabled": False if document.flag("enabled") is False else None,
         **native,
     }
@@ -33,12 +39,24 @@ def _globs(value: object) -> list[str]:
     # `[**/*.ts, **/*.tsx]` is no YAML list, since `*` starts an alias; `[id].ts` is one glob.
     if isinstance(value, str) and value.startswith("[") and value.endswith("]"):
         value = value[1:-1]
-    return items_of(value)
+    return [glob for item in items_of(value) if (glob := item.strip(_SMART_QUOTES))]
 
 
-def _always_on(document: Document, job: Job) -> bool:
+def _is_always_on(document: Document, job: Job) -> bool:
+    """Whether the harness that it was written for puts it into every session."""
+    *folders, file_name = job.path.split("/")
     if job.dialect == "omp":
-        is_sticky = f"/{job.path}".endswith("/RULES.md") and job.stem != "RULES"
+        is_sticky = file_name == "RULES.md" and job.stem != "RULES"
         return is_sticky or document.get("alwaysapply") is True
-    activation = document.string("activation", "trigger").lower()
-    return bool(document.flag("alwaysapply")) or activation in ("core", "kernel", "always_on")
+    activation = document.string("activation", "trigger", "inclusion").lower()
+    if document.flag("alwaysapply") or activation in ALWAYS_ON_WORDS:
+        return True
+    if job.dialect == "aiwg":
+        return False
+    if file_name.lower() in ALWAYS_READ_FILES:
+        return "rules" not in folders  # there it is one of a collection to choose from
+    # Claude Code reads no other `rules` folder, not even a plugin's.
+    if "/.claude/rules/" in f"/{job.path}" and file_name.endswith(".md"):
+        paths = _globs(document.get("paths"))
+        return not paths or "**" in paths or "**/*" in paths
+    return not EVERY_FILE.isdisjoint(_globs(document.get("applyto")))

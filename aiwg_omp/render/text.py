@@ -1,4 +1,4 @@
-"""Headers in the one form that OMP cannot misread, and lists as people type them."""
+"""Headers in the one form that OMP cannot misread."""
 
 import json
 import re
@@ -12,7 +12,6 @@ Notes = list[tuple[str, str]]  # diagnostic code and detail
 # `<` could open a comment, which OMP deletes even inside quotes; YAML forbids the others raw.
 _ESCAPED = re.compile("[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _to_json = json.JSONEncoder(ensure_ascii=False).encode
-_PIECES = re.compile(r"[^(){},;\s]+|.", re.DOTALL)
 _PLAIN_KEY = re.compile(r"[A-Za-z_][\w-]*")
 
 
@@ -33,33 +32,3 @@ def _json(value: object) -> str:
 
 def passed_through(document: Document, keys: Iterable[str]) -> dict[str, Any]:
     return {key: document.get(key.lower()) for key in keys}
-
-
-def items_of(value: object, separators: str = ",") -> list[str]:
-    """A list or a string, cut at the separators that stand outside () and {}."""
-    if value is None:
-        return []
-    items, depth = [""], 0
-    for piece in _PIECES.findall(_joined(value)):
-        depth = max(0, depth + (piece in "({") - (piece in ")}"))
-        if piece in separators and not depth:
-            items.append("")
-        else:
-            items[-1] += piece
-    return [item for text in items if (item := text.strip().strip("\"'"))]
-
-
-def _joined(value: object) -> str:
-    """YAML cuts `[Bash(a, b)]` at its comma and reads `- Bash(git: *)` as a mapping."""
-    if isinstance(value, list):
-        return ",".join(map(_joined, value))
-    if isinstance(value, dict):
-        return ",".join(f"{key}:{_joined(inner)}" for key, inner in value.items())
-    return "" if value is None else str(value)
-
-
-def names_of(value: object, separators: str = ",") -> list[str]:
-    """Like `items_of`, for names: a broken line may have left brackets on them."""
-    if isinstance(value, str) and value.startswith("["):
-        value = value[1:].removesuffix("]")
-    return items_of(value, separators)

@@ -1,49 +1,99 @@
 """What a header allows and denies, however it is written. Doubt counts against a tool."""
 
 import re
-from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
-from aiwg_omp.render.text import Notes, names_of
+from aiwg_omp.render.text import Notes
+from aiwg_omp.render.tool_names import is_known
 from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.sources.markdown.limit_keys import ALLOW_KEYS, DENY_KEYS, normal_key
+from aiwg_omp.sources.markdown.lists import names_of, words_of
+from aiwg_omp.sources.markdown.permissions import Permission, permissions_in, permissions_of
+from aiwg_omp.sources.markdown.referred import is_spawning
 
-ALLOW_KEYS = ("tools", "allowedtools", "tool")
-DENY_KEYS = ("disallowedtools", "disallowedtool", "deniedtools", "excludetools", "blockedtools")
-
-_NEGATION = re.compile(
+NEGATION = re.compile(
     r"\b(?:no|not|none|never|off|false|ask|but|except|without|exclud|den[yi]|disallow|block|forbid)",
     re.IGNORECASE,
 )
 _TOOL_SHAPED = re.compile(r"[A-Z][a-z]+[A-Z]\w*|mcp__\S+|[\w/]*\(.*", re.DOTALL)
 
 
-def declared_tools(
-    document: Document, dialect: str, is_known: Callable[[str], bool], notes: Notes
-) -> tuple[list[str] | None, list[str]]:
-    """The allowed names, or None for all, and the denied ones."""
-    denied = [word for key in DENY_KEYS for word in _words(document.get(key))]
-    if document.flag("readonly") or document.string("permissionmode") == "plan":
-        denied += ["write", "edit"]
-    if isinstance(permissions := document.get("permission"), dict):
-        denied += [tool for tool, rule in permissions.items() if _NEGATION.search(str(rule))]
-        denied += ["write"] * ("edit" in denied)
+class Declared(NamedTuple):
+    allowed: list[str] | None  # None for all
+    denied: list[str]
 
+
+def declared_tools(document: Document, dialect: str, notes: Notes) -> Declared:
+    rules = permissions_of(document)
+    # The permission `edit` covers writing, even where another line grants `write`.
+    denied = ["write"] if "edit" in _permitted(rules).denied else []
+    if _has_opencode_switches(document, dialect):
+        listed = Declared(None, [])
+        rules = [*permissions_in(document.get("tools")), *rules]
+    else:
+        listed = _listed(document, dialect, notes)
+    permitted = _permitted(rules)
+
+    denied += [word for key in DENY_KEYS for word in words_of(document.get(key))]
+    denied += listed.denied + permitted.denied
+    mode = normal_key(document.string("permissionmode"))
+    if document.flag("readonly") or mode == "plan":
+        denied += ["write", "edit"]
+
+    if listed.allowed is None or permitted.allowed is None:
+        return Declared(permitted.allowed if listed.allowed is None else listed.allowed, denied)
+    return Declared([tool for tool in listed.allowed if tool.lower() in permitted.allowed], denied)
+
+
+def _has_opencode_switches(document: Document, dialect: str) -> bool:
+    """There, `{read: true}` is no list: a tool that is not switched off stays on."""
+    is_opencode = dialect == "opencode" or document.get("mode") in ("primary", "subagent", "all")
+    switches = document.get("tools")
+    return (
+        is_opencode
+        and isinstance(switches, dict)
+        and bool(switches)
+        and all(isinstance(switch, bool) for switch in switches.values())
+    )
+
+
+def _permitted(rules: list[Permission]) -> Declared:
+    """A tool that is granted for only some commands or paths counts as denied."""
+    others_are_granted = True
+    granted: dict[str, bool] = {}
+    for rule in rules:
+        if is_spawning(rule.tool) and rule.granted:
+            granted[rule.tool] = True  # `spawns` holds it to the agents that the rules name
+        elif is_spawning(rule.tool) and rule.subject != "*":
+            continue
+        elif rule.tool == "*" and not rule.granted:
+            others_are_granted, granted = False, {}
+        elif rule.tool != "*" and (rule.subject == "*" or not rule.granted):
+            granted[rule.tool] = rule.granted
+    if "edit" in granted:  # it stands for every change to a file
+        granted.setdefault("write", granted["edit"])
+    allowed = [tool for tool, is_granted in granted.items() if is_granted]
+    denied = [tool for tool, is_granted in granted.items() if not is_granted]
+    return Declared(None if others_are_granted else allowed, denied)
+
+
+def _listed(document: Document, dialect: str, notes: Notes) -> Declared:
     value = document.get(*ALLOW_KEYS)
+    denied: list[str] = []
     if isinstance(value, dict) and value:
-        value, switched_off = _switches(value)
-        denied += switched_off
+        value, denied = _switches(value)
         if value is None:
-            return None, denied
+            return Declared(None, denied)
     items = names_of(value, ",;\n")
-    denied += [word for item in items if item[0] == "!" for word in _words(item[1:])]
+    denied += [word for item in items if item[0] == "!" for word in words_of(item[1:])]
     items = [item for item in items if item[0] != "!"]
     if "*" in items or items == ["all"]:
-        return None, denied
+        return Declared(None, denied)
     if not items and value not in ([], {}):
         if dialect == "omp" or not any(key in document.header.fields for key in ALLOW_KEYS):
-            return None, denied
+            return Declared(None, denied)
         notes.append(("tools-empty", ""))
-    return _allowed(items, is_known), denied
+    return Declared(_allowed(items), denied)
 
 
 def _switches(mapping: dict[str, Any]) -> tuple[list[Any] | None, list[str]]:
@@ -52,34 +102,22 @@ def _switches(mapping: dict[str, Any]) -> tuple[list[Any] | None, list[str]]:
     denied = []
     for key, value in mapping.items():
         is_group = isinstance(value, list) or key.lower().startswith(("allow", "den"))
-        if _NEGATION.search(key if is_group else str(value).replace("None", "")):
-            denied += _words(value if is_group else key)
+        if NEGATION.search(key if is_group else str(value).replace("None", "")):
+            denied += words_of(value if is_group else key)
         else:
             allowed = [*(allowed or ()), value if is_group else key]
     return allowed, denied
 
 
-def _allowed(items: list[str], is_known: Callable[[str], bool]) -> list[str]:
+def _allowed(items: list[str]) -> list[str]:
     """Agent Skills separate tools with spaces, but a word in prose grants nothing."""
     allowed = []
     for number, item in enumerate(items):
-        words = _words(item)
+        words = words_of(item)
         if len(words) == 1 or all(is_known(w) or _TOOL_SHAPED.fullmatch(w) for w in words):
             allowed += words
-        elif _NEGATION.search(item):  # the commas after "never" may list more of the same
+        elif NEGATION.search(item):  # the commas after "never" may list more of the same
             return [*allowed, " / ".join(items[number:])]
         else:
             allowed.append(item)
     return allowed
-
-
-def _words(value: object) -> list[str]:
-    if isinstance(value, str) and value.isalnum():
-        return [value]
-    words: list[str] = []
-    for word in names_of(value, ",; \n\xa0"):
-        if word.startswith("(") and words:  # `Bash (git *)`
-            words[-1] += word
-        elif word != "-":  # a list item that was indented too far
-            words.append(word)
-    return words

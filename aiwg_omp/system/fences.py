@@ -19,6 +19,7 @@ class Fence(NamedTuple):
     code_start: int
     code_end: int
     closed: bool
+    marker: str  # the backticks or tildes that open it
 
 
 def fences(text: str) -> Iterator[Fence]:
@@ -30,13 +31,15 @@ def fences(text: str) -> Iterator[Fence]:
             if not (line["marker"].startswith("`") and "`" in line["info"]):
                 opening = line
         elif _closes(line, opening):
-            info = opening["info"].strip()
-            yield Fence(opening.start(), line.end(), info, opening.end() + 1, line.start(), True)
+            yield _fence(opening, line.start(), line.end(), closed=True)
             opening = None
     if opening is not None:
-        code_start = min(opening.end() + 1, len(text))
-        info = opening["info"].strip()
-        yield Fence(opening.start(), len(text), info, code_start, len(text), False)
+        yield _fence(opening, len(text), len(text), closed=False)
+
+
+def _fence(opening: re.Match[str], code_end: int, end: int, *, closed: bool) -> Fence:
+    info, code_start = opening["info"].strip(), min(opening.end() + 1, code_end)
+    return Fence(opening.start(), end, info, code_start, code_end, closed, opening["marker"])
 
 
 def _closes(line: re.Match[str], opening: re.Match[str]) -> bool:

@@ -90,7 +90,11 @@ def test_omp_loads_all_of_a_public_collection(
         each["path"]: each["bucket"] for each in loaded["rules"] if each["provider"] == "native"
     }
     assert seen.keys() == receipts(project, ".omp/rules").keys()
-    assert sorted(seen.values()) == ["always"] + ["rulebook"] * rules  # the first is the starter's
+    always = 11 if corpus == "copilot" else 0  # those whose `applyTo` is every file
+    buckets = [
+        bucket for path, bucket in seen.items() if not Path(path).stem.startswith("aiwg-omp")
+    ]
+    assert sorted(buckets) == ["always"] * always + ["rulebook"] * (rules - always)
 
     deployed = {str(path) for path in (project / ".agents/skills").glob("*/SKILL.md")}
     assert {each["filePath"] for each in loaded["skills"]} == deployed
@@ -156,7 +160,7 @@ PIECES = [
     "}}",
     "$",
     "$100",
-    "$0",
+    "$0.5",
     "<!--",
     "-->",
     "\\",

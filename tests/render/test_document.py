@@ -2,10 +2,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from aiwg_omp.render.job import Job
 from aiwg_omp.render.tools import tool_limits
 from aiwg_omp.sources.markdown.document import parse_document
 from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.sources.model import Unreadable
+
+JOB = Job("agent", "claude", "a.md", "a", "a")
 
 
 def read(header, kind="agent"):
@@ -75,7 +78,7 @@ def test_a_broken_line_leaves_block_lists_and_block_scalars_whole():
     ],
 )
 def test_a_broken_line_never_costs_an_agent_its_tool_limits(header):
-    assert tool_limits(read(header), "claude", []).tools == ["read", "grep"]
+    assert tool_limits(read(header), JOB, []).tools == ["read", "grep"]
 
 
 @pytest.mark.parametrize(
@@ -144,6 +147,6 @@ def test_no_noise_around_a_tool_list_widens_it(before, limit, after):
         document = read(f"description: {before}\n{limit}\nother: {after}")
     except Unreadable:
         return
-    tools = tool_limits(document, "claude", []).tools
+    tools = tool_limits(document, JOB, []).tools
     assert tools is not None
     assert set(tools) <= {"read", "grep"}

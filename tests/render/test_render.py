@@ -173,7 +173,7 @@ def test_reserved_names_are_refused_and_taken_ones_reported():
         ("globs: [**/*.a, **/*.b]", "claude", {"globs": ["**/*.a", "**/*.b"]}),
         ("globs:\n  - **/*.a\n  - **/*.b", "claude", {"globs": ["**/*.a", "**/*.b"]}),
         ("globs: {a,b}", "claude", {"globs": ["{a,b}"]}),
-        ("applyTo: '**'", "copilot", {"globs": ["**"]}),
+        ("applyTo: '**'", "copilot", {"globs": ["**"], "alwaysApply": True}),
         ("globs:\nalwaysApply: false", "claude", {}),
         ("alwaysApply: yes", "claude", {"alwaysApply": True}),
         ("alwaysApply: yes", "omp", {}),

@@ -1,25 +1,40 @@
 """A Markdown resource as header and body, however it was saved."""
 
 import re
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import frontmatter
 from frontmatter.default_handlers import BaseHandler
 
-from aiwg_omp.sources.markdown.header import Header, parse_header
-from aiwg_omp.sources.markdown.limit_keys import LIMIT_KEY
+from aiwg_omp.omp.kinds import AGENT, KINDS, SKILL
+from aiwg_omp.sources.markdown.header import Field, Header, parse_header
+from aiwg_omp.sources.markdown.limit_keys import ALLOW_KEYS, LIMIT_KEY, normal_key
 from aiwg_omp.sources.model import Resource, Unreadable
 from aiwg_omp.sources.tree import name_fault
 
+MISPLACED_HEADER_LINES = 20
+MISPLACED_LIMIT = "a tool limit stands outside the header, which must come first, between --- lines"
+
 _PREAMBLE = re.compile(r"(?:\s|<!--.*?-->)*+", re.DOTALL)
 _KEY_LINE = re.compile(r"^[\w-]+\s*:", re.MULTILINE)
-_LIMIT_LINE = re.compile(rf"^\s*(?:{LIMIT_KEY})\s*:", re.IGNORECASE | re.MULTILINE)
+_LIMIT_LINE = re.compile(
+    rf"""^[ \t{{]*["']?(?:(?i:{LIMIT_KEY})|permission\w*|readonly|hooks)["']?[ \t]*[:=\uff1a]""",
+    re.MULTILINE,
+)
 _STARTS_LIKE_A_KEY = re.compile(rf"\s*(?:name|description|{LIMIT_KEY})\b")
+_OTHER_HEADER = re.compile(
+    r"""\+\+\+|;;;|--- *(?:toml|json)\b|\{\s*["']\w|(?:---\s+)?[\w-]+ *= *["'\[]"""
+)
+_TOP = re.compile(rf"(?:.*\n?){{0,{MISPLACED_HEADER_LINES}}}")
+# A header below a title may be longer than the top of the file.
+_LATE_HEADER = re.compile(
+    rf"(?:.*\n){{0,{MISPLACED_HEADER_LINES}}}? *[-+]{{3}} *\n\s*[\w-]+ *[:=](?s:.*?)\n *[-+]{{3}}"
+)
 # Keys right below the header, or text that ends in `---` before any heading or code.
 _SECOND_HEADER = re.compile(
     r"(?:(?!#+ |```).*\n){1,20}---\n|\s*+(?:---\n)?(?:(?:[\w-]+:| +\S).*\n)++"
 )
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
-MISPLACED_HEADER_LINES = 20
 
 
 class Document(NamedTuple):
@@ -40,18 +55,60 @@ class Document(NamedTuple):
         return "" if value is None or isinstance(value, list | dict) else str(value).strip()
 
     def flag(self, key: str) -> bool | None:
-        word = self.string(key).lower()
+        word = "".join(filter(str.isalnum, self.string(key).lower()))  # without fancy quotes
         return word in ("true", "yes", "on", "1") if word else None
 
 
-class _Frontmatter(BaseHandler):
+class _YamlHandler(BaseHandler):
+    """Tells python-frontmatter what a header is, and reads it with ruamel."""
+
     FM_BOUNDARY = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
 
+    def __init__(self, first_line: int) -> None:
+        super().__init__()
+        self.first_line = first_line
 
-_FRONTMATTER = _Frontmatter()
+    def split(self, text: str) -> tuple[str, str]:
+        """To the library, a ValueError means that the text has no header."""
+        if not (text.startswith("---") and self.detect(text)):
+            raise ValueError
+        try:
+            header, body = super().split(text)
+        except ValueError:
+            if _KEY_LINE.match(text.partition("\n")[2].lstrip()):
+                cause = "the header that starts here has no closing ---"
+                raise Unreadable(cause, self.first_line) from None
+            raise
+        # Text between two horizontal rules is not a header.
+        if header.strip() and ":" not in header and not _STARTS_LIKE_A_KEY.match(header):
+            raise ValueError
+        return header, body
+
+    def load(self, fm: str) -> dict[str, Any]:
+        return {"header": parse_header(fm, self.first_line)}
 
 
 def parse_document(content: bytes, kind: str, path: str = "") -> Document:
+    text = _decode(content)
+    if path.lower().endswith(".toml"):
+        return _toml_command(text)
+    start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
+    rest, line = text[start:], _line_at(text, start)
+    metadata, trimmed_body = frontmatter.parse(rest, handler=_YamlHandler(line))
+    if not metadata:
+        if kind == AGENT.name:
+            _refuse_other_header(rest, line)
+            _refuse_misplaced_limit(text, 1)
+        return Document(Header({}), text.lstrip("\n"), text)
+
+    header, body = cast(Header, metadata["header"]), _untrimmed(trimmed_body, rest)
+    is_unlimited = kind == AGENT.name and header.fields.keys().isdisjoint(ALLOW_KEYS)
+    if is_unlimited and (second := _SECOND_HEADER.match(body)):
+        _refuse_misplaced_limit(second[0], _line_at(text, len(text) - len(body)))
+    return Document(header, body, rest)
+
+
+def _decode(content: bytes) -> str:
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
@@ -61,40 +118,47 @@ def parse_document(content: bytes, kind: str, path: str = "") -> Document:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if b"\0" in content:
         raise Unreadable("holds NUL bytes; save it as UTF-8", _line_at(text, text.index("\0")))
-
     if not text or text.isspace():
         raise Unreadable("the file is empty", 1)
+    return text
 
-    start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
-    rest, line = text[start:], _line_at(text, start)
-    if rest.startswith("---") and _FRONTMATTER.detect(rest):
-        try:
-            header, body = _FRONTMATTER.split(rest)
-        except ValueError:
-            if _KEY_LINE.match(rest.partition("\n")[2].lstrip()):
-                raise Unreadable("the header that starts here has no closing ---", line) from None
-        else:
-            # Text between two horizontal rules is not a header.
-            if ":" in header or not header.strip() or _STARTS_LIKE_A_KEY.match(header):
-                parsed = parse_header(header, line)
-                unlimited = kind == "agent" and not parsed.fields.keys() & {"tools", "allowedtools"}
-                if unlimited and (second := _SECOND_HEADER.match(body)):
-                    first_line = _line_at(text, len(text) - len(body))
-                    _refuse_misplaced_limit(second[0], first_line)
-                return Document(parsed, body.lstrip("\n"), rest)
-    if kind == "agent":
-        _refuse_misplaced_limit(text, 1)
-    return Document(Header({}), text.lstrip("\n"), text)
+
+def _untrimmed(body: str, text: str) -> str:
+    """The library trims the body, but the indentation of its first line can make it code."""
+    if not body:
+        return ""
+    start = len(text.rstrip()) - len(body)
+    return text[text.rfind("\n", 0, start) + 1 :]
+
+
+def _toml_command(text: str) -> Document:
+    """A Gemini command: its `prompt` is the body, and its other keys are the header."""
+    import tomllib  # few libraries have such a file
+
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise Unreadable(f"not valid TOML: {error}") from None
+    fields = {normal_key(key): Field(key, value) for key, value in table.items()}
+    prompt = fields.pop("prompt", Field("prompt", None)).value
+    if not isinstance(prompt, str) or not prompt.strip():
+        raise Unreadable('the command has no text; add `prompt = "..."`')
+    return Document(Header(fields), prompt.lstrip("\n"), text)
+
+
+def _refuse_other_header(text: str, line: int) -> None:
+    if _OTHER_HEADER.match(text):
+        cause = "the header is TOML or JSON; write it as `key: value` lines, between --- lines"
+        raise Unreadable(cause, line)
 
 
 def _refuse_misplaced_limit(text: str, first_line: int) -> None:
     """Read as body, a tool list would leave the agent with every tool."""
-    top = "\n".join(text.split("\n", MISPLACED_HEADER_LINES)[:MISPLACED_HEADER_LINES])
+    top = _TOP.match(text)[0]  # type: ignore[index]
+    if late_header := _LATE_HEADER.match(text):
+        top = max(top, late_header[0], key=len)
     if match := _LIMIT_LINE.search(top):
-        raise Unreadable(
-            "a tool limit stands outside the header, which must come first, between --- lines",
-            first_line + text.count("\n", 0, match.end()),
-        )
+        raise Unreadable(MISPLACED_LIMIT, first_line + text.count("\n", 0, match.end()))
 
 
 def _line_at(text: str, index: int) -> int:
@@ -112,10 +176,11 @@ def slugify(text: str) -> str:
 def resource_name(resource: Resource, document: Document) -> str:
     """The name that OMP will know it by."""
     declared = document.string("name")
+    kind = KINDS.get(resource.kind)
     # Native agents spawn each other by these names, slugs or not.
-    is_native = resource.kind == "agent" and resource.dialect == "omp" and not name_fault(declared)
-    if is_native or (resource.kind in ("agent", "skill") and is_slug(declared)):
+    is_native = kind is AGENT and resource.dialect == "omp" and not name_fault(declared)
+    if is_native or (kind and kind.named_by_header and is_slug(declared)):
         return declared
-    if resource.kind == "skill" and not is_slug(resource.stem):
+    if kind is SKILL and not is_slug(resource.stem):
         return slugify(resource.stem) or slugify(declared)
     return "-".join(resource.stem.split())

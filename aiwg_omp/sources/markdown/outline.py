@@ -4,11 +4,10 @@ import re
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.system.fences import outside_fences
 
-# The header and fenced code come first, so that their comments are not taken for headings.
-_HEADING = (
-    r"(?ms)\A\ufeff?---.*?^---|^ *(`{3,}|~{3,}).*?(?:^ *\1[`~ \r]*$|\Z)|^(#{1,6}) +([^\r\n]*)"
-)
+_HEADER = re.compile(r"\A\ufeff?---.*?^---", re.DOTALL | re.MULTILINE)
+_HEADING = re.compile(r"^(#{1,6}) +([^\r\n]*)", re.MULTILINE)
 
 
 class Heading(NamedTuple):
@@ -18,8 +17,13 @@ class Heading(NamedTuple):
 
 
 def outline(text: str) -> list[Heading]:
-    found = (match for match in re.finditer(_HEADING, text) if match[2])
-    return [Heading(len(match[2]), match[3].strip(), match.start()) for match in found]
+    """A comment in the header or in fenced code is no heading."""
+    text = _HEADER.sub(lambda header: " " * len(header[0]), text)
+    return [
+        Heading(len(match[1]), match[2].strip(), match.start())
+        for start, end in outside_fences(text)
+        for match in _HEADING.finditer(text, start, end)
+    ]
 
 
 def section(text: str, title: str) -> str:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 
 from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.system.fences import outside_fences
 
 MAX_LENGTH = 240
 SEARCHED_CHARACTERS = 6_000
 
-_HIDDEN = re.compile(r"<!--.*?-->|```.*?(?:```|\Z)|~~~.*?(?:~~~|\Z)", re.DOTALL)
+_PARAGRAPH_BREAK = re.compile(r"\n\n|<!--.*?-->", re.DOTALL)
 _LABEL = re.compile(r"\*\*[^*]{1,40}(?:\*\*:|:\*\*)|[\w-]{1,24}: ")
 _MARKUP = re.compile(r"!?\[([^\]]*)\]\([^)]*\)|\*\*|`|^(?:[-*+>]|\d+\.)\s+")
 _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bal)(?<!\bvs)[.!?](?=\s)")
@@ -35,10 +36,9 @@ def title_of(document: Document) -> str:
 
 def _paragraphs(body: str) -> Iterator[str]:
     """Those outside comments and code, lazily: the answer is nearly always near the top."""
-    start, top = 0, body[:SEARCHED_CHARACTERS] + "```"
-    for hidden in _HIDDEN.finditer(top):
-        yield from filter(None, map(str.strip, top[start : hidden.start()].split("\n\n")))
-        start = hidden.end()
+    top = body[:SEARCHED_CHARACTERS]
+    for start, end in outside_fences(top):
+        yield from filter(None, map(str.strip, _PARAGRAPH_BREAK.split(top[start:end])))
 
 
 def _plain(line: str) -> str:

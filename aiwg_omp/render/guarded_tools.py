@@ -1,0 +1,62 @@
+"""The tools that a hook in an agent's own header can stop."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from aiwg_omp.omp.names import TOOLS
+from aiwg_omp.render.tool_names import COMMON, PARTS_OF_READ
+from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.sources.markdown.limit_keys import normal_key
+
+# The events whose hooks run before a tool does.
+GUARDING_EVENTS = ("pretooluse", "permissionrequest", "beforetool")
+# What a matcher's pattern is tried against.
+CLAUDE_TOOLS = (
+    *("read", "write", "edit", "multiedit", "notebookedit", "bash", "grep", "glob"),
+    *("webfetch", "websearch", "task", "agent", "todowrite", "askuserquestion", "skill"),
+)
+# A guard would mean little if these stayed, since they do the same work.
+STAND_INS = {"bash": ("eval", "hub"), "edit": ("ast_edit",)}
+
+_LIST_OF_NAMES = re.compile(r"[\w ,|-]+")
+
+
+def guarded_tools(document: Document) -> set[str]:
+    """OMP's tools, and the parts of `read` such as `webfetch`.
+
+    A hook that cannot be understood counts as guarding every tool.
+    """
+    guarded: set[str] = set()
+    for matcher in _matchers(document.get("hooks")):
+        guarded |= _matched_tools(matcher)
+    return guarded.union(*(STAND_INS.get(tool, ()) for tool in guarded))
+
+
+def _matchers(hooks: Any) -> Iterator[str]:
+    if not isinstance(hooks, dict):
+        if any(event in normal_key(str(hooks)) for event in GUARDING_EVENTS):
+            yield "*"
+        return
+    for event, groups in hooks.items():
+        if groups and normal_key(event) in GUARDING_EVENTS:
+            for group in groups if isinstance(groups, list) else [groups]:
+                matcher = group.get("matcher") if isinstance(group, dict) else None
+                yield matcher if isinstance(matcher, str) else "*"
+        elif normal_key(event) == "hooks":  # pasted from a hooks.json
+            yield from _matchers(groups)
+
+
+def _matched_tools(matcher: str) -> set[str]:
+    if matcher.strip() in ("", "*"):
+        return set(TOOLS)
+    # Its words count too, since people also write `Bash(git *)` and use fancy quotes.
+    names = set(re.findall(r"\w+", re.sub(r"mcp__[^|,]*", "", matcher.lower())))
+    if not _LIST_OF_NAMES.fullmatch(matcher):
+        try:
+            pattern = re.compile(matcher, re.IGNORECASE)
+        except (re.error, RecursionError, OverflowError):
+            return set(TOOLS)
+        names.update(name for name in CLAUDE_TOOLS if pattern.search(name))
+    tools = {tool for name in names for tool in COMMON.get(name, ())}
+    return tools | (names & PARTS_OF_READ)
