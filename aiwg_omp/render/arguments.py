@@ -61,7 +61,8 @@ def positional_arguments(document: Document, dialect: str) -> dict[int, int]:
 
     digits: set[int] = set()
     for digit in sorted({position.digit for position in telling if position.digit >= first}):
-        if digit - first < max(expected, 1) or digit - 1 in digits:  # "$5" alone is money
+        # "$5" alone is money.
+        if digit <= 1 or digit - first < expected or digit - 1 in digits:
             digits.add(digit)
     return {
         position.start: position.digit - first + 1

@@ -56,7 +56,7 @@ def _is_always_on(document: Document, job: Job) -> bool:
     if file_name.lower() in ALWAYS_READ_FILES:
         return "rules" not in folders  # there it is one of a collection to choose from
     # Claude Code reads no other `rules` folder, not even a plugin's.
-    if "/.claude/rules/" in f"/{job.path}" and file_name.endswith(".md"):
+    if "/.claude/rules/" in f"/{job.root_folders}/{job.path}" and file_name.endswith(".md"):
         paths = _globs(document.get("paths"))
         return not paths or "**" in paths or "**/*" in paths
     return not EVERY_FILE.isdisjoint(_globs(document.get("applyto")))

@@ -91,10 +91,8 @@ def test_omp_loads_all_of_a_public_collection(
     }
     assert seen.keys() == receipts(project, ".omp/rules").keys()
     always = 11 if corpus == "copilot" else 0  # those whose `applyTo` is every file
-    buckets = [
-        bucket for path, bucket in seen.items() if not Path(path).stem.startswith("aiwg-omp")
-    ]
-    assert sorted(buckets) == ["always"] * always + ["rulebook"] * (rules - always)
+    expected = ["always"] * (always + 1) + ["rulebook"] * (rules - always)  # one is the starter's
+    assert sorted(seen.values()) == expected
 
     deployed = {str(path) for path in (project / ".agents/skills").glob("*/SKILL.md")}
     assert {each["filePath"] for each in loaded["skills"]} == deployed

@@ -53,15 +53,16 @@ def test_a_turn_has_its_arguments_rules_and_preloaded_skill(omp, project, librar
         {
             "commands/carry.md": "---\narguments: [what]\n---\nCarry $what to $1.\n",
             "agents/writer.md": f"---\ndescription: Writes.\n{header}---\nWrite.\n",
-            ".claude/rules/keys.md": "# Keys\n\nFirst, one sentence that is the summary.\n\nRULE-ONE\n",
-            ".github/instructions/b.instructions.md": "---\napplyTo: '**'\ndescription: b\n---\nRULE-TWO\n",
+            ".claude/rules/keys.md": "# Keys\n\nThe summary.\n\nRULE-ONE\n",
+            "b.instructions.md": "---\napplyTo: '**'\ndescription: b\n---\nRULE-TWO\n",
         }
     )
     skills = {"style": "description: HIDDEN-LINE", "odd": "description: HIDDEN-LINE\nx: [a] [b]"}
     for name, fields in skills.items():
         text = rendered("skill", "claude", name, f"---\n{fields}\n---\nSKILL-BODY\n", hidden=True)
         project.write({f".agents/skills/{name}/SKILL.md": text})
-    project.commit().deploy(library)
+    project.commit()
+    project.deploy(library)
 
     def tools(request):
         return {tool["function"]["name"] for tool in request.get("tools", ())}

@@ -198,6 +198,11 @@ def test_a_rule_is_always_on_only_if_it_is_so_at_home(path, header, dialect, alw
     assert with_header("rule", header, dialect, path=path)[0].get("alwaysapply") is always
 
 
+@pytest.mark.parametrize(("root", "path"), [("x/.claude", "rules/a.md"), (".claude/rules", "a.md")])
+def test_a_rule_is_always_on_when_the_source_is_claudes_own_folder(root, path):
+    assert deployed("rule", "Be brief.", path=path, root_folders=root)[0].get("alwaysapply")
+
+
 def test_a_rules_question_passes_through():
     rule, _ = with_header("rule", "question: Is it a secret?\nscope: [text]")
     assert (rule.get("question"), rule.get("scope")) == ("Is it a secret?", ["text"])
