@@ -27,13 +27,15 @@ class Referred(NamedTuple):
 def read_own_file(card: Card) -> Referred:
     file = card.resource.file
     if card.resource.refusal:
-        raise AiwgError(f"{file.location} is refused: {card.resource.refusal}", "mend the source")
+        raise AiwgError(
+            f"{file.location} is refused: {card.resource.refusal}", "correct the source"
+        )
     return Referred(file.location, read_bytes(file.location))
 
 
 def read_beside(card: Card, typed: str) -> Referred:
     """`typed` starts at the resource's own folder, or at a variable."""
-    tree = Tree(card.owner.source.root)
+    tree = _tree(card.owner.source)
     variable, path = _split(typed)
     folder = posixpath.dirname(card.resource.file.path)
     if variable == "CLAUDE_PLUGIN_ROOT":
@@ -52,7 +54,7 @@ def read_beside(card: Card, typed: str) -> Referred:
 
 def read_from_root(sources: Sequence[Source], typed: str) -> Referred:
     """From the first source that has the path, AIWG roots before the others."""
-    trees = [Tree(source.root) for source in sources if source.location != LOCAL]
+    trees = [_tree(source) for source in sources if source.location != LOCAL]
     path = _split(typed)[1]
     for tree in sorted(trees, key=lambda tree: not tree.is_folder(CODE)):
         inner = path
@@ -67,6 +69,10 @@ def read_from_root(sources: Sequence[Source], typed: str) -> Referred:
         f"{typed}: no such file in {', '.join(tree.root for tree in trees)}",
         "keep '$AIWG_ROOT/PATH' in single quotes; name a folder to see what it holds",
     )
+
+
+def _tree(source: Source) -> Tree:
+    return Tree(source.root, fetched=source.fetched)
 
 
 def _split(typed: str) -> tuple[str, str]:
@@ -89,12 +95,24 @@ def _read(tree: Tree, path: str, typed: str) -> Referred | None:
         raise AiwgError(f"{typed} is refused: it leaves the source", "name a file inside it")
     path = "" if path == "." else path
     if tree.is_folder(path):
-        names = (name + "/" * tree.is_folder(join(path, name)) for name in tree.list(path))
-        return Referred(f"{tree.root}/{path}", os.fsencode("".join(f"{n}\n" for n in names)))
+        return Referred(f"{tree.root}/{path}", os.fsencode(_names_in(tree, path)))
     entry = tree.entry(path)
+    if tree.is_left_out(path) or (entry and tree.is_private_key(entry)):
+        raise AiwgError(
+            f"{typed} is refused: it is private, temporary or ignored by git",
+            "name a file that is part of the source",
+        )
     if entry is None:
         return None
     file, fault = tree.file(path, entry, MAX_FILE_BYTES)
     if fault:
         raise AiwgError(f"{typed} is refused: {fault}", "name a regular file inside the source")
     return Referred(file.location, read_bytes(file.location))
+
+
+def _names_in(tree: Tree, folder: str) -> str:
+    return "".join(
+        f"{name}/\n" if tree.is_folder(join(folder, name)) else f"{name}\n"
+        for name, entry in tree.list(folder).items()
+        if not tree.is_private_key(entry)
+    )

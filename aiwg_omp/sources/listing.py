@@ -3,47 +3,81 @@
 from functools import partial
 from typing import Any
 
+from aiwg_omp.config.model import STARTER, SourceChoice
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.sources.model import Bundle, Resource, SourceFile
-from aiwg_omp.system.cache import Cache, Stamp, are_unchanged
+from aiwg_omp.sources.addresses import is_git, location_of
+from aiwg_omp.sources.model import Bundle, Resource, Source, SourceFile
+from aiwg_omp.sources.seen import Seen
+from aiwg_omp.system.cache import Cache
 
 Plain = tuple[Any, ...]  # a record as the cache can hold it
 
 
-def bundles_in(root: str, name: str, cache: Cache | None) -> list[Bundle]:
-    walk = partial(_walk, root, name)
-    key = ("walk", root, name)
-    _, bundles = cache.get_if(key, lambda known: are_unchanged(known[0]), walk) if cache else walk()
-    return [_bundle(*bundle) for bundle in bundles]
-
-
-def _walk(root: str, name: str) -> tuple[dict[str, Stamp | None], list[Plain]]:
-    from aiwg_omp.sources.layouts import read_bundles
-    from aiwg_omp.sources.tree import Tree
-
-    tree = Tree(root)
-    bundles = [_plain(bundle) for bundle in read_bundles(tree, name)]
-    return tree.stamps, bundles
-
-
-def _plain(bundle: Bundle) -> Plain:
-    resources = [
-        (*r[:4], tuple(r.file), [(inner, tuple(file)) for inner, file in r.support], r.refusal)
-        for r in bundle.resources
-    ]
-    fields = tuple(bundle._replace(resources=(), diagnostics=()))
-    return fields, resources, list(map(tuple, bundle.diagnostics))
-
-
-def _bundle(fields: Plain, resources: list[Plain], diagnostics: list[Plain]) -> Bundle:
-    return Bundle._make(fields)._replace(
-        resources=tuple(_resource(*resource) for resource in resources),
-        diagnostics=tuple(map(Diagnostic._make, diagnostics)),
+def read_folder(choice: SourceChoice, cache: Cache | None, root: str, name: str) -> Source:
+    """`name` is for a bundle that does not name itself."""
+    walk = partial(_walk, choice, root, name)
+    key = ("walk", location_of(choice), root, name, repr(choice.entry))
+    _, source = cache.get_if(key, _still_holds, walk) if cache else walk()
+    location, real_root, bundles, diagnostics, left_out = source
+    return Source(
+        location,
+        real_root,
+        tuple(_bundle(*bundle) for bundle in bundles),
+        tuple(map(Diagnostic._make, diagnostics)),
+        left_out,
+        _is_fetched(choice),
     )
 
 
+def _still_holds(known: tuple[Plain, Plain]) -> bool:
+    return Seen(*known[0]).is_unchanged()
+
+
+def _walk(choice: SourceChoice, root: str, name: str) -> tuple[Plain, Plain]:
+    # A warm run is spared this whole stage.
+    from aiwg_omp.sources.layouts import read_layout
+    from aiwg_omp.sources.tree import Tree
+
+    tree = Tree(root, fetched=_is_fetched(choice))
+    source = read_layout(tree, location_of(choice), name, choice.entry)
+    bundles = [_plain_bundle(bundle) for bundle in source.bundles]
+    diagnostics = list(map(tuple, source.diagnostics))
+    return tuple(tree.seen), (source.location, source.root, bundles, diagnostics, source.left_out)
+
+
+def _is_fetched(choice: SourceChoice) -> bool:
+    return is_git(choice) or choice.source == STARTER
+
+
+def _plain_bundle(bundle: Bundle) -> Plain:
+    return (
+        tuple(bundle._replace(resources=(), extras=(), diagnostics=(), remote=None)),
+        list(map(_plain_resource, bundle.resources)),
+        list(map(_plain_resource, bundle.extras)),
+        list(map(tuple, bundle.diagnostics)),
+        bundle.remote and tuple(bundle.remote),
+    )
+
+
+def _bundle(
+    fields: Plain, resources: Plain, extras: Plain, diagnostics: Plain, remote: Plain | None
+) -> Bundle:
+    return Bundle._make(fields)._replace(
+        resources=tuple(_resource(*resource) for resource in resources),
+        extras=tuple(_resource(*resource) for resource in extras),
+        diagnostics=tuple(map(Diagnostic._make, diagnostics)),
+        remote=SourceChoice._make(remote) if remote else None,
+    )
+
+
+def _plain_resource(resource: Resource) -> Plain:
+    kind, stem, bundle, dialect, file, support, *rest = resource
+    files = [(inner, tuple(each)) for inner, each in support]
+    return (kind, stem, bundle, dialect, tuple(file), files, *rest)
+
+
 def _resource(
-    kind: str, stem: str, bundle: str, dialect: str, file: Plain, support: Plain, refusal: str
+    kind: str, stem: str, bundle: str, dialect: str, file: Plain, support: Plain, *rest: str
 ) -> Resource:
     files = tuple((inner, SourceFile(*each)) for inner, each in support) if support else ()
-    return Resource(kind, stem, bundle, dialect, SourceFile(*file), files, refusal)
+    return Resource(kind, stem, bundle, dialect, SourceFile(*file), files, *rest)

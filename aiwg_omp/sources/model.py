@@ -1,8 +1,9 @@
 """What every layout is read into."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import NamedTuple
 
+from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.system.cache import Stamp
 
@@ -20,10 +21,11 @@ class Resource(NamedTuple):
     kind: str
     stem: str  # the file's stem, or the folder's name
     bundle: str
-    dialect: str  # whose conventions it follows: "aiwg", "claude", "copilot" or "omp"
+    dialect: str  # whose conventions it follows: "aiwg", "claude", or one in TOOL_FOLDERS
     file: SourceFile
     support: tuple[tuple[str, SourceFile], ...] = ()  # by path within the resource's folder
     refusal: str = ""  # why it must not be read
+    aside: str = ""  # why it is an extra: a key of `extras.REASONS`
 
     @property
     def files(self) -> tuple[SourceFile, ...]:
@@ -40,6 +42,8 @@ class Bundle(NamedTuple):
     comes_along: bool = False  # deployed with any framework of its source
     overrides: tuple[str, ...] = ()  # names that it takes from other bundles
     diagnostics: tuple[Diagnostic, ...] = ()
+    extras: tuple[Resource, ...] = ()  # found, but not offered: see extras.py
+    remote: SourceChoice | None = None  # fetches a marketplace entry that is hosted elsewhere
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -52,10 +56,23 @@ class Bundle(NamedTuple):
 
 
 class Source(NamedTuple):
-    location: str  # as recorded in the config
+    location: str  # tells it from every other source: see `location_of`
     root: str
     bundles: tuple[Bundle, ...]
     diagnostics: tuple[Diagnostic, ...] = ()
+    left_out: frozenset[str] = frozenset()  # files and folders
+    fetched: bool = False  # from a commit or with aiwg, and not from someone's working tree
+
+    def leaves_out(self, path: str) -> bool:
+        """Whether this file is no part of the source on purpose, such as one that git ignores."""
+        return is_below_any(path, self.left_out)
+
+
+def is_below_any(path: str, others: Container[str]) -> bool:
+    """Whether `path`, or a folder above it, is among `others`."""
+    while path and path not in others:
+        path = path.rpartition("/")[0]
+    return bool(path)
 
 
 class Unreadable(Exception):

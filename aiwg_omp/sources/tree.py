@@ -9,8 +9,11 @@ from operator import attrgetter
 from typing import Any
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.model import SourceFile
-from aiwg_omp.system.cache import Stamp, file_stamp
+from aiwg_omp.sources import stand_ins
+from aiwg_omp.sources.model import SourceFile, is_below_any
+from aiwg_omp.sources.private import holds_key, is_private_name, may_hold_key
+from aiwg_omp.sources.seen import Seen
+from aiwg_omp.sources.working_tree import folders_up, git_view
 from aiwg_omp.system.files import is_within, read_bytes
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -29,7 +32,8 @@ _UNPORTABLE = re.compile(
 
 _BY_NAME = attrgetter("name")
 
-Listing = dict[str, "os.DirEntry[str]"]
+Entry = os.DirEntry[str]
+Listing = dict[str, Entry]
 
 
 @lru_cache(maxsize=64)  # most files are called SKILL.md
@@ -47,14 +51,25 @@ def join(folder: str, name: str) -> str:
 
 
 class Tree:
-    """Paths are relative to `root`, with forward slashes; the root itself is ""."""
+    """Paths are relative to `root`, with forward slashes; the root itself is "".
 
-    def __init__(self, root: str) -> None:
+    What git ignores, and what is private by its name, is in no listing. A `fetched` tree came
+    with aiwg or from a commit, so a repository around it has no say.
+    """
+
+    def __init__(self, root: str, *, fetched: bool = False) -> None:
         self.root = os.path.realpath(root)
+        self.fetched = fetched
+        self.seen = Seen(stamps={}, targets={})
+        self.left_out: set[str] = set()  # the paths that are no part of the source on purpose
+        self.private: set[str] = set()  # those of them that git does not ignore
         self._listings: dict[str, Listing] = {}
         self._entries = 0
-        # Of all that was looked at. Where a link leads can change unseen, so it has none.
-        self.stamps: dict[str, Stamp | None] = {}
+        self._has_links = False
+        # By their paths without links.
+        self._ignored: set[str] = set()
+        self._submodules: set[str] = set()
+        self._links_in_git: set[str] = set()
 
     def list(self, folder: str) -> Listing:
         """The entries of `folder` by name, sorted. The caller has checked any link to it."""
@@ -62,17 +77,56 @@ class Tree:
         if listing is None:
             if folder.count("/") >= MAX_DEPTH:
                 raise self._too_large(folder, f"folders are nested more than {MAX_DEPTH} deep")
-            location = f"{self.root}/{folder}"
-            self.stamps[location] = file_stamp(os.stat(location))
-            entries = sorted(os.scandir(location), key=_BY_NAME)
-            listing = {entry.name: entry for entry in entries if entry.name not in NEVER_READ}
-            self._listings[folder] = listing
+            listing = self._listings[folder] = self._read_listing(folder)
             self._entries += len(listing)
             if self._entries > MAX_ENTRIES:
                 raise self._too_large(folder, f"the source has more than {MAX_ENTRIES:,} files")
         return listing
 
-    def entry(self, path: str) -> "os.DirEntry[str] | None":
+    def _read_listing(self, folder: str) -> Listing:
+        location = f"{self.root}/{folder}"
+        self.seen.stamp(location, os.stat(location))
+        entries = {entry.name: entry for entry in sorted(os.scandir(location), key=_BY_NAME)}
+        real = self._without_links(folder)
+        self._learn_from_git(real, entries)
+        listing = {}
+        for name, entry in entries.items():
+            if self._ignored and join(real, name) in self._ignored:
+                self.left_out.add(join(folder, name))
+            elif is_private_name(name):
+                self.skip_private(join(folder, name))
+            elif name not in NEVER_READ:
+                listing[name] = entry
+        return listing
+
+    def _learn_from_git(self, folder: str, entries: Listing) -> None:
+        for name in entries.keys() & {".gitignore", ".gitmodules"}:
+            self.seen.watch(entries[name].path)
+        if ".gitmodules" in entries and entries[".gitmodules"].is_file(follow_symlinks=False):
+            declared = stand_ins.declared_submodules(read_bytes(entries[".gitmodules"].path))
+            self._submodules.update(join(folder, path) for path in declared)
+        if self.fetched or (folder and ".git" not in entries):
+            return
+        location = os.path.normpath(os.path.join(self.root, folder))
+        for above in folders_up(location):
+            self.seen.follow(os.path.join(above, ".git"))
+        view = git_view(location)
+        for path in view.inputs:
+            self.seen.watch(path)
+        self._ignored.update(join(folder, path) for path in view.ignored)
+        self._submodules.update(join(folder, path) for path in view.submodules)
+        self._links_in_git.update(join(folder, path) for path in view.links)
+
+    def _without_links(self, path: str) -> str:
+        if not self._has_links:
+            return path
+        return self.path_of(os.path.realpath(f"{self.root}/{path}"))
+
+    def path_of(self, location: str) -> str:
+        """`location` is inside the root, and resolved."""
+        return location[len(self.root) :].replace(os.sep, "/").lstrip("/")
+
+    def entry(self, path: str) -> Entry | None:
         """None if `path` is absent, climbs, or passes through a link that leaves the source."""
         folder, _, name = path.rpartition("/")
         return self.list(folder).get(name) if self.is_folder(folder) else None
@@ -83,33 +137,71 @@ class Tree:
         entry = self.entry(path)
         return entry is not None and not self.link_fault(entry) and entry.is_dir()
 
-    def link_fault(self, entry: "os.DirEntry[str]") -> str:
+    def skip_private(self, path: str) -> None:
+        self.left_out.add(path)
+        self.private.add(path)
+
+    def is_left_out(self, path: str) -> bool:
+        self.entry(path)  # lists the folders on the way
+        return is_below_any(path, self.left_out)
+
+    def is_private_key(self, entry: Entry) -> bool:
+        """By its content, since a key can have any name."""
+        if self.link_fault(entry) or not entry.is_file():
+            return False
+        name = os.path.basename(os.path.realpath(entry.path)) if entry.is_symlink() else entry.name
+        if not may_hold_key(name, entry.stat().st_size):
+            return False
+        self.seen.stamp(entry.path, entry.stat())
+        return holds_key(name, _content(entry))
+
+    def link_fault(self, entry: Entry) -> str:
         if not entry.is_symlink():
             return ""
-        self.stamps[self.root] = None
-        target = os.path.realpath(entry.path)
-        if not is_within(target, self.root) or ".git" in target[len(self.root) :].split(os.sep):
-            return "a link that leaves the source"
-        if not os.path.exists(target):
+        self._has_links = True
+        target = self.seen.follow(entry.path)
+        if not target:
             return "a link to nothing"
+        if not is_within(target, self.root) or ".git" in self.path_of(target).split("/"):
+            return "a link that leaves the source"
         if is_within(os.path.realpath(os.path.dirname(entry.path)), target):
             return "a link to a folder that holds it"
+        if self.is_left_out(self.path_of(target)):
+            return "a link to a private or git-ignored file"
         return ""
 
-    def file(self, path: str, entry: "os.DirEntry[str]", limit: int) -> tuple[SourceFile, str]:
+    def submodule_fault(self, folder: str) -> str:
+        """A commit has no empty folders, so in a fetched tree each one is a submodule."""
+        if self.list(folder) or os.listdir(f"{self.root}/{folder}"):
+            return ""
+        if self.fetched:
+            return stand_ins.UNFETCHED_SUBMODULE
+        return stand_ins.SUBMODULE if self._without_links(folder) in self._submodules else ""
+
+    def file(self, path: str, entry: Entry, limit: int) -> tuple[SourceFile, str]:
         """The file, and why it must not be read, if there is a reason."""
         fault = self.link_fault(entry) or name_fault(entry.name)
         if not fault:
             status = entry.stat()
-            stamp = self.stamps[entry.path] = file_stamp(status)
-            if not stat.S_ISREG(status.st_mode):
-                fault = "not a regular file"
-            elif status.st_size > limit:
-                fault = f"larger than {limit // 2**20} MiB"
-            else:
-                executable = bool(status.st_mode & stat.S_IXUSR)
-                return SourceFile(path, entry.path, stamp, executable), ""
+            stamp = self.seen.stamp(entry.path, status)
+            fault = self._content_fault(path, entry, limit)
+            if not fault:
+                return SourceFile(path, entry.path, stamp, bool(status.st_mode & stat.S_IXUSR)), ""
         return SourceFile(path, entry.path, None, False), fault
+
+    def _content_fault(self, path: str, entry: Entry, limit: int) -> str:
+        status = entry.stat()
+        if stat.S_ISDIR(status.st_mode):
+            return self.submodule_fault(path) or "not a regular file"
+        if not stat.S_ISREG(status.st_mode):
+            return "not a regular file"
+        if status.st_size > limit:
+            return f"larger than {limit // 2**20} MiB"
+        if path in self._links_in_git and not entry.is_symlink() and b"\n" not in _content(entry):
+            return stand_ins.TEXT_LINK
+        if status.st_size <= stand_ins.MAX_STAND_IN_BYTES:
+            return stand_ins.stand_in_fault(entry.path, _content(entry))
+        return ""
 
     def json(self, path: str) -> dict[str, Any] | None:
         """The object in a JSON file, or None without the file. Raises ValueError."""
@@ -132,3 +224,11 @@ class Tree:
             f"{os.path.join(self.root, folder)}: {cause}",
             "point --source at the folder that holds the resources",
         )
+
+
+def _content(entry: Entry) -> bytes:
+    """Empty if the file cannot be read. Whoever needs its bytes reports that."""
+    try:
+        return read_bytes(entry.path)
+    except OSError:
+        return b""

@@ -1,208 +1,215 @@
 """Find the resources below one folder, by the conventions that agent tools share."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, SKILL
 from aiwg_omp.sources.conventions import (
     ANY_SUFFIX,
-    FOLDER_DIALECTS,
-    INSTALLER_FILES,
     KIND_FOLDERS,
     LOOSE,
+    OPENCODE_SETTINGS,
     PROJECT_FOLDERS,
+    PROJECT_RULES,
     SAMPLE_FOLDERS,
-    SUFFIXES,
+    SINGULAR_FOLDERS,
     TOOL_FOLDERS,
-    header_keys,
-    is_about_resources,
+    is_draft_folder,
 )
+from aiwg_omp.sources.documents import Place, read_document
 from aiwg_omp.sources.model import Resource, SourceFile
-from aiwg_omp.sources.tree import (
-    MAX_DOCUMENT_BYTES,
-    MAX_FILE_BYTES,
-    MAX_SUPPORT_FILES,
-    Tree,
-    join,
-    name_fault,
-)
+from aiwg_omp.sources.packages import members, read_extension, read_package, skill_file
+from aiwg_omp.sources.stand_ins import TEXT_LINK, text_link_target
+from aiwg_omp.sources.top_skill import SUPPORT_FOLDERS, is_one_skill, with_top_skill
+from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Entry, Tree, join
+from aiwg_omp.system.files import is_within, read_bytes
 
 COPILOT_PLUGIN = ".github/plugin/plugin.json"
 
 
 class Walk:
-    """Collects one bundle's resources. `nested` claims folders that are bundles of their own."""
+    """Collects one bundle's resources. `taken` claims the folders that are read elsewhere."""
 
     def __init__(
-        self, tree: Tree, bundle: str, nested: Callable[[str], bool] = lambda _: False
+        self, tree: Tree, bundle: str, taken: Callable[[str], bool] = lambda _: False
     ) -> None:
         self.tree = tree
         self.bundle = bundle
-        self.nested = nested
+        self.taken = taken
         self.diagnostics: list[Diagnostic] = []
+        self.top_skill: tuple[str, Place] | None = None  # its file; see top_skill.py
         self._found: dict[str, Resource] = {}
-        self._links: list[tuple[str, str, str, bool]] = []
-        self._following = False
-        self._homes: set[str] = set()  # folders whose every Markdown file is a resource
+        self._links: list[tuple[str, Place]] = []
+        self._following_links = False
+
+    def visit(self, path: str, place: Place) -> None:
+        """Take the file or folder at `path`. What an earlier visit found stays as it was."""
+        if self.tree.is_folder(path):
+            self._folder(path, place._replace(is_home=True))
+        elif entry := self.tree.entry(path):
+            if fault := self.tree.link_fault(entry):
+                self._refuse(path, place, fault)
+            else:
+                self._file(path, entry, place._replace(is_home=True))
+        else:
+            while not self.tree.is_folder(path):
+                path = path.rpartition("/")[0]
+            if path and (fault := self.tree.submodule_fault(path)):
+                self._refuse(path, place, fault)
+
+    def add(self, found: Resource | Diagnostic | None) -> None:
+        if isinstance(found, Resource):
+            self._found.setdefault(found.file.path, found)
+        elif found and found not in self.diagnostics:
+            self.diagnostics.append(found)
 
     def resources(self) -> tuple[Resource, ...]:
-        """Links are followed last, so that a mirror never stands in for its original."""
-        self._following, followed = True, set()
-        seen = {os.path.realpath(r.file.location) for r in self._found.values() if self._links}
+        self._follow_links()
+        found = [r for r in self._found.values() if not self._is_mirror_as_text(r)]
+        if self.top_skill:
+            found = with_top_skill(self.tree, *self.top_skill, self.bundle, found)
+        return tuple(sorted(found, key=lambda resource: resource.file.path))
+
+    def _follow_links(self) -> None:
+        """Links come last, so that a mirror never stands in for its original."""
+        if not self._links:
+            return
+        self._following_links = True
+        followed = set()
+        seen = {os.path.realpath(r.file.location) for r in self._found.values()}
         seen -= {r.file.location for r in self._found.values() if r.kind == LOOSE}
-        self._links.sort(key=lambda link: link[1] == "skill")  # some tools mirror agents as skills
+        # Some tools mirror agents as skills.
+        self._links.sort(key=lambda link: link[1].kind == SKILL.name)
         while self._links:
-            path, kind, dialect, deep = self._links.pop(0)
+            path, place = self._links.pop(0)
             target = os.path.realpath(f"{self.tree.root}/{path}")
             if target in followed:
                 continue
             followed.add(target)
             before = set(self._found)
-            self.visit(path, kind, dialect, deep)
+            self.visit(path, place)
             for new in sorted(self._found.keys() - before):
                 original = os.path.realpath(self._found[new].file.location)
                 if original in seen:
                     del self._found[new]
                 seen.add(original)
-        return tuple(self._found[path] for path in sorted(self._found))
+        self._following_links = False
 
-    def visit(self, path: str, kind: str = "", dialect: str = "claude", deep: bool = True) -> None:
-        """Take what is at `path`. `kind` is what the folders above say that it holds."""
-        is_folder = self.tree.is_folder(path)
-        self._homes.add(path if is_folder else path.rpartition("/")[0])
-        if is_folder:
-            self._folder(path, kind, dialect, deep)
-        elif entry := self.tree.entry(path):
-            if fault := self.tree.link_fault(entry):
-                self._refuse(path, entry, kind or "agent", fault)
-            else:
-                self._file(path, entry, kind, dialect)
+    def _is_mirror_as_text(self, resource: Resource) -> bool:
+        """Nothing is missing if a link that became text leads to what the bundle already has."""
+        if resource.refusal != TEXT_LINK:
+            return False
+        target = text_link_target(resource.file.location, read_bytes(resource.file.location))
+        placed = (r for r in self._found.values() if r.kind != LOOSE and not r.refusal)
+        return bool(target) and any(
+            is_within(os.path.normpath(r.file.location), target) for r in placed
+        )
 
-    def _folder(self, folder: str, kind: str, dialect: str, deep: bool) -> None:
+    def _folder(self, folder: str, place: Place) -> None:
         listing = self.tree.list(folder)
-        if main := self._skill_file(folder, kind):
-            if listing[main].is_symlink() and not self._following:
-                self._links.append((folder, kind, dialect, deep))
-            else:
-                self._package("skill", folder, main, dialect)
+        if not listing and folder and (fault := self.tree.submodule_fault(folder)):
+            # Outside the resource folders, a submodule is more often a theme or a library.
+            self._refuse(folder, place if place.kind else Place(aside="submodule"), fault)
             return
+        if main := skill_file(self.tree, folder, place.kind):
+            if folder or is_one_skill(self.tree, main):
+                self._skill(folder, main, place)
+                return
+            self.top_skill = self.top_skill or (main, place)
         if ".github" in listing and folder and self.tree.entry(f"{folder}/{COPILOT_PLUGIN}"):
-            dialect = "copilot"
-        above = folder.rpartition("/")[0].rpartition("/")[2]
-        if kind and (not above or above in TOOL_FOLDERS):
-            self._homes.add(folder)
-        among_skills = kind == "skill" and folder.rpartition("/")[2] == "skills"
+            place = place._replace(dialect="copilot")
+        # Beside skill folders, Markdown is a skill. Further down it is their reading.
+        is_reading = place.kind == SKILL.name and not _holds_flat_skills(folder)
         for name, entry in listing.items():
             path = join(folder, name)
-            if name.startswith(".") and not (among_skills or name in TOOL_FOLDERS):
+            if name == main or (main and name in SUPPORT_FOLDERS):
                 continue
-            inner_kind = kind if kind and name != "skills" else KIND_FOLDERS.get(name, "")
-            inner_dialect = FOLDER_DIALECTS.get(name, dialect)
+            if name.startswith(".") and not self._reads_hidden(folder, entry, place):
+                continue
             if entry.is_symlink():
-                if fault := self.tree.link_fault(entry):
-                    self._bad_link(path, entry, inner_kind, fault)
-                elif inner_kind and (deep or not entry.is_dir()):
-                    self._links.append((path, inner_kind, inner_dialect, deep))
-            elif not entry.is_dir():
-                # Markdown beside skill folders is a skill; further down it is their reading.
-                flat = kind != "skill" or among_skills
-                self._file(path, entry, kind if flat else "none", dialect)
-            elif name == "extensions" and dialect == "omp" and not kind:
-                self._extensions(path)
-            elif deep and not self._skipped(path, name, kind) and not self.nested(path):
-                self._folder(path, inner_kind, inner_dialect, deep)
+                self._link(path, entry, self._place_of(folder, name, place))
+            elif entry.is_dir():
+                self._subfolder(path, name, place, self._place_of(folder, name, place))
+            elif "." not in name[1:] and name not in PROJECT_RULES:
+                self._link_as_text(path, entry, self._place_of(folder, name, place))
+            elif not is_reading or name.lower().endswith(ANY_SUFFIX):
+                self._file(path, entry, place)
 
-    def _skill_file(self, folder: str, kind: str) -> str:
-        listing = self.tree.list(folder)
-        if "SKILL.md" in listing:
-            return "SKILL.md"
-        # Without a header or among commands, `skill.md` is about skills.
-        for name in listing.keys() & {"skill.md", "Skill.md", "SKILL.MD"}:
-            file, fault = self.tree.file(join(folder, name), listing[name], MAX_DOCUMENT_BYTES)
-            if kind == "skill" or not (kind or fault or b"name" not in header_keys(file.location)):
-                return name
-        return ""
+    def _reads_hidden(self, folder: str, entry: Entry, place: Place) -> bool:
+        name, path = entry.name, join(folder, entry.name)
+        if name in TOOL_FOLDERS or (name in PROJECT_RULES and not entry.is_dir()):
+            return True
+        if place.kind == SKILL.name and _holds_flat_skills(folder):
+            return True
+        if not folder and self.tree.is_folder(path):
+            for inner in sorted(self.tree.list(path).keys() & KIND_FOLDERS):
+                detail = "aiwg does not know this tool's folder"
+                self.add(Diagnostic("left-out", f"{path}/{inner}", detail))
+        return False
 
-    def _skipped(self, path: str, name: str, kind: str) -> bool:
+    def _place_of(self, folder: str, name: str, place: Place) -> Place:
+        """The place inside the subfolder `name`."""
+        dialect = TOOL_FOLDERS.get(name) or place.dialect
+        kind = place.kind if place.kind and name != "skills" else KIND_FOLDERS.get(name, "")
+        is_opencode = dialect == "opencode" or self.tree.list(folder).keys() & OPENCODE_SETTINGS
+        if not place.kind and name in SINGULAR_FOLDERS and is_opencode:
+            kind, dialect = SINGULAR_FOLDERS[name], "opencode"
+        is_home = bool(kind) and (not folder or folder.rpartition("/")[2] in TOOL_FOLDERS)
+        return Place(kind, dialect, place.deep, place.aside, is_home)
+
+    def _subfolder(self, path: str, name: str, outer: Place, inner: Place) -> None:
+        if name == EXTENSION.folder and outer.dialect in ("omp", "pi") and not outer.kind:
+            for each, entry in self.tree.list(path).items():
+                self.add(read_extension(self.tree, join(path, each), entry, self.bundle))
+        elif outer.deep and not self._is_skipped(path, name, outer) and not self.taken(path):
+            is_draft = is_draft_folder(name, outer.kind) and outer.dialect != "aiwg"
+            if is_draft and "SKILL.md" not in self.tree.list(path):
+                inner = inner._replace(aside=inner.aside or "draft")
+            self._folder(path, inner)
+
+    def _is_skipped(self, path: str, name: str, outer: Place) -> bool:
         if name in SAMPLE_FOLDERS:
-            return not (kind == "skill" and "SKILL.md" in self.tree.list(path))
-        if name in PROJECT_FOLDERS and not kind:
+            return not (outer.kind == SKILL.name and "SKILL.md" in self.tree.list(path))
+        if name in PROJECT_FOLDERS and not outer.kind:
             return "SKILL.md" not in self.tree.list(path)
-        return f"/{path}".endswith("/.github/workflows")
+        # OpenCode keeps the text of its agents in `prompts`, and its commands elsewhere.
+        return f"/{path}".endswith(("/.github/workflows", "/.opencode/prompts"))
 
-    def _file(self, path: str, entry: "os.DirEntry[str]", kind: str, dialect: str) -> None:
-        name = entry.name
-        lower = name.lower()
-        folder = path.rpartition("/")[0]
-        needs_header = False
-        if lower.endswith(ANY_SUFFIX):
-            suffix = next(filter(lower.endswith, SUFFIXES))
-            stem, (kind, its_dialect) = name[: -len(suffix)], SUFFIXES[suffix]
-            dialect = its_dialect or dialect
-            if stem == "README":
-                return
-        elif not lower.endswith(".md") or kind == "none" or is_about_resources(name[:-3], kind):
-            return
-        elif name == "RULES.md" and dialect == "omp" and not kind:
-            stem, kind = f"{self.bundle}-rules", "rule"
-        else:
-            stem = name[:-3]
-            # Notes lie among agents too, and each would become one with every tool.
-            needs_header = kind in ("agent", "skill") and (
-                stem.isupper() or folder not in self._homes
-            )
-        if stem == "RULE":  # Cursor's `<name>/RULE.md`
-            stem = folder.rpartition("/")[2] or stem
-        file, fault = self.tree.file(path, entry, MAX_DOCUMENT_BYTES)
-        if fault or not needs_header or header_keys(file.location):
-            self._found[path] = Resource(kind or LOOSE, stem, self.bundle, dialect, file, (), fault)
+    def _skill(self, folder: str, main: str, place: Place) -> None:
+        path = join(folder, main)
+        if self.tree.list(folder)[main].is_symlink() and not self._following_links:
+            self._links.append((folder, place))
+        elif path not in self._found:
+            files, place = members(self.tree, folder), place._replace(kind=SKILL.name)
+            self.add(read_package(self.tree, folder, main, files, place, self.bundle))
 
-    def _extensions(self, folder: str) -> None:
-        for name, entry in self.tree.list(folder).items():
-            path = join(folder, name)
-            if self.tree.is_folder(path):
-                self._package("extension", path, "", "omp")
-            elif name.endswith((".ts", ".js")) and not name.startswith("."):
-                file, fault = self.tree.file(path, entry, MAX_FILE_BYTES)
-                self._found[path] = Resource(
-                    "extension", name[:-3], self.bundle, "omp", file, (), fault
-                )
+    def _file(self, path: str, entry: Entry, place: Place) -> None:
+        found = read_document(self.tree, path, entry, place, self.bundle)
+        if found is None and "." not in entry.name:
+            self._link_as_text(path, entry, place)
+        self.add(found)
 
-    def _package(self, kind: str, folder: str, main: str, dialect: str) -> None:
-        """A folder that deploys whole: a skill with its `main` file, or an extension."""
-        files: dict[str, SourceFile] = {}
-        refusal = ""
-        for inner, entry in self._below(folder, ""):
-            limit = MAX_DOCUMENT_BYTES if inner == main else MAX_FILE_BYTES
-            files[inner], fault = self.tree.file(join(folder, inner), entry, limit)
-            if len(files) > MAX_SUPPORT_FILES:
-                refusal = f"has more than {MAX_SUPPORT_FILES:,} files"
-                break
-            if fault and not refusal:
-                refusal = fault if inner == main else f"{join(folder, inner)}: {fault}"
-        if len(files) > 1 and len({inner.casefold() for inner in files}) < len(files):
-            refusal = "two of its files have names that differ only in case"
-        if files:
-            file = files.pop(main) if main in files else next(iter(files.values()))
-            stem = folder.rpartition("/")[2] or self.bundle
-            self._found[file.path] = Resource(
-                kind, stem, self.bundle, dialect, file, tuple(files.items()), refusal
-            )
+    def _link(self, path: str, entry: Entry, place: Place) -> None:
+        fault = self.tree.link_fault(entry)
+        if fault and (place.kind or entry.name.endswith(ANY_SUFFIX)):
+            self._refuse(path, place, fault)
+        elif fault:
+            self.add(Diagnostic("link-skipped", path, fault))
+        elif place.kind and (place.deep or not entry.is_dir()):
+            self._links.append((path, place))
 
-    def _below(self, folder: str, prefix: str) -> Iterator[tuple[str, "os.DirEntry[str]"]]:
-        for name, entry in self.tree.list(folder).items():
-            if entry.is_dir() and not self.tree.link_fault(entry) and not name_fault(name):
-                yield from self._below(join(folder, name), f"{prefix}{name}/")
-            elif name.lower() not in INSTALLER_FILES:
-                yield prefix + name, entry
+    def _link_as_text(self, path: str, entry: Entry, place: Place) -> None:
+        """A file with no ending, where a folder of resources could be."""
+        if place.kind and self.tree.file(path, entry, MAX_DOCUMENT_BYTES)[1] == TEXT_LINK:
+            self._refuse(path, place, TEXT_LINK)
 
-    def _bad_link(self, path: str, entry: "os.DirEntry[str]", kind: str, fault: str) -> None:
-        if kind or entry.name.endswith(ANY_SUFFIX):
-            self._refuse(path, entry, kind or "agent", fault)
-        else:
-            self.diagnostics.append(Diagnostic("link-skipped", path, fault))
+    def _refuse(self, path: str, place: Place, fault: str) -> None:
+        file = SourceFile(path, f"{self.tree.root}/{path}", None, False)
+        stem = path.rpartition("/")[2].partition(".")[0]
+        kind = place.kind or AGENT.name
+        self.add(Resource(kind, stem, self.bundle, "claude", file, (), fault, place.aside))
 
-    def _refuse(self, path: str, entry: "os.DirEntry[str]", kind: str, fault: str) -> None:
-        file = SourceFile(path, entry.path, None, False)
-        stem = entry.name.partition(".")[0]
-        self._found[path] = Resource(kind, stem, self.bundle, "claude", file, (), fault)
+
+def _holds_flat_skills(folder: str) -> bool:
+    return folder.rpartition("/")[2] == SKILL.folder

@@ -1,20 +1,22 @@
-"""Run the user's own `git`."""
+"""Run the user's own `git` on this machine. `git_remote.py` runs it against a server."""
 
 import os
-import re
-import sys
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from typing import IO
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from typing import IO, TYPE_CHECKING
 
 from aiwg_omp.errors import AiwgError
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 # In a git hook these point at the project, and would send our commands there.
 HOOK_VARIABLES = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
     | {"GIT_ALTERNATE_OBJECT_DIRECTORIES", "GIT_NAMESPACE", "GIT_PREFIX", "GIT_QUARANTINE_PATH"}
 )
-_PROGRESS = re.compile(rb"(?:Receiving objects|Resolving deltas): +\d+%")
+# With no protocol allowed, a partial clone cannot start a fetch that nobody watches.
+_DEFAULT_VARIABLES = {"GIT_ALLOW_PROTOCOL": "none", "GIT_LITERAL_PATHSPECS": "1"}
 
 
 class GitFailed(Exception):
@@ -29,46 +31,11 @@ def run_git(
     *arguments: str,
     settings: Mapping[str, str] | None = None,
     variables: Mapping[str, str] | None = None,
-    progress: bool = False,
 ) -> bytes:
-    """Its output. `settings` travel in the environment, where `ps` does not show them."""
-    # Imported here, so that a command that runs no git does not pay for them.
-    import subprocess
-    import tempfile
-
-    environment = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
-    environment |= {"GIT_ALLOW_PROTOCOL": "file:git:http:https:ssh", "GIT_LITERAL_PATHSPECS": "1"}
-    environment |= variables or {}
-    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
-    for index, (key, value) in enumerate((settings or {}).items(), first):
-        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
-        environment["GIT_CONFIG_COUNT"] = str(index + 1)
-    if not sys.stderr.isatty():
-        environment.setdefault("GIT_TERMINAL_PROMPT", "0")
-        progress = False
-
-    with tempfile.TemporaryFile() as stdout:
-        try:
-            process = subprocess.Popen(
-                ["git", *arguments],
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=subprocess.PIPE,
-                env=environment,
-                bufsize=0,
-            )
-        except FileNotFoundError:
-            raise AiwgError("git is not on PATH", "install git") from None
-        with process:
-            assert process.stderr is not None
-            messages = _read_messages(process.stderr, progress)
-        stdout.seek(0)
-        output = stdout.read()
-    if process.returncode:
-        lines = messages.decode(errors="replace").splitlines()
-        fatal = [line.partition(": ")[2] for line in lines if line.startswith(("fatal", "error"))]
-        raise GitFailed(process.returncode, output, (fatal or lines or ["git failed"])[0])
-    return output
+    """Its output. Raises GitFailed."""
+    with started_git(arguments, settings or {}, variables or {}) as (process, output):
+        _, messages = process.communicate()
+        return result_of(process, output, messages)
 
 
 def committed_versions(path: str, *repository: str) -> Iterator[bytes]:
@@ -82,13 +49,47 @@ def committed_versions(path: str, *repository: str) -> Iterator[bytes]:
             yield run_git(*repository, "cat-file", "blob", f"{commit}:{path}")
 
 
-def _read_messages(stream: IO[bytes], progress: bool) -> bytes:
-    """Only git's own percentages reach the terminal: a server's text could hold escape codes."""
-    messages = b""
-    while chunk := stream.read(4096):
-        messages += chunk
-        if progress and (steps := _PROGRESS.findall(chunk)):
-            print(f"\r{steps[-1].decode():<40}", end="", file=sys.stderr, flush=True)
-    if progress:
-        print(f"\r{'':<40}\r", end="", file=sys.stderr, flush=True)
-    return messages
+@contextmanager
+def started_git(
+    arguments: Sequence[str], settings: Mapping[str, str], variables: Mapping[str, str]
+) -> Iterator[tuple["Popen[bytes]", IO[bytes]]]:
+    """The process, with its messages on a pipe, and the file that takes its output."""
+    # Imported here, so that a command that runs no git does not pay for them.
+    import subprocess
+    import tempfile
+
+    with tempfile.TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(
+                ["git", *arguments],
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.PIPE,
+                env=_environment(settings, variables),
+                bufsize=0,
+            )
+        except FileNotFoundError:
+            raise AiwgError("git is not on PATH", "install git") from None
+        with process:
+            yield process, output
+
+
+def result_of(process: "Popen[bytes]", output: IO[bytes], messages: bytes) -> bytes:
+    """The output of a git that has ended. Raises GitFailed with the first error that it gave."""
+    output.seek(0)
+    if process.returncode:
+        lines = messages.decode(errors="replace").splitlines()
+        fatal = [line.partition(": ")[2] for line in lines if line.startswith(("fatal", "error"))]
+        raise GitFailed(process.returncode, output.read(), (fatal or lines or ["git failed"])[0])
+    return output.read()
+
+
+def _environment(settings: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
+    """Settings travel in the environment, where `ps` does not show them."""
+    environment = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
+    environment |= {**_DEFAULT_VARIABLES, **variables}
+    first = int(environment.get("GIT_CONFIG_COUNT") or 0)
+    for index, (key, value) in enumerate(settings.items(), first):
+        environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}
+        environment["GIT_CONFIG_COUNT"] = str(index + 1)
+    return environment

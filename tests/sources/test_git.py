@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from aiwg_omp.sources.git import parse_git_source
+from aiwg_omp.sources.typed_urls import parse_git_source
 from tests.support.folders import Folder, agent
 
 
@@ -131,6 +131,6 @@ def test_credentials_are_used_but_never_stored_or_printed(project, stocked, home
     ],
 )
 def test_a_cloned_config_is_refused_before_git_sees_it(project, url, entry, monkeypatch):
-    monkeypatch.setattr("aiwg_omp.system.git.run_git", lambda *a, **k: pytest.fail(f"git ran: {a}"))
+    monkeypatch.setattr("subprocess.Popen", lambda *a, **k: pytest.fail(f"git ran: {a}"))
     project.write({".omp/aiwg.yml": f"sources:\n  - {entry.format(url=url)}\n"})
     assert " is not a " in project.aiwg("refresh", code=1).err

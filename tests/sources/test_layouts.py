@@ -76,7 +76,7 @@ def test_a_marketplace_reports_what_it_does_not_deploy(library):
             "../elsewhere/agents/secret.md": agent("secret"),
         }
     )
-    assert found(library) == ["docs/skill/pdf", "one/agent/a", "one/prompt/go", "one/prompt/sync"]
+    assert found(library) == ["docs/skill/pdf", "one/agent/a", "one/prompt/go"]
     assert diagnostics(library) == [
         ("hooks-skipped", "bundle one"),
         ("mcp-skipped", "bundle one"),

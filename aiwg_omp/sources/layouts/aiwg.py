@@ -1,6 +1,8 @@
 """AIWG's layouts: a whole root, one bundle folder, and a project's own `.aiwg/` bundles."""
 
-from aiwg_omp.sources.conventions import COMPONENTS
+from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
+from aiwg_omp.sources.conventions import COMPONENTS, LOCAL_FOLDERS
+from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
     first_string,
@@ -15,7 +17,6 @@ from aiwg_omp.sources.walk import Walk
 
 CODE = "agentic/code"
 ROLE_FOLDERS = {"frameworks": "framework", "addons": "addon", "extensions": "extension"}
-LOCAL_FOLDERS = (*ROLE_FOLDERS, "plugins")
 MANIFEST_KEYS = frozenset({"id", "framework", "type", "entry", "dependencies", "path"})
 # AIWG's command line knows these; no manifest does.
 BUILT_IN_ALIASES = {
@@ -30,7 +31,7 @@ BUILT_IN_ALIASES = {
 }
 
 
-def read_aiwg_root(tree: Tree, name: str) -> list[Bundle] | None:
+def read_aiwg_root(tree: Tree, name: str) -> list[Bundle]:
     bundles = [
         _read_bundle(tree, folder, role, name)
         for group, role in ROLE_FOLDERS.items()
@@ -38,18 +39,18 @@ def read_aiwg_root(tree: Tree, name: str) -> list[Bundle] | None:
     ]
     if bundles and tree.is_folder(f"{CODE}/agents/personas"):
         walk = Walk(tree, "personas")
-        walk.visit(f"{CODE}/agents/personas", "agent", "aiwg", deep=False)
+        walk.visit(f"{CODE}/agents/personas", Place(AGENT.name, "aiwg", deep=False))
         bundles.append(Bundle("personas", "personas", walk.resources()))
     return bundles
 
 
-def read_aiwg_bundle(tree: Tree, name: str) -> list[Bundle] | None:
+def read_aiwg_bundle(tree: Tree, name: str) -> list[Bundle]:
     manifest, _ = read_manifest(tree, "manifest.json")
     if MANIFEST_KEYS.isdisjoint(manifest) or "SKILL.md" in tree.list(""):
-        return None
+        return []
     role = "framework" if manifest.get("type") == "framework" else "addon"
     bundle = _read_bundle(tree, "", role, name)._replace(comes_along=False)
-    return [bundle] if bundle.resources else None
+    return [bundle] if bundle.resources else []
 
 
 def read_local_bundles(tree: Tree) -> list[Bundle]:
@@ -58,7 +59,9 @@ def read_local_bundles(tree: Tree) -> list[Bundle]:
         _read_bundle(tree, folder, "local", "")
         for group in LOCAL_FOLDERS
         for folder in _subfolders(tree, group)
-        if not tree.is_folder(folder) or "manifest.json" in tree.list(folder)
+        if not tree.is_folder(folder)
+        or "manifest.json" in tree.list(folder)
+        or tree.submodule_fault(folder)
     ]
 
 
@@ -79,11 +82,12 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
 
     walk = Walk(tree, name)
     if not tree.is_folder(folder):
-        walk.visit(folder)  # a link that is not followed is refused by name
+        walk.visit(folder, Place())  # a link that is not followed is refused by name
     for default, kind in COMPONENTS.items():
         override = path_from(payload, first_string(section(manifest, "entry").get(default)))
         path = override if override != payload and tree.is_folder(override) else None
-        walk.visit(path or join(payload, default), kind, "aiwg", deep=kind in ("prompt", "skill"))
+        deep = kind in (PROMPT.name, SKILL.name)
+        walk.visit(path or join(payload, default), Place(kind, "aiwg", deep))
 
     dependencies = manifest.get("dependencies")
     required = dependencies.get("required") if isinstance(dependencies, dict) else dependencies

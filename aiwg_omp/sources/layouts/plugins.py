@@ -1,85 +1,128 @@
-"""Claude Code plugins and marketplaces. A plugin is a bundle."""
+"""A Claude Code plugin, which is one bundle. Its manifest means what it means to Claude Code."""
 
+import posixpath
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.conventions import COMPONENTS, LOOSE
+from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.sources.conventions import COMPONENTS, LOOSE, PROJECT_RULES
+from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
     first_string,
     path_from,
     read_manifest,
-    section,
     strings,
 )
-from aiwg_omp.sources.model import Bundle
+from aiwg_omp.sources.layouts.npm import declared_extensions
+from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.sources.walk import Walk
 
-MARKETPLACE = ".claude-plugin/marketplace.json"
 PLUGIN = ".claude-plugin/plugin.json"
 HOOK_PLACES = ("hooks/hooks.json", ".cursor/hooks.json", ".github/hooks", ".omp/hooks")
 
 
-def read_marketplace(tree: Tree, name: str) -> list[Bundle] | None:
-    try:
-        marketplace = tree.json(MARKETPLACE)
-    except ValueError as error:
-        # Without it the bundles would change names, and their files would be pruned.
-        raise AiwgError(f"{tree.root}/{MARKETPLACE}: {error}", "mend that file") from None
-    entries = marketplace.get("plugins") if marketplace else None
-    if not marketplace or not isinstance(entries, list):
-        return None
-    plugin_root = first_string(section(marketplace, "metadata").get("pluginRoot"))
-    bundles = [_read_entry(tree, e, plugin_root, name) for e in entries if isinstance(e, dict)]
-    return bundles if any(bundle.resources for bundle in bundles) else None
+def read_root_plugin(tree: Tree, name: str) -> list[Bundle]:
+    plugins = [read_plugin(tree, "", name, {})] if tree.entry(PLUGIN) else []
+    return [plugin for plugin in plugins if plugin.resources]
 
 
-def _read_entry(tree: Tree, entry: dict[str, Any], plugin_root: str, fallback: str) -> Bundle:
-    place = entry.get("source", ".")
-    if isinstance(place, str):
-        for folder in (path_from(path_from("", plugin_root), place), path_from("", place)):
-            if tree.is_folder(folder):
-                return read_plugin(tree, folder, fallback, entry)
-    elif isinstance(place, dict):
-        place = first_string(place.get("url"), place.get("repo"), place.get("package"))
-    name = bundle_name(first_string(entry.get("name"), fallback))
-    return Bundle(
-        name, "plugin", (), diagnostics=(Diagnostic("plugin-elsewhere", name, str(place)),)
-    )
-
-
-def read_plugin(tree: Tree, folder: str, fallback: str, entry: dict[str, Any]) -> Bundle:
-    """`entry` is the marketplace's word on it, which outranks the plugin's own manifest."""
+def read_plugin(
+    tree: Tree, folder: str, fallback: str, entry: Mapping[str, Any], *, shares_folder: bool = False
+) -> Bundle:
+    """`entry` is what a marketplace says of it. Entries that share a folder list their parts."""
     own, diagnostics = read_manifest(tree, join(folder, PLUGIN))
-    manifest = own | entry
+    manifest = {**own, **entry}
     name = bundle_name(first_string(manifest.get("name"), folder.rpartition("/")[2], fallback))
-    # Several entries can share one folder, each listing its part of it.
-    only_listed = not folder and any(key in entry for key in COMPONENTS)
+    entry_lists = any(strings(entry.get(key)) for key in COMPONENTS)
+    only_listed = entry_lists and shares_folder and not folder
+    entry_decides = only_listed or (entry_lists and entry.get("strict") is False)
+    manifests = [entry] if entry_decides else [entry, own]
 
     walk = Walk(tree, name)
+    skill_homes = {join(folder, SKILL.folder)}
     for key, kind in COMPONENTS.items():
-        for listed in strings(manifest.get(key)):
-            path = path_from(folder, listed)
-            if path and tree.entry(path) is None:
-                detail = f"lists {listed}, which is not in the source"
-                diagnostics.append(Diagnostic("dead-reference", f"bundle {name}", detail))
-            walk.visit(path, kind)
+        listed = [path for each in manifests for path in strings(each.get(key))]
+        for path in listed:
+            _visit_listed(walk, folder, path, Place(kind))
+        if kind == SKILL.name:
+            skill_homes.update(path_from(folder, path) for path in listed)
+        # A list of skills adds to `skills/`, unless an entry picks from the whole repository.
+        adds = kind == SKILL.name and (bool(folder) or not strings(entry.get(key)))
+        aside = "unlisted" if listed and not adds else ""
         if not only_listed:
-            walk.visit(join(folder, key), kind)
-    if not only_listed and not walk.resources():
-        walk.visit(folder)
+            walk.visit(join(folder, key), Place(kind, aside=aside))
+        if entry_decides and not strings(entry.get(key)):
+            for path in strings(own.get(key)):
+                walk.visit(path_from(folder, path), Place(kind, aside="unlisted"))
+
+    resources = _one_level_deep(walk.resources(), skill_homes)
+    if not only_listed:
+        resources = _with_unlisted(walk, folder, resources)
+        resources += declared_extensions(tree, folder, name)
     return Bundle(
         name,
         "plugin",
-        tuple(resource for resource in walk.resources() if resource.kind != LOOSE),
+        tuple(resource for resource in resources if resource.kind != LOOSE),
         description=first_string(manifest.get("description")),
+        requires=_dependencies([entry, own]),
         diagnostics=(*diagnostics, *walk.diagnostics, *undeployed(tree, folder, name, manifest)),
     )
 
 
-def undeployed(tree: Tree, folder: str, name: str, manifest: dict[str, Any]) -> list[Diagnostic]:
+def _visit_listed(walk: Walk, folder: str, listed: str, place: Place) -> None:
+    path = path_from(folder, listed)
+    if path and walk.tree.entry(path) is None:
+        detail = f"lists {listed}, which is not in the source"
+        walk.add(Diagnostic("dead-reference", f"bundle {walk.bundle}", detail))
+    if place.kind == SKILL.name and posixpath.basename(path) == "SKILL.md":
+        path = posixpath.dirname(path)
+    walk.visit(path, place)
+
+
+def _one_level_deep(resources: Sequence[Resource], homes: set[str]) -> list[Resource]:
+    """Deeper skills are extras. If the plugin has no others, they are what it is for."""
+
+    def is_deeper(resource: Resource) -> bool:
+        folder = posixpath.dirname(resource.file.path)
+        return resource.kind == SKILL.name and homes.isdisjoint((folder, posixpath.dirname(folder)))
+
+    if all(is_deeper(r) for r in resources if r.kind == SKILL.name and not r.aside):
+        return list(resources)
+    return [r._replace(aside=r.aside or "unlisted") if is_deeper(r) else r for r in resources]
+
+
+def _with_unlisted(walk: Walk, folder: str, resources: list[Resource]) -> list[Resource]:
+    """A plugin may be one skill, or keep its files where no manifest and no default points."""
+    has_skills = any(resource.kind == SKILL.name for resource in resources)
+    if not resources:
+        # The plugin's own folder is never "some submodule", so it is refused with a kind.
+        is_missing = folder and walk.tree.submodule_fault(folder)
+        walk.visit(folder, Place(SKILL.name if is_missing else ""))
+    elif not has_skills and "SKILL.md" in walk.tree.list(folder):
+        walk.top_skill = (join(folder, "SKILL.md"), Place())
+    else:
+        return resources
+    return [
+        r._replace(aside="own-use") if posixpath.basename(r.file.path) in PROJECT_RULES else r
+        for r in walk.resources()
+    ]
+
+
+def _dependencies(manifests: Sequence[Mapping[str, Any]]) -> tuple[str, ...]:
+    """Each is a name, `name@marketplace`, or an object with a name."""
+    names = []
+    for manifest in manifests:
+        listed = manifest.get("dependencies")
+        for item in listed if isinstance(listed, list) else ():
+            if name := first_string(item.get("name") if isinstance(item, dict) else item):
+                names.append(bundle_name(name.partition("@")[0]))
+    return tuple(dict.fromkeys(names))
+
+
+def undeployed(tree: Tree, folder: str, name: str, manifest: Mapping[str, Any]) -> list[Diagnostic]:
     """Hooks and MCP servers start programs, and OMP has no place for other tools' hooks."""
     subject = f"bundle {name}"
     hooks = [path for place in HOOK_PLACES if tree.entry(path := join(folder, place))]

@@ -1,0 +1,101 @@
+"""Whether a single file is a resource, by its name, its place and its header."""
+
+from typing import NamedTuple
+
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+from aiwg_omp.sources.conventions import (
+    ANY_SUFFIX,
+    LOOSE,
+    PROJECT_RULES,
+    SUFFIXES,
+    is_about_resources,
+)
+from aiwg_omp.sources.model import Resource
+from aiwg_omp.sources.peek import has_stray_keys, header_keys, is_gemini_command
+from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Entry, Tree
+
+# In a resource folder, a file with one of these endings was probably meant as a resource.
+_OTHER_FORMATS = (".toml", ".markdown", ".mdx", ".txt", ".yaml", ".yml")
+
+
+class Place(NamedTuple):
+    """What the folders above say about the files below."""
+
+    kind: str = ""
+    dialect: str = "claude"
+    deep: bool = True  # subfolders hold resources too
+    aside: str = ""  # why what is here is an extra
+    is_home: bool = False  # every Markdown file here is a resource, not a note
+
+
+def read_document(
+    tree: Tree, path: str, entry: Entry, place: Place, bundle: str
+) -> Resource | Diagnostic | None:
+    """A diagnostic is for a file that only looks like a resource."""
+    named = _by_name(path, place, bundle)
+    if named is None:
+        return _other_format(path, place)
+    stem, place = named
+    file, fault = tree.file(path, entry, MAX_DOCUMENT_BYTES)
+    resource = Resource(
+        place.kind or LOOSE, stem, bundle, place.dialect, file, refusal=fault, aside=place.aside
+    )
+    return resource if fault else _by_content(resource, place)
+
+
+def _by_name(path: str, place: Place, bundle: str) -> tuple[str, Place] | None:
+    """The resource's stem, and what its name adds to its place."""
+    folder, _, name = path.rpartition("/")
+    folder_name = folder.rpartition("/")[2]
+    lower = name.lower()
+    if name in PROJECT_RULES:
+        stem, dialect = PROJECT_RULES[name]
+        if place.kind == RULE.name:  # a collection, with a folder for each
+            stem = stem if place.is_home else folder_name
+        elif folder not in ("", ".github"):
+            place = place._replace(aside="own-use")
+        return stem, place._replace(kind=RULE.name, dialect=dialect or place.dialect)
+    if lower.endswith(ANY_SUFFIX):
+        suffix = next(filter(lower.endswith, SUFFIXES))
+        stem, (kind, dialect) = name[: -len(suffix)], SUFFIXES[suffix]
+        place = place._replace(kind=kind, dialect=dialect or place.dialect)
+    elif lower.endswith(".toml") and place.kind == PROMPT.name:
+        stem = name[:-5]
+    elif not lower.endswith(".md") or is_about_resources(name[:-3], place.kind):
+        return None
+    elif name == "RULES.md" and place.dialect == "omp" and not place.kind:
+        return f"{bundle}-rules", place._replace(kind=RULE.name)
+    else:
+        stem = name[:-3]
+    if stem == "RULE":  # Cursor's `<name>/RULE.md`
+        stem = folder_name or stem
+    return None if stem == "README" else (stem, place)
+
+
+def _by_content(resource: Resource, place: Place) -> Resource | Diagnostic | None:
+    path, location = resource.file.path, resource.file.location
+    if path.lower().endswith(".toml"):
+        if is_gemini_command(location):
+            return resource._replace(dialect="gemini")
+        return Diagnostic("left-out", path, "a Gemini command needs a `prompt`")
+    if resource.kind not in (AGENT.name, SKILL.name) or path.lower().endswith(ANY_SUFFIX):
+        return resource
+    # Notes lie among agents too, and each would become one with every tool.
+    may_be_note = resource.stem.isupper() or not place.is_home
+    needs_header = may_be_note or (resource.kind == SKILL.name and place.dialect != "aiwg")
+    if not needs_header or header_keys(location):
+        return resource
+    if not may_be_note:
+        return resource._replace(aside="no-header")
+    if has_stray_keys(location):
+        return Diagnostic("left-out", path, "its header is not at the top, between two `---` lines")
+    return None
+
+
+def _other_format(path: str, place: Place) -> Diagnostic | None:
+    is_codex_label = path.endswith("agents/openai.yaml")
+    in_use = place.kind and place.is_home and not place.aside and place.dialect != "aiwg"
+    if in_use and path.lower().endswith(_OTHER_FORMATS) and not is_codex_label:
+        return Diagnostic("left-out", path, "aiwg does not read this format")
+    return None

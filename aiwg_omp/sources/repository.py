@@ -1,0 +1,161 @@
+"""The cached repository of a git source, and the git commands that fill and read it."""
+
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.sources.addresses import checked, folder_of, without_credentials
+from aiwg_omp.system.files import cache_folder, replace_user_file, short_key
+from aiwg_omp.system.git import GitFailed, run_git
+from aiwg_omp.system.git_remote import GitStalled, run_remote_git
+from aiwg_omp.system.progress import WaitingLine
+
+# The checkout must be the commit's own bytes, whatever the user's settings would convert.
+_ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
+_SETTINGS = {
+    "core.hooksPath": os.devnull,
+    "core.fsmonitor": "false",
+    "core.sparseCheckout": "false",
+    "submodule.recurse": "false",
+    "gc.auto": "0",
+    "maintenance.auto": "false",
+    "checkout.workers": "0",  # one per core
+    "fetch.unpackLimit": "1",  # git reports its progress only for a pack that it keeps
+}
+# By the URL without them. Credentials that were typed in a URL serve this process alone.
+typed_urls: dict[str, str] = {}
+
+
+def home_of(choice: SourceChoice) -> str:
+    """Holds the repository and its checkouts."""
+    return os.path.join(cache_folder(), "git", short_key(choice.source))
+
+
+class Repository:
+    """Its methods raise GitFailed and GitStalled."""
+
+    def __init__(self, choice: SourceChoice) -> None:
+        self.choice = checked(choice)
+        self.git_dir = os.path.join(home_of(choice), "repository")
+
+    def git(self, *arguments: str) -> str:
+        output = run_git(f"--git-dir={self.git_dir}", *arguments, settings=_SETTINGS)
+        return os.fsdecode(output).strip()
+
+    def start_anew(self) -> None:
+        _delete(self.git_dir)
+        self.git("init", "--quiet", "--bare", "--template=")
+        replace_user_file(os.path.join(self.git_dir, "info", "attributes"), _ATTRIBUTES)
+
+    def is_damaged(self) -> bool:
+        try:
+            self.git("fsck", "--connectivity-only", "--no-dangling")
+        except GitFailed:
+            return True
+        return False
+
+    def commit_of(self, revision: str) -> str:
+        return self.git("rev-parse", "--verify", f"{revision}^{{commit}}")
+
+    def server_refs(self) -> dict[str, str]:
+        patterns = ("HEAD", "refs/heads/*", "refs/tags/*")
+        listed = os.fsdecode(self._remote("ls-remote", "--", self.choice.source, *patterns))
+        rows = (line.split("\t") for line in listed.splitlines())
+        # An annotated tag is followed by its commit, as `NAME^{}`.
+        return {name.removesuffix("^{}"): commit for commit, name in rows}
+
+    def fetch(self, ref: str) -> str:
+        """Fetch one commit, and return the ref that keeps it here."""
+        kept = f"refs/pins/{time.time_ns()}"
+        self._fetch(["--depth=1"], [f"+{ref}:{kept}"])
+        return kept
+
+    def fetch_history(self) -> None:
+        options = ["--unshallow"] if os.path.exists(os.path.join(self.git_dir, "shallow")) else []
+        self._fetch(options, ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])
+
+    def check_out(self, root: str) -> None:
+        """Write the source's folder of the pinned commit, and no other, to `root`."""
+        _delete(root)
+        os.makedirs(root)
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(self.git_dir, "index"))
+        # Windows lets few users make links, and git knows whether this one can.
+        links = () if os.name == "nt" else ("-c", "core.symlinks=true")
+        folder = f"{self.choice.commit}:{folder_of(self.choice)}"
+        self.git(*links, f"--work-tree={root}", "read-tree", "--reset", "-u", folder)
+
+    def _fetch(self, options: list[str], refs: list[str]) -> None:
+        always = ("--progress", "--no-tags", "--no-recurse-submodules")
+        self._remote("fetch", *always, *options, "--", self.choice.source, *refs)
+
+    def _remote(self, *arguments: str) -> bytes:
+        url = self.choice.source
+        settings = dict(_SETTINGS)
+        if url in typed_urls:
+            settings[f"url.{typed_urls[url]}.insteadOf"] = url
+        git_dir = f"--git-dir={self.git_dir}"
+        return run_remote_git(git_dir, *arguments, awaited=url, settings=settings)
+
+
+@contextmanager
+def opened(choice: SourceChoice) -> Iterator[Repository]:
+    """The repository, locked. One that an earlier run left unfinished is made anew."""
+    repository = Repository(choice)
+    os.makedirs(home_of(choice), mode=0o700, exist_ok=True)
+    finished = os.path.join(repository.git_dir, "info", "sound")
+    failure = None
+    with _locked(f"{repository.git_dir}.lock", choice.source):
+        try:
+            if os.path.exists(finished):
+                os.unlink(finished)
+            else:
+                repository.start_anew()
+            yield repository
+        except GitStalled as stall:
+            # Git was killed while it waited, and could not remove this.
+            with suppress(FileNotFoundError):
+                os.unlink(os.path.join(repository.git_dir, "shallow.lock"))
+            hint = "check your connection and the server, then run the command again"
+            failure = _not_fetched(choice, str(stall), hint)
+        except GitFailed as error:
+            hint = "check the URL, the ref and your access"
+            if choice.commit:
+                hint += "; `aiwg refresh --update` moves a lost pin"
+            failure = _not_fetched(choice, error.cause, hint)
+        except AiwgError as error:
+            failure = error
+        replace_user_file(finished, b"")
+    if failure:
+        raise failure
+
+
+def _not_fetched(choice: SourceChoice, cause: str, hint: str) -> AiwgError:
+    shown = "@".join(filter(None, (choice.source, choice.ref or choice.commit[:12])))
+    return AiwgError(f"the source {shown} cannot be fetched: {without_credentials(cause)}", hint)
+
+
+@contextmanager
+def _locked(path: str, url: str) -> Iterator[None]:
+    from filelock import FileLock, Timeout  # a warm run takes no lock
+
+    lock = FileLock(path)
+    line = WaitingLine(f"another aiwg, which is fetching {url}")
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            line.show()
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _delete(folder: str) -> None:
+    import shutil  # it loads three compression libraries, which a warm run is spared
+
+    shutil.rmtree(folder, ignore_errors=True)
