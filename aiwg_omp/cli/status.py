@@ -9,7 +9,7 @@ from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import LISTED, contents, plan_json, report_diagnostics, where
 from aiwg_omp.deploy.ownership import EDITS, Action, State, Step
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.status import passes, probe_answer, refresh_plan
+from aiwg_omp.deploy.status import open_problems, passes, probe_answer, refresh_plan
 
 COLOURS = {State.OUTDATED: "blue", State.MISSING: "red"}
 DETAILS = {
@@ -43,7 +43,7 @@ def status_command(
     plan = refresh_plan(common.scope)
     steps = [step for step in plan.steps if step.action != Action.LEAVE]
     code = 0 if passes(plan, check=check, strict=strict) else 1
-    report_diagnostics(common._replace(quiet=True), plan.diagnostics)
+    report_diagnostics(common, plan.diagnostics if common.verbose else open_problems(plan))
     if common.as_json:
         states = Counter(step.state for step in plan.steps)
         say_json(plan_json(common, plan, code) | {"states": {s: states[s] for s in State}})

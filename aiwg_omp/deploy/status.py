@@ -8,11 +8,14 @@ from aiwg_omp.config.model import CONFIG_FILE
 from aiwg_omp.deploy import NotDeployed, plan_deployment
 from aiwg_omp.deploy.ownership import EDITS
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.wanted.choices import Request
-from aiwg_omp.diagnostics import severity
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.cache import Cache
+
+# Other warnings were shown when their resource was deployed.
+_LASTING_WARNINGS = ("choice-unused", "guard-still-on")
 
 
 def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
@@ -21,6 +24,11 @@ def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool
     if save_cache:
         cache.save()
     return plan
+
+
+def open_problems(plan: Plan) -> list[Diagnostic]:
+    """Errors, and warnings that the config does not do what it says."""
+    return [d for d in plan.diagnostics if severity(d) == "error" or d.code in _LASTING_WARNINGS]
 
 
 def passes(plan: Plan, *, check: bool, strict: bool) -> bool:

@@ -7,13 +7,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from aiwg_omp.deploy.found.model import FOLDER, Survey
-from aiwg_omp.deploy.found.observe import fold
 from aiwg_omp.deploy.ownership import Step
 from aiwg_omp.deploy.plan import Edit
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.folders import record_folder
 from aiwg_omp.receipts.manifest import MANIFEST
+from aiwg_omp.system.filenames import fold
 from aiwg_omp.system.files import (
     digest,
     read_bytes,

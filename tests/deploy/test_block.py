@@ -14,9 +14,10 @@ from aiwg_omp.deploy.entries.block import (
     without_block,
 )
 from aiwg_omp.errors import AiwgError
-from tests.support.deployments import EFFORT
+from tests.support.deployments import CONTEXT, EFFORT
 
 PIECES = [b"\n", b"\r\n", b"\r", b" ", b"text", b"\xef\xbb\xbf", b"\xff", b"<!--", START[:-1]]
+FENCES = [b"```", b"~~~", b"\n", b"\r\n", b"text", b"\xef\xbb\xbf", b"\n```\n"]
 texts = st.lists(st.sampled_from(PIECES), max_size=6).map(b"".join)
 marked_texts = st.lists(st.sampled_from([*PIECES, START, END, b"\0"]), max_size=8).map(b"".join)
 fuzz = settings(max_examples=100 * EFFORT, derandomize=True, deadline=None)
@@ -63,6 +64,34 @@ def test_removal_never_joins_two_of_the_operators_lines(text):
     left = without_block(with_block(text, OLD) + b"last\n", placement(text))
     assert left == b"first\nlast\n"
     assert without_block(b"first" + OLD + b"\nlast\n", placement(text)) == b"first\nlast\n"
+
+
+@fuzz
+@given(st.lists(st.sampled_from(FENCES), max_size=6).map(b"".join))
+@example(b"\xef\xbb\xbf```\ncode")
+@example(b"mine\r\n```\r\ncode\r\n")
+def test_a_new_block_never_lands_in_a_fence(text):
+    added = with_block(text, OLD)
+    assert split_block(added)[1].replace(b"\r", b"") == OLD
+    assert without_block(added, placement(text)) == text
+
+
+@pytest.mark.parametrize(
+    "quoted",
+    [
+        f"```\n{OLD.decode()}\n```\n",
+        f"~~~md\r\n{START.decode()}\r\n~~~\r\n",
+        f"\ufeff````\n```\né {OLD.decode()}\n```\n````\n",
+        f"Never closed:\n\n```\n{OLD.decode()}\n",
+        f"Do not edit below `{START.decode()}`.\n",
+    ],
+)
+def test_quoted_markers_are_the_operators_text(project, quoted):
+    project.write({CONTEXT: quoted}).aiwg("deploy", "omp")
+    assert b"@../AIWG.md" in split_block(project.read(CONTEXT).encode())[1]
+    project.aiwg("status", "--strict")
+    project.aiwg("remove", "omp")
+    assert project.read(CONTEXT) == quoted
 
 
 def test_the_block_takes_the_files_line_endings():

@@ -1,6 +1,7 @@
 """The paths that a deployment manages."""
 
 import os
+from collections.abc import Iterable
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, ancestors, is_git_root
@@ -41,7 +42,7 @@ def check_links(scope: Scope) -> None:
         if os.path.islink(location):
             target = os.path.realpath(location)
             if path in roots:
-                allowed = not _came_with_clone(scope, path)
+                allowed = tracked_by_git(scope, [path]) == set()
             else:  # as in `.agents/skills -> ../.claude/skills`
                 allowed = is_within(target, scope.base) and ".git" not in target.split(os.sep)
                 allowed = allowed and os.path.basename(target) == os.path.basename(location)
@@ -52,11 +53,13 @@ def check_links(scope: Scope) -> None:
                 )
 
 
-def _came_with_clone(scope: Scope, path: str) -> bool:
+def tracked_by_git(scope: Scope, paths: Iterable[str]) -> set[str] | None:
+    """The files at or below `paths` that the project's repository has. None if git cannot tell."""
     if not is_git_root(list(ancestors(scope.base))[-1]):
-        return False
+        return set()
     try:
         settings = {"core.fsmonitor": "false"}
-        return bool(run_git("-C", scope.base, "ls-files", "--", path, settings=settings))
-    except GitFailed:
-        return True
+        listed = run_git("-C", scope.base, "ls-files", "-z", "--", *paths, settings=settings)
+    except (GitFailed, AiwgError):
+        return None
+    return set(os.fsdecode(listed).split("\0")[:-1])

@@ -6,11 +6,11 @@ from contextlib import suppress
 from functools import partial
 
 from aiwg_omp.deploy.found.model import FILE, Survey
-from aiwg_omp.deploy.found.observe import fold
 from aiwg_omp.deploy.ownership import Found, Wanted
 from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
 from aiwg_omp.sources.model import Unreadable
 from aiwg_omp.system.cache import Cache, file_stamp
+from aiwg_omp.system.filenames import fold
 from aiwg_omp.system.files import read_bytes
 
 

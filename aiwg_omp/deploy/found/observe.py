@@ -3,23 +3,16 @@
 import os
 import stat
 from collections.abc import Collection, Iterable
-from unicodedata import normalize
 
 from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.entries.table import entry_at
 from aiwg_omp.deploy.found.model import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.deploy.ownership import Found, found_as, true_receipt
 from aiwg_omp.receipts.manifest import MANIFEST, Receipt
+from aiwg_omp.system.filenames import fold
 from aiwg_omp.system.files import TEMPORARY, read_bytes
 
 _ANY: Receipt = {"hash": ""}
-
-
-def fold(name: str) -> str:
-    """Equal for names that some file system takes for one."""
-    if name.isascii():
-        return name.lower()
-    return normalize("NFC", normalize("NFD", name).casefold())
 
 
 class Observer:

@@ -4,7 +4,8 @@ import os
 from collections.abc import Collection, Iterable
 
 from aiwg_omp.deploy.found.model import FOLDER
-from aiwg_omp.deploy.found.observe import Observer, fold
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.system.filenames import fold
 
 
 def spelled_as_on_disk(

@@ -61,8 +61,10 @@ def guard_diagnostics(
     scope = observer.survey.scope
     path = _guard_path(scope)
     kept = next((step for step in steps if step.path == path and step.action == Action.KEEP), None)
-    if kept is None or not config.guarded:
+    if kept is None:
         return []
+    if not config.guarded:
+        return [Diagnostic("guard-still-on", scope.show(path))]
     from aiwg_omp.bridge.policy import is_in_force, parse_policy
 
     policy = parse_policy(config.policy, scope.show(config_path(scope)))
