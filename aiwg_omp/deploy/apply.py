@@ -66,6 +66,9 @@ def apply(plan: Plan, ledger: str) -> Plan:
         steps = {path: letting_go(step) for path, step in steps.items()}
     plan = plan._replace(steps=tuple(steps.values()))
     save_receipts(plan, writer)
+    if survey.predates_record and plan.keeps_record and not plan.final:
+        note = f"{scope.show(record_folder(scope))} is new; keep it with the receipts"
+        plan = plan._replace(notes=(*plan.notes, note))
 
     writer.prune(touched)
     os.unlink(scope.locate(journal))

@@ -92,6 +92,14 @@ def test_a_skill_from_a_project_in_the_user_scope(project, other, stocked, home)
     assert_left_alone(Folder(home), ".omp/agent/skills/mine", "--scope", "user")
 
 
+def test_the_record_of_the_user_scope_may_be_a_link(project, stocked, home):
+    project.deploy(stocked, "--scope", "user")
+    record = home / ".omp/agent/.aiwg-folders"
+    record.symlink_to(record.rename(home / "dotfiles"))
+    project.aiwg("remove", "omp", "--scope", "user")
+    assert not (home / ".omp/agent/skills").exists()
+
+
 def test_a_copy_at_a_wanted_path_gets_nothing_until_it_is_restored(project, other, tmp_path):
     shutil.copytree(other / MINE, project / MINE)
     source = Folder(tmp_path / "elsewhere").write({"skills/mine/new.md": "new\n"})
@@ -145,7 +153,7 @@ def test_a_deployment_without_a_record_gets_the_one_of_a_new_deployment(project,
     without_record(project).aiwg("status", "--check")
     project.aiwg("mcp", "uninject")
     assert not project.has(RECORD)
-    project.aiwg("refresh")
+    assert RECORD in project.aiwg("refresh").out
     assert project.tree() == expected
 
 

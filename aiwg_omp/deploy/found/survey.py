@@ -33,7 +33,8 @@ def survey_scope(scope: Scope, *, join_conflicts: bool = False) -> Survey:
     survey = Survey(scope)
     _list(survey, scope.home, deep=False)
     if (record := record_folder(scope)) in survey.disk:
-        if survey.disk[record] != FOLDER:
+        # In the user scope, a dotfile manager may have put a link there.
+        if survey.disk[record] != FOLDER and scope.is_project:
             raise damaged(scope.show(record), "not a folder")
         _list(survey, record, deep=False)
     for kind, folder in scope.folders.items():
