@@ -16,9 +16,9 @@ LISTED = 12  # with more lines of one sort, they are counted instead
 VERBS = {
     Action.CREATE: ("created", "green"),
     Action.UPDATE: ("updated", "green"),
-    Action.RESTORE: ("restored", "green"),
+    Action.RECREATE: ("restored", "green"),
     Action.DELETE: ("removed", "red"),
-    Action.MEND: ("recorded", "blue"),
+    Action.RECORD: ("recorded", "blue"),
     Action.FORGET: ("forgot", "blue"),
     Action.KEEP: ("kept", "yellow"),
 }

@@ -7,10 +7,15 @@ from aiwg_omp.config.reading import read_config
 from aiwg_omp.deploy.found.namesakes import shadowed_paths
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
-from aiwg_omp.deploy.plan import Plan, git_conflicts, server_paths, steps_for
+from aiwg_omp.deploy.plan import Plan, git_conflicts, steps_for
 from aiwg_omp.deploy.wanted.choices import choose
 from aiwg_omp.deploy.wanted.files import fingerprint, render_files
-from aiwg_omp.deploy.wanted.generated import context_files, extension_files, root_context
+from aiwg_omp.deploy.wanted.generated import (
+    context_files,
+    extension_files,
+    guard_diagnostics,
+    root_context,
+)
 from aiwg_omp.deploy.wanted.jobs import jobs_for
 from aiwg_omp.deploy.wanted.names import decide_names
 from aiwg_omp.deploy.wanted.recorded import (
@@ -69,10 +74,10 @@ def plan_deployment(
         diagnostics += hidden
 
     # One step for each path.
-    among = survey.paths - server_paths(survey)  # `aiwg mcp` decides about those
+    among = survey.deployed
     shadows = shadowed_paths(survey, wanted, cache)
     steps = steps_for(observer, wanted, among, held=held, shadows=shadows)
-    diagnostics += git_conflicts(observer, steps)
+    diagnostics += git_conflicts(observer, steps) + guard_diagnostics(observer, config, steps)
     return Plan(
         observer,
         steps,

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from aiwg_omp.config.location import config_path
 from aiwg_omp.config.model import Config
 from aiwg_omp.config.writing import config_bytes
-from aiwg_omp.deploy.found.survey import Survey
-from aiwg_omp.deploy.plan import Edit, server_paths
+from aiwg_omp.deploy.found.model import Survey
+from aiwg_omp.deploy.plan import Edit
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.errors import AiwgError
@@ -26,7 +26,7 @@ def require_start(stored: Config | None, survey: Survey, request: Request) -> No
         return
     scope = survey.scope
     deploy = "aiwg deploy omp" if scope.is_project else "aiwg deploy omp --scope user"
-    if survey.receipts.keys() - server_paths(survey) and not request.sources:
+    if survey.receipts.keys() - survey.injected and not request.sources:
         raise AiwgError(
             f"{scope.show(config_path(scope))} is missing, so the sources of the deployed files "
             "are unknown",

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.config.model import Config
-from aiwg_omp.deploy.found.survey import Survey
+from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection
 from aiwg_omp.deploy.wanted.files import Files
 from aiwg_omp.deploy.wanted.recorded import receipts_in
