@@ -5,6 +5,7 @@ from bisect import bisect
 from typing import NamedTuple
 
 from aiwg_omp.render.shell_lines import shell_lines
+from aiwg_omp.render.text import replaced
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.lists import words_of
 from aiwg_omp.system.fences import fences
@@ -111,16 +112,12 @@ def is_within(edges: list[int], index: int) -> bool:
 
 def edges_of_code(body: str) -> list[int]:
     """Where code starts and ends, by turns. A shell line is not code: its `$1` is an argument."""
-    prose = body
-    for line in shell_lines(body):
-        prose = _blanked(prose, line.start, line.end)
+    prose = _blanked(body, [(line.start, line.end) for line in shell_lines(body)])
     stretches = [(fence.start, fence.end) for fence in fences(prose)]
     if "$ARGUMENTS" in body:  # otherwise a span is a likely place for an argument
-        for start, end in stretches:
-            prose = _blanked(prose, start, end)
-        stretches += [span.span() for span in _SPAN.finditer(prose)]
+        stretches += [span.span() for span in _SPAN.finditer(_blanked(prose, stretches))]
     return sorted(edge for stretch in stretches for edge in stretch)
 
 
-def _blanked(text: str, start: int, end: int) -> str:
-    return text[:start] + " " * (end - start) + text[end:]
+def _blanked(text: str, stretches: list[tuple[int, int]]) -> str:
+    return replaced(text, ((start, end, " " * (end - start)) for start, end in stretches))

@@ -44,10 +44,13 @@ def check_document(document: Document, job: Job, source: bytes) -> Notes:
 def _dead_reference(job: Job, body: str) -> str:
     if variable := _TOOL_VARIABLE.search(body):
         return variable[0]
+    is_skill = job.kind == SKILL.name  # its own folder moves with it
+    if not _CLIMBING_PATH.search(body) and (is_skill or not _RELATIVE_LINK.search(body)):
+        return ""
     # Paths in code samples are the user's project's.
     prose = _LINK_IN_A_SPAN.sub("", without_fences(body))
     paths = _CLIMBING_PATH.findall(prose)
-    if job.kind == SKILL.name:  # its own folder moves with it
+    if is_skill:
         paths = [path for path in paths if not _is_in_a_deployed_skill(path, job)]
     else:
         paths += _RELATIVE_LINK.findall(prose)

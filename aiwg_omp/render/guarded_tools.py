@@ -28,7 +28,8 @@ def guarded_tools(document: Document) -> set[str]:
     A hook that cannot be understood counts as guarding every tool.
     """
     guarded: set[str] = set()
-    for matcher in _matchers(document.get("hooks")):
+    # The whole header is searched, since an event may have lost its indentation.
+    for matcher in _matchers({key: field.value for key, field in document.header.fields.items()}):
         guarded |= _matched_tools(matcher)
     return guarded.union(*(STAND_INS.get(tool, ()) for tool in guarded))
 
@@ -43,7 +44,7 @@ def _matchers(hooks: Any) -> Iterator[str]:
             for group in groups if isinstance(groups, list) else [groups]:
                 matcher = group.get("matcher") if isinstance(group, dict) else None
                 yield matcher if isinstance(matcher, str) else "*"
-        elif normal_key(event) == "hooks":  # pasted from a hooks.json
+        elif normal_key(event) == "hooks":
             yield from _matchers(groups)
 
 

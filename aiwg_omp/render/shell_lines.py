@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from aiwg_omp.render.text import replaced
 from aiwg_omp.system.fences import Fence, fences, outside_fences
 
 # The text of these sources stays as it is written.
@@ -56,14 +57,12 @@ def _in_fence(text: str, fence: Fence) -> Iterator[ShellLine]:
 
 
 def with_instructions(text: str) -> str:
-    for line in reversed(shell_lines(text)):
-        text = text[: line.start] + line.instruction + text[line.end :]
-    return text
+    return replaced(text, shell_lines(text))
 
 
 def with_gemini_instructions(text: str) -> str:
     """`!{command}` and `@{path}`, which end at the brace that balances their first."""
-    pieces, position = [], 0
+    changes, position = [], 0
     while opening := _GEMINI_OPENING.search(text, position):
         end = _closing_brace(text, opening.end())
         if end is None:
@@ -75,9 +74,9 @@ def with_gemini_instructions(text: str) -> str:
             instruction = _run_first(inside, ", with the user's words quoted for the shell")
         else:
             instruction = _run_first(inside)
-        pieces += [text[position : opening.start()], instruction]
         position = end + 1
-    return "".join([*pieces, text[position:]])
+        changes.append((opening.start(), position, instruction))
+    return replaced(text, changes)
 
 
 def _closing_brace(text: str, start: int) -> int | None:

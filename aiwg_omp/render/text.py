@@ -30,5 +30,14 @@ def _json(value: object) -> str:
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+def replaced(text: str, changes: Iterable[tuple[int, int, str]]) -> str:
+    """Each change is a start, an end and the new text between them. They come in order."""
+    pieces, position = [], 0
+    for start, end, new in changes:
+        pieces += [text[position:start], new]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
 def passed_through(document: Document, keys: Iterable[str]) -> dict[str, Any]:
     return {key: document.get(key.lower()) for key in keys}

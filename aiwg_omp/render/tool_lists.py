@@ -25,6 +25,8 @@ class Declared(NamedTuple):
 
 def declared_tools(document: Document, dialect: str, notes: Notes) -> Declared:
     rules = permissions_of(document)
+    if not rules and document.get("permission", "permissions") not in (None, "allow", {}):
+        notes.append(("key-dropped", "permissions"))
     # The permission `edit` covers writing, even where another line grants `write`.
     denied = ["write"] if "edit" in _permitted(rules).denied else []
     if _has_opencode_switches(document, dialect):

@@ -29,13 +29,16 @@ _ENTRY = re.compile(
     r"(?=(?P<value>.*(?:\n[ \t]*(?:- .*|\w+: *(?:true|false|allow|ask|deny)\b))*))",
     re.MULTILINE,
 )
+# A key such as `required_tools` tells what the agent needs, and limits nothing.
+NO_LIMITS = ("required", "recommended", "preferred", "suggested", "optional", "related", "mcp")
+BARE_LIMITS = ("allow", "allowed", "deny", "denied", "disallow", "disallowed")
 _FORBIDDING = re.compile(r"dis|^un|restrict|ban|prohibit")
 
 
 def refuse_unread_limits(document: Document) -> None:
     has_list = not document.header.fields.keys().isdisjoint(ALLOW_KEYS)
     _check_header(document, has_list)
-    _check_top_of_body(document, has_list)
+    _check_body(document, has_list)
 
 
 def _check_header(document: Document, has_list: bool) -> None:
@@ -63,19 +66,23 @@ def _check_header(document: Document, has_list: bool) -> None:
             )
 
 
-def _check_top_of_body(document: Document, has_list: bool) -> None:
-    """Prose such as "Tools: Read the logs" starts with a capital, and a key does not."""
-    lines = document.body.split("\n", MISPLACED_HEADER_LINES)[:MISPLACED_HEADER_LINES]
-    for entry in _ENTRY.finditer(without_fences("\n".join(lines))):
+def _check_body(document: Document, has_list: bool) -> None:
+    text = document.body
+    if document.header.fields:
+        text = "\n".join(text.split("\n", MISPLACED_HEADER_LINES)[:MISPLACED_HEADER_LINES])
+    for entry in _ENTRY.finditer(without_fences(text)):
+        # Prose starts with a capital or a bullet, and a key does not.
+        if entry["key"][0].isupper() or "-" in entry["indent"]:
+            continue
         key = normal_key(entry["key"])
-        is_key = entry["key"][0].islower() and "-" not in entry["indent"] and "to" in key
-        is_limit = is_key and _like(key, MISSPELLED) and _names_a_tool(entry)
-        if is_limit and (_denies(key) or not has_list):
+        if _names_a_tool(entry) and _like(key, MISSPELLED) and (_denies(key) or not has_list):
             raise Unreadable(MISPLACED_LIMIT)
 
 
 def _is_about_tools(key: str) -> bool:
-    return "tool" in key or bool(_like(key, SIMILAR))
+    if key.startswith(NO_LIMITS):
+        return False
+    return "tool" in key or key in BARE_LIMITS or bool(_like(key, SIMILAR))
 
 
 @lru_cache(maxsize=1024)
@@ -91,8 +98,10 @@ def _denies(key: str) -> bool:
 
 
 def _names_a_tool(entry: re.Match[str]) -> bool:
+    """After a capital, as in "Tools: read the logs", other words show that it is prose."""
     tools = map(in_any_vocabulary, re.findall(r"\w+", entry["value"]))
-    return any(
+    known = [
         tool.name in PARTS_OF_READ or not set(tool.in_omp).isdisjoint(STANDARD_TOOLS)
         for tool in tools
-    )
+    ]
+    return any(known) and (entry["key"][0].islower() or 2 * sum(known) > len(known))

@@ -1,6 +1,7 @@
 """The header keys that limit an agent's tools. This module needs no YAML parser."""
 
 from functools import cache
+from unicodedata import normalize
 
 _ALLOWING = ("tools", "allowed-tools", "tool", "allowed-tool")
 _DENYING = tuple(
@@ -13,7 +14,7 @@ _DENYING = tuple(
 @cache
 def normal_key(key: str) -> str:
     """`Allowed-Tools`, `allowed_tools` and `allowedTools` are one key."""
-    return "".join(filter(str.isalnum, key.lower()))
+    return "".join(filter(str.isalnum, normalize("NFKC", key).lower()))
 
 
 # As `normal_key` spells them.

@@ -42,6 +42,8 @@ def _joined(value: object) -> str:
 
 def names_of(value: object, separators: str = ",") -> list[str]:
     """Like `items_of`, for names, in which no bracket, backtick or fancy quote has a meaning."""
+    if value is None:
+        return []
     text = _joined(value).replace("`", "")
     if not text.isascii():
         text = normalize("NFKC", text).translate(_PLAIN_PUNCTUATION)

@@ -25,7 +25,9 @@ def header_references(document: Document, dialect: str) -> list[tuple[str, str]]
 def preloaded_skills(document: Document, dialect: str) -> list[str]:
     names = names_of(document.get("autoloadskills"))
     if dialect != "omp":
-        names += names_of(document.get("skills"))
+        listed = document.get("skills")
+        for item in listed if isinstance(listed, list) else [listed]:
+            names += names_of(item.get("name", item) if isinstance(item, dict) else item)
     return list(dict.fromkeys(names))
 
 
