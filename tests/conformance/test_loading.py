@@ -7,6 +7,8 @@ from pathlib import Path
 
 import pytest
 
+from aiwg_omp.render.job import Job
+from aiwg_omp.render.resource import render
 from aiwg_omp.sources.markdown.document import parse_document
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply
@@ -111,6 +113,22 @@ def test_use_sdlc_fits_one_screen(project, corpora):
     assert len(project.names(".omp/agents")) == 114
 
 
+def tools(request):
+    return {tool["function"]["name"] for tool in request.get("tools", ())}
+
+
+def delegating_to(name):
+    def script(request):
+        if "yield" in tools(request):
+            return Reply(tool="yield", args={"data": "done"})
+        if "task" in tools(request) and request["messages"][-1]["role"] == "user":
+            tasks = [{"agent": name, "task": "Do it."}]
+            return Reply(tool="task", args={"context": "None.", "tasks": tasks})
+        return Reply("finished")
+
+    return script
+
+
 def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, project, library):
     header = (
         "allowed-tools: Read, MultiEdit, WebFetch, Bash(git:*), Task\nmodel: opus\nx: [a] [b]\n"
@@ -119,18 +137,9 @@ def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, 
     project.write({"AGENTS.md": "ROOT-CONTEXT\n", "WORKSPACE.md": "WORKSPACE-NOTES\n"}).commit()
     project.deploy(library, "--reasoning-model", "mock/beta")
 
-    def tools(request):
-        return {tool["function"]["name"] for tool in request.get("tools", ())}
-
-    def script(request):
-        if "yield" in tools(request):
-            return Reply(tool="yield", args={"data": "done"})
-        if "task" in tools(request) and request["messages"][-1]["role"] == "user":
-            tasks = [{"agent": "fixer", "task": "Fix it."}]
-            return Reply(tool="task", args={"context": "None.", "tasks": tasks})
-        return Reply("finished")
-
-    run = omp.run(project.path, "go", script, settings={"async": {"enabled": False}})
+    run = omp.run(
+        project.path, "go", delegating_to("fixer"), settings={"async": {"enabled": False}}
+    )
     assert run.returncode == 0, run.stderr
     for text in ("ROOT-CONTEXT", "WORKSPACE-NOTES", "Agent resources in this project"):
         assert text in json.dumps(run.requests[0]["messages"][0])
@@ -138,6 +147,38 @@ def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, 
     assert child["model"] == "beta"
     assert "FIXER-BODY {{kept}}" in json.dumps(child["messages"][0])
     assert tools(child) == {"read", "edit", "yield", "hub"}  # OMP adds the last two
+
+
+def test_a_turn_has_its_arguments_rules_and_preloaded_skill(omp, project, library):
+    hook = "hooks:\n  PreToolUse:\n    - matcher: Bash\n      hooks: [{command: ./check}]\n"
+    header = f"tools: Read, Bash\nskills: [style]\nmodel: fable, unknown-9\n{hook}"
+    library.write(
+        {
+            "commands/carry.md": "---\narguments: [what]\n---\nCarry $what to $1.\n",
+            "agents/writer.md": f"---\ndescription: Writes.\n{header}---\nWrite.\n",
+            ".claude/rules/keys.md": "# Keys\n\nThe summary.\n\nRULE-ONE\n",
+            "b.instructions.md": "---\napplyTo: '**'\ndescription: b\n---\nRULE-TWO\n",
+        }
+    )
+    skills = {"style": "description: HIDDEN-LINE", "odd": "description: HIDDEN-LINE\nx: [a] [b]"}
+    for name, fields in skills.items():
+        job = Job("skill", "claude", "SKILL.md", name, name, hidden=True)
+        output = render(job, f"---\n{fields}\n---\nSKILL-BODY\n".encode())
+        project.write({f".agents/skills/{name}/SKILL.md": output.content.decode()})
+    project.commit()
+    project.deploy(library)
+
+    settings = {"async": {"enabled": False}}
+    run = omp.run(project.path, '/carry box "the shed"', delegating_to("writer"), settings=settings)
+    assert run.returncode == 0, run.stderr
+    first = json.dumps(run.requests[0]["messages"])
+    for text in ("Carry box to the shed.", "RULE-ONE", "RULE-TWO"):
+        assert text in first
+    assert "HIDDEN-LINE" not in first
+    child = next(request for request in run.requests if "yield" in tools(request))
+    assert "SKILL-BODY" in json.dumps(child["messages"])
+    assert "read" in tools(child)
+    assert "bash" not in tools(child)
 
 
 PROMPTS = {
