@@ -4,27 +4,32 @@ import os
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import COMMIT, checked, folder_of, location_of, plain_url
 from aiwg_omp.sources.addresses import without_credentials as without_credentials
+from aiwg_omp.sources.completing import fetch_parts, missing_parts
 from aiwg_omp.sources.model import Source, SourceFile
 from aiwg_omp.sources.repository import Repository, home_of, opened
 from aiwg_omp.system.files import digest, read_if_present, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
 
-T = TypeVar("T")
-
 
 def pin(choice: SourceChoice) -> SourceChoice:
     """Fetch what the ref points to now."""
     if re.fullmatch(COMMIT, checked(choice).ref):
-        return choice._replace(commit=choice.ref)
-    with opened(choice._replace(commit="")) as repository:
-        return choice._replace(commit=_with_repair(_fetch_ref, repository))
+        commit = choice.ref
+    else:
+        with opened(choice._replace(commit="")) as repository:
+            commit = repository.with_repair(partial(_fetch_ref, repository))
+    pinned = choice._replace(commit=commit)
+    # Without its seal, a checkout that lacks a submodule or an LFS file is made again.
+    with suppress(FileNotFoundError):
+        os.unlink(f"{_checkout_of(pinned)}.incomplete")
+        os.unlink(f"{_checkout_of(pinned)}.seal")
+    return pinned
 
 
 def refs_of(choice: SourceChoice) -> dict[str, str]:
@@ -37,9 +42,7 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
     """Read the pinned commit's checkout, which is made again if it is missing or was changed."""
     folder = folder_of(checked(choice))
     name = re.split(r"[/:]", folder or plain_url(choice.source))[-1]
-    checkout = os.path.join(home_of(choice), choice.commit)
-    if location_of(choice) != choice.source:
-        checkout += f"-{short_key(location_of(choice))}"
+    checkout = _checkout_of(choice)
     # The folder keeps its path, because names such as `.claude/agents` say what is in it.
     root = os.path.normpath(os.path.join(checkout, folder))
 
@@ -58,8 +61,13 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
     with opened(choice) as repository:
         if source := read_if_intact():  # another run has made it in the meantime
             return source
-        _with_repair(lambda repository: _check_out(repository, root), repository)
+        repository.with_repair(partial(repository.check_out, root))
         source = read(root, name)
+        if parts := missing_parts(source):
+            fetch_parts(repository, source.root, parts)
+            source = read(root, name)
+        if missing_parts(source):
+            replace_user_file(f"{checkout}.incomplete", b"")
         replace_user_file(f"{checkout}.seal", _seal(source))
     return source
 
@@ -78,18 +86,7 @@ def past_versions(choice: SourceChoice, root: str, path: str) -> Iterator[bytes]
 def _fetch_history_once(url: str, commit: str, _git_dir: str) -> None:
     """Offline, the versions that are cached have to do."""
     with suppress(AiwgError), opened(SourceChoice(url, commit=commit)) as repository:
-        _with_repair(Repository.fetch_history, repository)
-
-
-def _with_repair(step: Callable[[Repository], T], repository: Repository) -> T:
-    """The cache is checked only after a failure, which keeps the usual case quick."""
-    try:
-        return step(repository)
-    except GitFailed:
-        if not repository.is_damaged():
-            raise
-    repository.start_anew()
-    return step(repository)
+        repository.with_repair(repository.fetch_history)
 
 
 def _fetch_ref(repository: Repository) -> str:
@@ -103,25 +100,10 @@ def _fetch_ref(repository: Repository) -> str:
     return repository.commit_of(ref)
 
 
-def _check_out(repository: Repository, root: str) -> None:
-    choice = repository.choice
-    with suppress(GitFailed):  # `pin` has usually just fetched the commit
-        return repository.check_out(root)
-    try:
-        repository.commit_of(choice.commit)
-    except GitFailed:
-        try:
-            repository.fetch(choice.commit)
-        except GitFailed:
-            repository.fetch_history()  # some servers hand out only what a ref names
-    folder = folder_of(choice)
-    if folder and " tree " not in repository.git("ls-tree", "-d", choice.commit, "--", folder):
-        names = repository.git("ls-tree", "-d", "--name-only", choice.commit).splitlines()
-        raise AiwgError(
-            f"{choice.source} has no folder {folder} at {choice.ref or choice.commit[:12]}",
-            f"name a folder from the top of the repository, which has: {', '.join(names[:12])}",
-        )
-    return repository.check_out(root)
+def _checkout_of(choice: SourceChoice) -> str:
+    checkout = os.path.join(home_of(choice), choice.commit)
+    location = location_of(choice)
+    return checkout if location == choice.source else f"{checkout}-{short_key(location)}"
 
 
 def _seal(source: Source) -> bytes:

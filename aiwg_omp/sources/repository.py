@@ -1,17 +1,21 @@
 """The cached repository of a git source, and the git commands that fill and read it."""
 
 import os
+import re
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 from aiwg_omp.config.model import SourceChoice
-from aiwg_omp.errors import AiwgError
+from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.sources.addresses import checked, folder_of, without_credentials
 from aiwg_omp.system.files import cache_folder, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, run_git
 from aiwg_omp.system.git_remote import GitStalled, run_remote_git
 from aiwg_omp.system.progress import WaitingLine
+
+T = TypeVar("T")
 
 # The checkout must be the commit's own bytes, whatever the user's settings would convert.
 _ATTRIBUTES = b"* -text -filter -ident -working-tree-encoding\n"
@@ -24,6 +28,8 @@ _SETTINGS = {
     "maintenance.auto": "false",
     "checkout.workers": "0",  # one per core
     "fetch.unpackLimit": "1",  # git reports its progress only for a pack that it keeps
+    "lfs.forceProgress": "true",
+    "lfs.storage": "lfs",
 }
 # By the URL without them. Credentials that were typed in a URL serve this process alone.
 typed_urls: dict[str, str] = {}
@@ -50,12 +56,17 @@ class Repository:
         self.git("init", "--quiet", "--bare", "--template=")
         replace_user_file(os.path.join(self.git_dir, "info", "attributes"), _ATTRIBUTES)
 
-    def is_damaged(self) -> bool:
+    def with_repair(self, step: Callable[[], T]) -> T:
+        """The cache is checked only after a failure, which keeps the usual case quick."""
         try:
-            self.git("fsck", "--connectivity-only", "--no-dangling")
-        except GitFailed:
-            return True
-        return False
+            return step()
+        except GitFailed as failure:
+            try:
+                self.git("fsck", "--connectivity-only", "--no-dangling")
+            except GitFailed:
+                self.start_anew()
+                return step()
+            raise failure from None
 
     def commit_of(self, revision: str) -> str:
         return self.git("rev-parse", "--verify", f"{revision}^{{commit}}")
@@ -77,8 +88,41 @@ class Repository:
         options = ["--unshallow"] if os.path.exists(os.path.join(self.git_dir, "shallow")) else []
         self._fetch(options, ["+refs/heads/*:refs/heads/*", "+refs/tags/*:refs/tags/*"])
 
+    def fetch_lfs(self, paths: list[str]) -> None:
+        patterns = ",".join("/" + re.sub(r"[][*,\\]", "?", path) for path in paths)
+        self._remote("lfs", "fetch", f"--include={patterns}", "origin", self.choice.commit)
+
+    def lfs_location(self, lfs_object: str) -> str:
+        parts = ("lfs", "objects", lfs_object[:2], lfs_object[2:4], lfs_object)
+        return os.path.join(self.git_dir, *parts)
+
     def check_out(self, root: str) -> None:
         """Write the source's folder of the pinned commit, and no other, to `root`."""
+        with suppress(GitFailed):  # usually the commit has just been fetched
+            self._write_files(root)
+            return
+        self._fetch_if_absent(self.choice.commit)
+        self._require_folder(folder_of(self.choice), self.choice.commit)
+        self._write_files(root)
+
+    def _fetch_if_absent(self, commit: str) -> None:
+        try:
+            self.commit_of(commit)
+        except GitFailed:
+            try:
+                self.fetch(commit)
+            except GitFailed:
+                self.fetch_history()  # some servers hand out only what a ref names
+
+    def _require_folder(self, folder: str, commit: str) -> None:
+        if folder and " tree " not in self.git("ls-tree", "-d", commit, "--", folder):
+            folders = self.git("ls-tree", "-d", "-r", "--name-only", commit).splitlines()
+            raise AiwgError(
+                f"{self.choice.source} has no folder {folder} at {self.choice.ref or commit[:12]}",
+                near_names(folder, folders) if folders else "name the repository without a folder",
+            )
+
+    def _write_files(self, root: str) -> None:
         _delete(root)
         os.makedirs(root)
         with suppress(FileNotFoundError):
@@ -94,7 +138,7 @@ class Repository:
 
     def _remote(self, *arguments: str) -> bytes:
         url = self.choice.source
-        settings = dict(_SETTINGS)
+        settings = _SETTINGS | {"remote.origin.url": url}  # Git LFS needs a named remote
         if url in typed_urls:
             settings[f"url.{typed_urls[url]}.insteadOf"] = url
         git_dir = f"--git-dir={self.git_dir}"

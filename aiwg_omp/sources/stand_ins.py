@@ -6,16 +6,27 @@ import re
 MAX_STAND_IN_BYTES = 300
 
 SUBMODULE = "a submodule that is not checked out; run `git submodule update --init` in the source"
-UNFETCHED_SUBMODULE = "a submodule, which aiwg does not fetch; add its repository as a source"
-LFS_POINTER = "a Git LFS pointer; run `git lfs pull` in a clone, and use that folder as the source"
+LFS_POINTER = "a Git LFS pointer; run `git lfs pull` in the source"
+# In a git source, aiwg has tried to fetch them.
+WHEN_FETCHED = {
+    SUBMODULE: "a submodule that could not be fetched; `aiwg refresh --update` tries again",
+    LFS_POINTER: "a Git LFS file that could not be fetched; "
+    "install git-lfs, then `aiwg refresh --update` tries again",
+}
 TEXT_LINK = "a link that git checked out as text; check the source out with core.symlinks=true"
 
 
 def stand_in_fault(location: str, content: bytes) -> str:
     """Why this small file must not be deployed; empty if it is what it seems."""
-    if re.match(rb"version https://\S+/spec/v1\r?\n(?:ext-.*\n)*oid ", content):
+    if lfs_object_of(content):
         return LFS_POINTER
     return TEXT_LINK if text_link_target(location, content) else ""
+
+
+def lfs_object_of(content: bytes) -> str:
+    """The id that a Git LFS pointer holds; empty for any other content."""
+    pointer = re.match(rb"version https://\S+/spec/v1\r?\n(?:ext-.*\n)*oid sha256:(\w+)", content)
+    return pointer[1].decode() if pointer else ""
 
 
 def text_link_target(location: str, content: bytes) -> str:

@@ -175,7 +175,7 @@ class Tree:
         if self.list(folder) or os.listdir(f"{self.root}/{folder}"):
             return ""
         if self.fetched:
-            return stand_ins.UNFETCHED_SUBMODULE
+            return stand_ins.WHEN_FETCHED[stand_ins.SUBMODULE]
         return stand_ins.SUBMODULE if self._without_links(folder) in self._submodules else ""
 
     def file(self, path: str, entry: Entry, limit: int) -> tuple[SourceFile, str]:
@@ -200,7 +200,8 @@ class Tree:
         if path in self._links_in_git and not entry.is_symlink() and b"\n" not in _content(entry):
             return stand_ins.TEXT_LINK
         if status.st_size <= stand_ins.MAX_STAND_IN_BYTES:
-            return stand_ins.stand_in_fault(entry.path, _content(entry))
+            fault = stand_ins.stand_in_fault(entry.path, _content(entry))
+            return stand_ins.WHEN_FETCHED.get(fault, fault) if self.fetched else fault
         return ""
 
     def json(self, path: str) -> dict[str, Any] | None:

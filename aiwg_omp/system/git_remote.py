@@ -39,7 +39,7 @@ def run_remote_git(*arguments: str, awaited: str, settings: Mapping[str, str]) -
     with started_git(arguments, settings, variables) as (process, output):
         try:
             with WaitingLine(awaited) as line:
-                messages = _watch(process, line, limit)
+                messages = _watch(process, output, line, limit)
         except BaseException:
             _kill_with_children(process.pid)
             raise
@@ -65,19 +65,21 @@ def _allowed_protocols() -> list[str]:
     ]
 
 
-def _watch(process: "Popen[bytes]", line: WaitingLine, limit: float) -> bytes:
+def _watch(process: "Popen[bytes]", output: IO[bytes], line: WaitingLine, limit: float) -> bytes:
     """Git's messages, once it has ended. While data arrives, it reports every second."""
     chunks: queue.SimpleQueue[bytes] = queue.SimpleQueue()
     threading.Thread(target=_pass_on, args=(process.stderr, chunks), daemon=True).start()
     messages = b""
     silence = 0.0
+    written = 0
     while silence < limit:
         try:
             chunk = chunks.get(timeout=_TICK_SECONDS)
         except queue.Empty:
             if process.poll() is not None:  # a shared ssh connection can keep the pipe open
                 return messages
-            silence += _TICK_SECONDS
+            before, written = written, os.fstat(output.fileno()).st_size  # Git LFS reports there
+            silence = silence + _TICK_SECONDS if written == before else 0.0
             line.show()
             continue
         if not chunk:

@@ -2,6 +2,7 @@ import base64
 import os
 import subprocess
 import threading
+import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -13,7 +14,7 @@ def git_server(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     servers = []
 
-    def serve(repository, credentials):
+    def serve(repository, credentials, bytes_per_second=10**9):
         expected = f"Basic {base64.b64encode(credentials.encode()).decode()}"
 
         class Handler(BaseHTTPRequestHandler):
@@ -36,7 +37,11 @@ def git_server(monkeypatch):
                 body = self.rfile.read(int(self.headers["Content-Length"] or 0))
                 backend = ["git", "http-backend"]
                 reply = subprocess.run(backend, input=body, env=request, capture_output=True)
-                self.wfile.write(b"HTTP/1.0 200 OK\r\n" + reply.stdout)
+                answer = b"HTTP/1.0 200 OK\r\n" + reply.stdout
+                for start in range(0, len(answer), 20_000):
+                    chunk = answer[start : start + 20_000]
+                    self.wfile.write(chunk)
+                    time.sleep(len(chunk) / bytes_per_second)
 
             do_POST = do_GET
 

@@ -7,6 +7,7 @@ from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import PROMPT, SKILL
 from aiwg_omp.sources.conventions import (
+    COMPONENTS,
     KIND_FOLDERS,
     LOOSE,
     SINGULAR_FOLDERS,
@@ -104,6 +105,8 @@ def strays(tree: Tree, bundles: Sequence[Bundle]) -> list[Diagnostic]:
 
 def _stands_out(resource: Resource) -> bool:
     """Deep in a program's own folders, `prompts/` and `rules/` mean something else."""
-    top = resource.file.path.partition("/")[0]
-    in_usual_place = top in KIND_FOLDERS or top in TOOL_FOLDERS or top == "plugins"
+    parts = resource.file.path.split("/")
+    top = parts[0]
+    in_plugin = top == "plugins" and len(parts) > 2 and parts[2] in COMPONENTS
+    in_usual_place = top in KIND_FOLDERS or top in TOOL_FOLDERS or in_plugin
     return resource.kind != LOOSE and (in_usual_place or resource.kind == SKILL.name)

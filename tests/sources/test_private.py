@@ -1,0 +1,152 @@
+"""What is no part of a source reaches neither the project nor the terminal."""
+
+import os
+import shutil
+import subprocess
+
+import pytest
+
+from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.sources.opening import read_source
+from aiwg_omp.system.cache import Cache
+from tests.support.deployments import PACK
+from tests.support.folders import Folder, agent
+
+KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nmade-up\n-----END OPENSSH PRIVATE KEY-----\n"
+
+
+@pytest.fixture(autouse=True)
+def trusted_stamps(monkeypatch):
+    """The cache trusts files that were written a moment ago, so that it is really warm."""
+    monkeypatch.setattr("aiwg_omp.system.cache.FINE_TICK", 0)
+
+
+def holds_secret(project):
+    return any(b"made-up" in (content or b"") for content in project.tree().values())
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((name, "made-up") for name in (".env", "a/.env.local", ".envrc", "prod.env", "id_rsa")),
+        *((name, "made-up") for name in (".list.md.swp", ".#list.md", "list.md~", "master.key")),
+        ("list.md:Zone.Identifier", "made-up"),
+        ("deploy", KEY),
+        ("tls/server.pem", f"-----BEGIN CERTIFICATE-----\nx\n{KEY}"),
+        ("account.json", '{"private_key": "-----BEGIN PRIVATE KEY-----\\nmade-up"}'),
+    ],
+)
+def test_credentials_and_debris_are_neither_copied_nor_shown(project, stocked, name, content):
+    stocked.write({f"skills/pack/{name}": content}).commit()
+    result = project.deploy(stocked.path.as_uri(), "--json")
+    assert project.has(f"{PACK}/SKILL.md")
+    assert not holds_secret(project)
+    assert "file-skipped" in [each["code"] for each in result.json["diagnostics"]]
+    assert "is refused" in project.aiwg("show", "pack", "--resource", name, code=1).err
+    folder, _, base = f"./{name}".rpartition("/")
+    assert base not in project.aiwg("show", "pack", "--resource", folder).out
+
+
+def test_examples_certificates_and_documents_about_keys_are_copied(project, stocked):
+    files = {".env.example": "A=\n", ".env.local.sample": "A=\n", "id_rsa.pub": "ssh-rsa x\n"}
+    files |= {"ca.pem": "-----BEGIN CERTIFICATE-----\n", "keys.md": KEY}
+    project.deploy(stocked.write({f"skills/pack/{name}": text for name, text in files.items()}))
+    assert {name: project.read(f"{PACK}/{name}") for name in files} == files
+
+
+def test_an_editors_lock_beside_an_agent_is_not_a_broken_link(project, stocked):
+    (stocked / "skills/pack/.#SKILL.md").symlink_to("me@host.123")
+    project.deploy(stocked.write({"agents/helper.md:Zone.Identifier": "x"}))
+    assert project.names(".omp/agents") == ["helper"]
+
+
+@pytest.mark.parametrize("inner", ["", "team/library/"])
+def test_what_git_ignores_is_no_part_of_a_path_source(project, stocked, tmp_path, inner):
+    repository = Folder(tmp_path / "repository")
+    shutil.copytree(stocked, repository / inner, dirs_exist_ok=True)
+    private = ("agents/draft-zebra.md", "skills/pack/token.txt", "skills/pack/cache/a.txt")
+    repository.write({inner + path: agent("zebra", body="made-up") for path in private})
+    repository.write({".gitignore": "draft-*\ntoken.txt\ncache/\n"}).git("init")
+    project.deploy(repository / inner)
+    assert project.names(".omp/agents") == ["helper"]
+    assert not holds_secret(project)
+    assert "zebra.md" not in project.aiwg("discover", "zebra", "--json", code=None).out
+    assert project.aiwg("show", "pack", "--resource", ".").out.split() == [
+        "SKILL.md",
+        "references/",
+    ]
+    for arguments in (["pack", "--resource", "cache/a.txt"], ["agent/zebra"]):
+        assert "made-up" not in project.aiwg("show", *arguments, code=1).out
+
+
+def test_a_tracked_file_counts_though_a_pattern_matches_it(project, stocked):
+    stocked.commit()
+    project.deploy(stocked.write({".gitignore": "*.md\n"}))
+    assert project.has(f"{PACK}/references/list.md")
+
+
+@pytest.mark.parametrize("target", [".env", "notes/token.txt"])
+def test_a_link_does_not_bring_a_private_file_in(project, stocked, target):
+    stocked.write({target: "made-up", ".gitignore": "notes/\n"}).git("init")
+    (stocked / "skills/pack/settings").symlink_to(f"../../{target}")
+    assert "private or git-ignored" in project.deploy(stocked, code=1).err
+    assert not holds_secret(project)
+
+
+@pytest.mark.parametrize("pattern", ["vendor/", "/vendor/*", "vendor/**", "*"])
+def test_a_source_in_an_ignored_folder_works_and_keeps_its_own_secrets(project, stocked, pattern):
+    stocked.write({".gitignore": "token.txt\n", "skills/pack/token.txt": "made-up"})
+    shutil.copytree(stocked, project / "vendor/library")
+    project.write({".gitignore": f"{pattern}\n"}).git("init")
+    project.deploy("vendor/library")
+    assert project.has(f"{PACK}/references/list.md")
+    assert not project.has(f"{PACK}/token.txt")
+
+
+def test_a_repository_inside_the_source_has_its_own_ignore_rules(project, stocked):
+    stocked.commit()
+    Folder(stocked / "skills/pack").write({".gitignore": "token\n", "token": "made-up"}).git("init")
+    project.deploy(stocked)
+    assert not holds_secret(project)
+
+
+@pytest.mark.parametrize(
+    "ignore_file",
+    [
+        "outer/.gitignore",
+        "outer/library/skills/.gitignore",
+        "outer/.git/info/exclude",
+        "config/git/ignore",
+    ],
+)
+def test_a_warm_cache_notices_a_new_ignore_rule(
+    project, stocked, tmp_path, monkeypatch, ignore_file
+):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "config"))
+    Folder(tmp_path / "outer").git("init")
+    shutil.copytree(stocked.write({"skills/pack/token": "made-up"}), tmp_path / "outer/library")
+    project.deploy(tmp_path / "outer/library")
+    assert holds_secret(project)
+    Folder(tmp_path).write({ignore_file: "token\n"})
+    project.aiwg("refresh")
+    assert not holds_secret(project)
+
+
+def test_an_unchanged_source_is_read_without_git_even_if_it_has_links(stocked, monkeypatch):
+    (stocked / "skills/pack/more").symlink_to("references")
+    stocked.write({".gitignore": "*.log\n", "a.log": ""}).commit()
+    choice, cache = SourceChoice(str(stocked)), Cache("test")
+    first = read_source(choice, "/", cache)
+    with monkeypatch.context() as patch:
+        patch.setattr(subprocess, "Popen", lambda *a, **k: pytest.fail(f"started {a}"))
+        assert read_source(choice, "/", cache) == first
+    os.unlink(stocked / "skills/pack/more")
+    (stocked / "skills/pack/more").symlink_to("../../a.log")
+    assert any(r.refusal for r in read_source(choice, "/", cache).bundles[0].resources)
+
+
+def test_nothing_is_copied_while_git_cannot_say_what_it_ignores(project, stocked, monkeypatch):
+    stocked.commit()
+    monkeypatch.setenv("PATH", "")
+    assert "git cannot say which files it ignores" in project.deploy(stocked, code=1).err
+    assert project.tree() == {}
