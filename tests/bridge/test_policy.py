@@ -41,6 +41,8 @@ def test_it_reads_what_people_type():
         ({"alwaysDeny": {"bash": "a\nb"}}, "several lines", "list"),
         ({"alwaysDeny": {"bash": r"rm\s+-rf"}}, "regular expression", "plain text"),
         ({"alwaysDeny": {"bash": "echo 'a"}}, "unclosed quote", "shell"),
+        ({"alwaysDeny": {"bash": "\u201cgit push\u201d"}}, "curly quotes", "straight"),
+        ({"alwaysConfirm": {"write": ["\u2018.env\u2019"]}}, "curly quotes", "straight"),
         ({"alwaysDeny": {"bash": "&&"}}, "names no command", "program"),
         ({"alwaysDeny": {"bash": "echo > .env"}}, "redirection", "under write"),
         ({"alwaysDeny": {"write": "*.{pem,key"}}, "unclosed bracket", "close"),
