@@ -12,7 +12,7 @@ from aiwg_omp.sources.conventions import (
     is_about_resources,
 )
 from aiwg_omp.sources.model import Resource
-from aiwg_omp.sources.peek import has_stray_keys, header_keys, is_gemini_command
+from aiwg_omp.sources.peek import has_stray_keys, header_keys, is_disabled, is_gemini_command
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Entry, Tree
 
 # In a resource folder, a file with one of these endings was probably meant as a resource.
@@ -79,6 +79,8 @@ def _by_content(resource: Resource, place: Place) -> Resource | Diagnostic | Non
         if is_gemini_command(location):
             return resource._replace(dialect="gemini")
         return Diagnostic("left-out", path, "a Gemini command needs a `prompt`")
+    if place.dialect == "opencode" and is_disabled(location):
+        return resource._replace(aside="disabled")
     if resource.kind not in (AGENT.name, SKILL.name) or path.lower().endswith(ANY_SUFFIX):
         return resource
     # Notes lie among agents too, and each would become one with every tool.

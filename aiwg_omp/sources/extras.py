@@ -13,9 +13,10 @@ from aiwg_omp.sources.model import Bundle, Resource, Source
 # By `Resource.aside`. An exact copy is not reported, because nothing is missing.
 REASONS = {
     "copy": "",
+    "disabled": "its header turns it off",
     "draft": "in a folder for drafts or retired work",
-    "mirror": "another tool's version of what is deployed",
-    "no-header": "Markdown with no header is no skill",
+    "mirror": "another version of what is deployed",
+    "no-header": "no header with a name and a description",
     "own-use": "for work on the library itself",
     "submodule": "a submodule that is not checked out",
     "unlisted": "not listed in the manifest",

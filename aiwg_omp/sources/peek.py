@@ -24,6 +24,11 @@ def has_stray_keys(location: str) -> bool:
     return re.search(rb"(?im)^\s*(?:description|tools) *:", _top(location)[:1_000]) is not None
 
 
+def is_disabled(location: str) -> bool:
+    header = _HEADER.match(_top(location))
+    return bool(header and re.search(rb"(?im)^disable: *true\b", header[0]))
+
+
 def is_gemini_command(location: str) -> bool:
     return re.search(rb"(?m)^\W*prompt\W*=", _top(location)) is not None
 

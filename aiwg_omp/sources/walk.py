@@ -137,16 +137,19 @@ class Walk:
                 self._file(path, entry, place)
 
     def _reads_hidden(self, folder: str, entry: Entry, place: Place) -> bool:
-        name, path = entry.name, join(folder, entry.name)
+        name = entry.name
         if name in TOOL_FOLDERS or (name in PROJECT_RULES and not entry.is_dir()):
             return True
         if place.kind == SKILL.name and _holds_flat_skills(folder):
             return True
-        if not folder and self.tree.is_folder(path):
-            for inner in sorted(self.tree.list(path).keys() & KIND_FOLDERS):
-                detail = "aiwg does not know this tool's folder"
-                self.add(Diagnostic("left-out", f"{path}/{inner}", detail))
+        if not folder:
+            self._report_unread(name, "aiwg does not know this tool's folder")
         return False
+
+    def _report_unread(self, folder: str, why: str) -> None:
+        if self.tree.is_folder(folder):
+            for name in sorted(self.tree.list(folder).keys() & KIND_FOLDERS):
+                self.add(Diagnostic("left-out", f"{folder}/{name}", why))
 
     def _place_of(self, folder: str, name: str, place: Place) -> Place:
         """The place inside the subfolder `name`."""
@@ -167,6 +170,8 @@ class Walk:
             if is_draft and "SKILL.md" not in self.tree.list(path):
                 inner = inner._replace(aside=inner.aside or "draft")
             self._folder(path, inner)
+        elif path in ("templates", "examples"):
+            self._report_unread(path, "among templates or examples")
 
     def _is_skipped(self, path: str, name: str, outer: Place) -> bool:
         if name in SAMPLE_FOLDERS:

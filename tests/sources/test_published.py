@@ -142,13 +142,31 @@ def test_one_resource_for_several_tools_counts_once(project, library):
     assert project.names(".omp/prompts") == ["go"]
 
 
+def test_an_installers_copy_of_a_plugin_counts_once(library):
+    library.write({f"plugins/p/{PLUGIN}": "{}", "plugins/p/agents/a.md": agent("a")})
+    library.write({"src/p/agents/a.md": agent("a", body="Older."), "src/p/commands/b.md": "x"})
+    paths = sorted(resource.file.path for resource in offered(library).values())
+    assert paths == ["plugins/p/agents/a.md", "src/p/commands/b.md"]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [{"team/b.md": "# B\n"}, {"team/b.md": agent("b"), PLUGIN: '{"agents": ["./team/a.md"]}'}],
+)
+def test_a_file_that_is_passed_over_beside_an_agent_is_reported(library, files):
+    library.write({"team/a.md": agent("a"), "team/README.md": "x"} | files)
+    assert left_out(library) == ["team/b.md"]
+
+
 def test_what_only_looks_like_a_resource_is_reported(library):
     looks = {
         ".kiro/skills": {".kiro/skills/x/SKILL.md": skill("x")},
+        ".opencode/agent/f.md": {".opencode/agent/f.md": agent("f", "disable: true\n")},
         "agents/b.toml": {"agents/b.toml": 'name = "b"'},
         "agents/team/c.md": {"agents/team/c.md": "# C\n\n" + agent("c")},
         "commands/d.toml": {"commands/d.toml": 'description = "D"'},
         "skills/links.md": {"skills/links.md": "# Links\n"},
+        "templates/commands": {"templates/commands/e.md": "x"},
     }
     for files in looks.values():
         library.write(files)

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Sequence
 
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE
 from aiwg_omp.sources.conventions import (
     KIND_FOLDERS,
@@ -13,8 +14,10 @@ from aiwg_omp.sources.conventions import (
     TOOL_FOLDERS,
 )
 from aiwg_omp.sources.documents import Place
+from aiwg_omp.sources.extras import left_out
 from aiwg_omp.sources.layouts.manifests import bundle_name
 from aiwg_omp.sources.layouts.npm import as_declared, visit_declared
+from aiwg_omp.sources.layouts.offering import with_mirrors_aside
 from aiwg_omp.sources.layouts.plugins import PLUGIN, read_plugin, undeployed
 from aiwg_omp.sources.markdown.limit_keys import TOOL_KEYS, normal_key
 from aiwg_omp.sources.model import Bundle, Resource
@@ -38,14 +41,21 @@ def read_folders(tree: Tree, name: str) -> list[Bundle]:
     walk = Walk(tree, bundle_name(name), is_plugin)
     visit_declared(walk)
     walk.visit("", _root_place(tree, name))
-    found = _with_loose_files_placed(walk.resources(), os.path.basename(tree.root))
+    walked = walk.resources()
+    found = _with_loose_files_placed(walked, os.path.basename(tree.root))
     resources = as_declared(tree, walk.bundle, _with_own_rules_aside(tree, found))
+    in_plugins = [resource for plugin in plugins for resource in plugin.resources]
+    resources = with_mirrors_aside(resources, in_plugins)
     plugins_with_files = [plugin for plugin in plugins if plugin.resources]
     if all(resource.aside for resource in resources) and plugins_with_files:
         resources = [resource for resource in resources if resource.aside != "own-use"]
     if not resources:
         return plugins_with_files
-    diagnostics = (*walk.diagnostics, *undeployed(tree, "", walk.bundle, {}))
+    diagnostics = (
+        *walk.diagnostics,
+        *_notes_among_agents(walked, found),
+        *undeployed(tree, "", walk.bundle, {}),
+    )
     return [Bundle(walk.bundle, "plugin", tuple(resources), diagnostics=diagnostics), *plugins]
 
 
@@ -94,6 +104,19 @@ def _with_loose_files_placed(found: tuple[Resource, ...], root_name: str) -> tup
         if (alone if resource.refusal else _is_agent(resource, alone, kind == AGENT.name))
     )
     return (*placed, *agents)
+
+
+def _notes_among_agents(walked: Sequence[Resource], placed: Sequence[Resource]) -> list[Diagnostic]:
+    """Loose files that did not become agents, where others in their folder did."""
+    loose = {resource.file.path: resource for resource in walked if resource.kind == LOOSE}
+    agents = loose.keys() & {resource.file.path for resource in placed}
+    folders = set(map(posixpath.dirname, agents))
+    notes = (
+        resource._replace(aside="no-header")
+        for path, resource in loose.items()
+        if path not in agents and posixpath.dirname(path) in folders and not resource.stem.isupper()
+    )
+    return list(left_out(notes))
 
 
 def _is_agent(resource: Resource, alone: bool, expected: bool) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import PROMPT, SKILL
+from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.sources.conventions import (
     COMPONENTS,
     KIND_FOLDERS,
@@ -17,6 +17,7 @@ from aiwg_omp.sources.conventions import (
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.extras import left_out
 from aiwg_omp.sources.model import Bundle, Resource, is_below_any
+from aiwg_omp.sources.peek import header_keys
 from aiwg_omp.sources.tree import Tree
 from aiwg_omp.sources.walk import Walk
 from aiwg_omp.system.files import read_bytes
@@ -36,9 +37,9 @@ def finished(tree: Tree, bundles: Sequence[Bundle]) -> list[Bundle]:
 
 
 def _with_extras_apart(tree: Tree, bundle: Bundle) -> Bundle:
-    found = _with_mirrors_aside(bundle.resources)
+    found = with_mirrors_aside(bundle.resources)
     if all(resource.aside for resource in found):  # then they are all that the bundle is for
-        found = [r if r.aside == "no-header" else r._replace(aside="") for r in found]
+        found = [r if r.aside in ("no-header", "disabled") else r._replace(aside="") for r in found]
     return bundle._replace(
         resources=tuple(resource for resource in found if not resource.aside),
         extras=tuple(resource for resource in found if resource.aside),
@@ -46,12 +47,15 @@ def _with_extras_apart(tree: Tree, bundle: Bundle) -> Bundle:
     )
 
 
-def _with_mirrors_aside(resources: Sequence[Resource]) -> list[Resource]:
-    """Libraries often ship one resource in the folders of several tools."""
-    if len({_rank(resource) for resource in resources}) < 2:
+def with_mirrors_aside(
+    resources: Sequence[Resource], elsewhere: Sequence[Resource] = ()
+) -> list[Resource]:
+    """Libraries often ship one resource in several places. `elsewhere` holds other bundles'."""
+    candidates = [*resources, *elsewhere]
+    if len(set(map(_rank, candidates))) < 2:
         return list(resources)
     originals: dict[tuple[str, ...], Resource] = {}
-    for resource in sorted(resources, key=_rank):
+    for resource in sorted(candidates, key=_rank):
         if not resource.aside and not resource.refusal:
             originals.setdefault(_identity(resource), resource)
 
@@ -65,8 +69,11 @@ def _with_mirrors_aside(resources: Sequence[Resource]) -> list[Resource]:
     return list(map(marked, resources))
 
 
-def _rank(resource: Resource) -> tuple[int, bool]:
-    return _RANKS[tool_folder_of(resource.file.path)], resource.dialect == "gemini"
+def _rank(resource: Resource) -> tuple[bool, int, bool]:
+    """The lowest is the original. An installer's source code often holds a copy of all."""
+    path = resource.file.path
+    is_in_code = path.startswith(("src/", "cli/"))
+    return is_in_code, _RANKS[tool_folder_of(path)], resource.dialect == "gemini"
 
 
 def _identity(resource: Resource) -> tuple[str, ...]:
@@ -97,16 +104,24 @@ def strays(tree: Tree, bundles: Sequence[Bundle]) -> list[Diagnostic]:
         found = walk.resources()
     except AiwgError:  # too large to search, which must not stop what the manifest lists
         return []
-    unknown = (r for r in found if r.file.path not in paths and _identity(r) not in names)
-    return list(
-        left_out(r._replace(aside=r.aside or "unlisted") for r in unknown if _stands_out(r))
+    agent_folders = {posixpath.dirname(r.file.path) for r in known if r.kind == AGENT.name}
+    unknown = (
+        r._replace(aside=r.aside or "unlisted")
+        for r in found
+        if r.file.path not in paths and _identity(r) not in names and _stands_out(r, agent_folders)
     )
+    return list(left_out(unknown))
 
 
-def _stands_out(resource: Resource) -> bool:
+def _stands_out(resource: Resource, agent_folders: set[str]) -> bool:
     """Deep in a program's own folders, `prompts/` and `rules/` mean something else."""
     parts = resource.file.path.split("/")
     top = parts[0]
     in_plugin = top == "plugins" and len(parts) > 2 and parts[2] in COMPONENTS
     in_usual_place = top in KIND_FOLDERS or top in TOOL_FOLDERS or in_plugin
-    return resource.kind != LOOSE and (in_usual_place or resource.kind == SKILL.name)
+    if resource.kind == LOOSE:  # such as an agent that its plugin forgot to list
+        return not resource.refusal and (
+            posixpath.dirname(resource.file.path) in agent_folders
+            and b"description" in header_keys(resource.file.location)
+        )
+    return in_usual_place or resource.kind == SKILL.name
