@@ -116,8 +116,9 @@ def _is_meant(tree: Tree, folder: str, name: str, inner: str | None) -> bool:
 
 
 def _path_steps(text: str) -> Iterator[tuple[str, str | None]]:
-    """Each name in each word, with the name after its slash if it has one."""
-    for word in set(re.findall(r"[\w./-]+", text)):
+    """Each name in each word that may be a path, with the name after its slash if it has one."""
+    words = " ".join(word for word in set(text.split()) if "/" in word or "." in word)
+    for word in set(re.findall(r"[\w./-]+", words)):
         names = word.rstrip(".").split("/")
         yield from zip(names, [*names[1:], None], strict=True)
 

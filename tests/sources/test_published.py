@@ -203,11 +203,15 @@ def test_a_package_declares_its_resources(library):
     ]
 
 
-def test_an_extension_that_imports_its_package_deploys_with_it(project, library):
-    package = json.dumps({"omp": {"extensions": ["./src/main.ts"]}})
+def test_an_extension_that_imports_its_package_loads_in_omp(omp, project, library):
     library.write(
-        {"package.json": package, "src/main.ts": 'export { default } from "../lib/a.ts";'}
+        {
+            "package.json": json.dumps({"pi": {"extensions": ["./.pi/extensions/main.ts"]}}),
+            ".pi/extensions/main.ts": 'export { default } from "../../lib/a.ts";\n',
+            "lib/a.ts": 'export default () => console.error("the package is loaded");\n',
+            "tests/a.ts": "",
+        }
     )
-    project.deploy(library.write({"lib/a.ts": "", "tests/a.ts": ""}), "--allow-extensions")
-    folder = ".omp/extensions/library"
-    assert project.names(folder) == ["lib", "package.json", "src"]
+    project.deploy(library, "--allow-extensions")
+    assert project.names(".omp/extensions/library") == ["lib", "package.json"]
+    assert "the package is loaded" in omp.run(project.path, "Hello", ["Done."]).stderr

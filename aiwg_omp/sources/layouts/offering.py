@@ -52,7 +52,7 @@ def with_mirrors_aside(
 ) -> list[Resource]:
     """Libraries often ship one resource in several places. `elsewhere` holds other bundles'."""
     candidates = [*resources, *elsewhere]
-    if len(set(map(_rank, candidates))) < 2:
+    if len({(r.kind, r.stem) for r in candidates}) == len(candidates):
         return list(resources)
     originals: dict[tuple[str, ...], Resource] = {}
     for resource in sorted(candidates, key=_rank):
