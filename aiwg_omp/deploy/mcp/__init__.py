@@ -18,7 +18,7 @@ from aiwg_omp.deploy.mcp.registry import (
     unusable_keys,
 )
 from aiwg_omp.deploy.ownership import Action, State, Step, Wanted, leave
-from aiwg_omp.deploy.plan import Plan, server_paths, steps_for, with_placement
+from aiwg_omp.deploy.plan import Plan, steps_for, with_placement
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import digest
@@ -66,7 +66,7 @@ def _refusal(
     scope: Scope, name: str, server: Server, step: Step, allow_literal: bool
 ) -> Diagnostic | None:
     if keys := unusable_keys(server):
-        return Diagnostic("refused", f"server {name}", f"{', '.join(keys)} in {REGISTRY}")
+        return Diagnostic("server-unusable", f"server {name}", f"{', '.join(keys)} in {REGISTRY}")
     entry = omp_entry(server)
     places = secret_places(entry, os.environ)
     if allow_literal or not scope.is_project or not places:
@@ -88,7 +88,7 @@ def _replaces_anothers_entry(step: Step) -> bool:
 
 def server_states(scope: Scope) -> dict[str, str]:
     observer = Observer(survey_scope(scope))
-    states = dict.fromkeys(server_paths(observer.survey), "injected, but not registered")
+    states = dict.fromkeys(observer.survey.injected, "injected, but not registered")
     for step in _steps_to_inject(observer, registered_servers()):
         is_new = step.state == State.MISSING and step.before is None
         states[step.path] = "not injected" if is_new else step.state
@@ -97,6 +97,8 @@ def server_states(scope: Scope) -> dict[str, str]:
 
 def plan_uninject(scope: Scope, names: Sequence[str]) -> Plan:
     observer = Observer(survey_scope(scope))
-    injected = sorted(server_name(scope, path) or "" for path in server_paths(observer.survey))
+    injected = sorted(server_name(scope, path) or "" for path in observer.survey.injected)
     chosen = known_names(names, [*injected, *registered_servers()], "injected or registered")
-    return Plan(observer, steps_for(observer, {}, [server_path(scope, name) for name in chosen]))
+    # A bundle's server may have a name that is in the registry too.
+    paths = observer.survey.injected & {server_path(scope, name) for name in chosen}
+    return Plan(observer, steps_for(observer, {}, paths))
