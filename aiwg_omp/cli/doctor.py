@@ -3,15 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from itertools import groupby
 
 import click
 
 from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import counted, say, say_json
-from aiwg_omp.cli.report import COLOURS
+from aiwg_omp.cli.problems import by_code, print_group, problem_of
 from aiwg_omp.doctor.cost import Cost
-from aiwg_omp.doctor.environment import Site
+from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.examine import Examination, examine
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.live import CANNOT_SEE
@@ -53,17 +52,17 @@ def doctor_command(common: Common, live: bool, timeout: int) -> int:
     return int(result.failed)
 
 
-def _folders(site: Site) -> dict[str, str]:
-    return {kind: site.locate(folder) for kind, folder in site.scope.folders.items()}
+def _folders(environment: Environment) -> dict[str, str]:
+    return {kind: environment.locate(folder) for kind, folder in environment.scope.folders.items()}
 
 
 def _describe(result: Examination) -> None:
-    site, omp = result.site, result.omp
-    rows = [("Project", site.scope.base)] * site.scope.is_project
-    rows.append(("Profile", site.user.show(site.user.home)))
+    environment, omp = result.environment, result.omp
+    rows = [("Project", environment.scope.base)] if environment.scope.is_project else []
+    rows.append(("Profile", environment.user.show(environment.user.home)))
     by_parent: dict[str, list[str]] = {}
-    for folder in _folders(site).values():
-        parent, _, name = site.show(folder).rpartition("/")
+    for folder in _folders(environment).values():
+        parent, _, name = environment.show(folder).rpartition("/")
         by_parent.setdefault(parent, []).append(name)
     folders = [
         f"{parent}/{names[0] if len(names) == 1 else '{' + ','.join(names) + '}'}"
@@ -89,17 +88,8 @@ def _list_costs(costs: Sequence[Cost], common: Common) -> None:
 
 
 def _list_findings(findings: Sequence[Finding], common: Common) -> None:
-    for code, grouped in groupby(findings, lambda finding: finding.code):
-        group, meaning = list(grouped), FINDINGS[code]
-        label = f"{meaning.severity}[{code}]: "
-        say(meaning.summary, label=label, colour=COLOURS[meaning.severity])
-        listed = group if common.verbose or len(group) == LISTED + 1 else group[:LISTED]
-        for each in listed:
-            say(f"  {each.subject}{f' ({each.detail})' if each.detail else ''}")
-        if len(listed) < len(group):
-            say(f"  and {len(group) - len(listed)} more; -v lists them")
-        for fix in dict.fromkeys(each.fix for each in listed):
-            say(fix, label="  fix: ", colour="cyan")
+    for group in by_code(problem_of(FINDINGS, *finding) for finding in findings):
+        print_group(group, limit=None if common.verbose else LISTED)
 
 
 def _summary(findings: Sequence[Finding], live: bool) -> str:
@@ -109,14 +99,16 @@ def _summary(findings: Sequence[Finding], live: bool) -> str:
 
 
 def _as_json(result: Examination) -> dict[str, object]:
-    site = result.site
+    environment = result.environment
     return {
         "outcome": "failed" if result.failed else "degraded" if result.findings else "ready",
         "exitCode": int(result.failed),
-        "scope": site.scope.name,
-        "root": site.scope.base if site.scope.is_project else site.locate(site.scope.home),
-        "profile": site.user.locate(site.user.home),
-        "folders": _folders(site),
+        "scope": environment.scope.name,
+        "root": environment.scope.base
+        if environment.scope.is_project
+        else environment.locate(environment.scope.home),
+        "profile": environment.user.locate(environment.user.home),
+        "folders": _folders(environment),
         "omp": {**result.omp._asdict(), "target": TARGET_VERSION, "tested": TESTED_VERSIONS},
         "cost": {
             cost.kind: {
@@ -127,15 +119,5 @@ def _as_json(result: Examination) -> dict[str, object]:
             for cost in result.costs
         },
         "live": None if result.seen is None else {"loaded": result.seen, "cannotSee": CANNOT_SEE},
-        "findings": [
-            {
-                "code": each.code,
-                "severity": each.severity,
-                "summary": FINDINGS[each.code].summary,
-                "subject": each.subject,
-                "detail": each.detail,
-                "fix": each.fix,
-            }
-            for each in result.findings
-        ],
+        "findings": [problem_of(FINDINGS, *each)._asdict() for each in result.findings],
     }

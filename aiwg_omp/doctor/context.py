@@ -1,17 +1,14 @@
 """The project's context file: what it imports, and what it hides."""
 
-import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from aiwg_omp.deploy.entries.paths import CONTEXT
-from aiwg_omp.doctor.environment import Site
+from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.omp.loader.imports import MAX_DEPTH, Import, expand
 from aiwg_omp.omp.loader.items import read_text
-from aiwg_omp.omp.loader.switches import Switch, disabling_switch
-from aiwg_omp.omp.names import CONTEXT_FILES
-from aiwg_omp.omp.settings import present_context_files
+from aiwg_omp.omp.settings import context_switch, present_context_files
 
 
 class Context(NamedTuple):
@@ -19,39 +16,39 @@ class Context(NamedTuple):
     texts: dict[str, str]  # what reaches the model, by location
 
 
-def check_context(site: Site) -> Context:
-    location = site.locate(CONTEXT)
-    if not site.scope.is_project or not read_text(location):
+def check_context(environment: Environment) -> Context:
+    location = environment.locate(CONTEXT)
+    if not environment.scope.is_project or not read_text(location):
         return Context([], {})
-    if off := _switch(site, CONTEXT, "native"):
-        return Context([Finding("disabled", CONTEXT, site.show_switch(off))], {})
+    if off := context_switch(environment.settings, CONTEXT):
+        return Context([Finding("disabled", CONTEXT, environment.show_switch(off))], {})
     texts, failed = expand(location)
-    findings = [_failed(site, each) for each in failed if each.looks_like_a_path]
-    findings += _hidden(site, texts, {each.target for each in failed})
+    findings = [_failed(environment, each) for each in failed if each.looks_like_a_path]
+    findings += _hidden(environment, texts, {each.target for each in failed})
     return Context(findings, texts)
 
 
-def _switch(site: Site, path: str, provider: str) -> Switch | None:
-    return disabling_switch(site.settings, "context", os.path.basename(path), provider, "project")
-
-
-def _failed(site: Site, each: Import) -> Finding:
-    file = site.show(each.file)
+def _failed(environment: Environment, each: Import) -> Finding:
+    file = environment.show(each.file)
     if each.open_fence:
         return Finding("import-fenced", f"{file}:{each.open_fence}", f"disables @{each.typed}")
     if each.too_deep:
         detail = f"@{each.typed} is more than {MAX_DEPTH} imports deep"
         fix = f"import it from {CONTEXT} directly"
         return Finding("import-dangling", f"{file}:{each.line}", detail, fix)
-    return Finding("import-dangling", f"{file}:{each.line}", f"no file {site.show(each.target)}")
+    return Finding(
+        "import-dangling", f"{file}:{each.line}", f"no file {environment.show(each.target)}"
+    )
 
 
-def _hidden(site: Site, texts: dict[str, str], attempted: set[str]) -> Iterator[Finding]:
+def _hidden(
+    environment: Environment, texts: dict[str, str], attempted: set[str]
+) -> Iterator[Finding]:
     """Without ours, OMP would read the first of the project's files, and only that."""
-    present = present_context_files(site.scope.base)
-    name = next((name for name in present if not _switch(site, name, CONTEXT_FILES[name])), None)
-    if name and site.locate(name) not in attempted:
-        own = expand(site.locate(name)).texts
+    present = present_context_files(environment.scope.base)
+    name = next((name for name in present if not context_switch(environment.settings, name)), None)
+    if name and environment.locate(name) not in attempted:
+        own = expand(environment.locate(name)).texts
         # A link to an imported file, or a file that only imports one, adds nothing.
         lines = (line.strip() for text in own.values() for line in text.split("\n"))
         known = "\n".join(texts.values())

@@ -1,11 +1,17 @@
 """An estimate of what the deployment adds to every request."""
 
 from collections.abc import Iterable, Mapping
+from math import ceil
 from typing import NamedTuple
 
+from aiwg_omp.doctor.programs import Omp
+from aiwg_omp.omp.kinds import RULE, SKILL
 from aiwg_omp.omp.loader.items import Item, in_every_request
 
 BYTES_PER_TOKEN = 4
+# From this version on, OMP shortens the description of a skill to about so many characters.
+CUTS_SKILLS_FROM = "18.3.4"
+SKILL_DESCRIPTION_LIMIT = 100
 
 
 class Cost(NamedTuple):
@@ -17,17 +23,21 @@ class Cost(NamedTuple):
         return sum(tokens for _, tokens in self.items)
 
 
-def estimate(loaded: Iterable[Item], context: Mapping[str, str]) -> list[Cost]:
-    """The dearest kind first. `context` holds each file's text by name."""
+def estimate(loaded: Iterable[Item], context: Mapping[str, str], omp: Omp) -> list[Cost]:
+    """The most costly kind first. `context` holds each file's text by name."""
+    cuts_skills = omp.is_at_least(CUTS_SKILLS_FROM)
     texts = {"context": dict(context)}
     for item in loaded:
         if text := in_every_request(item):
-            kind = "always-on rules" if item.kind == "rule" and item.always_on else f"{item.kind}s"
+            if item.kind == SKILL.name and cuts_skills:
+                text = text[: len(f"- {item.name}: ") + SKILL_DESCRIPTION_LIMIT]
+            is_always_on = item.kind == RULE.name and item.always_on
+            kind = "always-on rules" if is_always_on else f"{item.kind}s"
             texts.setdefault(kind, {})[item.name] = text
     costs = []
     for kind, by_name in texts.items():
         items = [
-            (name, -(-len(text.encode()) // BYTES_PER_TOKEN)) for name, text in by_name.items()
+            (name, ceil(len(text.encode()) / BYTES_PER_TOKEN)) for name, text in by_name.items()
         ]
         costs.append(Cost(kind, sorted(items, key=lambda item: -item[1])))
     return sorted((cost for cost in costs if cost.items), key=lambda cost: -cost.tokens)

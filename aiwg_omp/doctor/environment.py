@@ -1,17 +1,23 @@
-"""Where an examination takes place."""
+"""What every check needs: the scope, the profile, and the settings that OMP would start with."""
 
 import os
 from typing import NamedTuple
 
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.loader.switches import Settings, Switch
 from aiwg_omp.omp.scope import Scope, user_scope
-from aiwg_omp.omp.settings import read_settings_file, settings_files
+from aiwg_omp.omp.settings import Settings, Switch, read_settings_file, settings_files
 from aiwg_omp.system.files import is_within
 
+CRASH_IF_NULL = (
+    "disabledProviders",
+    "skills.ignoredSkills",
+    "skills.includeSkills",
+    "task.disabledAgents",
+)
 
-class Site(NamedTuple):
+
+class Environment(NamedTuple):
     scope: Scope
     user: Scope
     start: str  # where OMP is taken to start: the project's root, or here for user scope
@@ -21,7 +27,9 @@ class Site(NamedTuple):
         return os.path.normpath(self.scope.locate(path))
 
     def show(self, location: str) -> str:
-        bases = [(self.scope.base, "")] * self.scope.is_project + [(self.user.base, "~/")]
+        bases = [(self.user.base, "~/")]
+        if self.scope.is_project:
+            bases.insert(0, (self.scope.base, ""))
         for base, prefix in bases:
             if is_within(location, base):
                 return prefix + os.path.relpath(location, base).replace(os.sep, "/")
@@ -31,7 +39,7 @@ class Site(NamedTuple):
         return f"{switch.key} in {self.show(switch.file)}"
 
 
-def survey_site(scope: Scope, here: str) -> tuple[Site, list[Finding]]:
+def read_environment(scope: Scope, here: str) -> tuple[Environment, list[Finding]]:
     findings = []
     try:
         user = user_scope()
@@ -39,13 +47,18 @@ def survey_site(scope: Scope, here: str) -> tuple[Site, list[Finding]]:
         user = user_scope({})
         findings.append(failure("settings-damaged", error))
     start = scope.base if scope.is_project else here
-    site = Site(scope, user, start, Settings({}))
+    environment = Environment(scope, user, start, Settings({}))
     for file in settings_files(user, start):
         try:
-            site.settings.layers[file] = read_settings_file(file)
+            environment.settings.layers[file] = read_settings_file(file)
         except (AiwgError, OSError) as error:
             findings.append(failure("settings-damaged", error))
-    return site, findings
+    for key in CRASH_IF_NULL:
+        if (file := environment.settings.file_of(key)) and environment.settings.get(key) is None:
+            detail = f"`{key}` has no value, which crashes OMP"
+            fix = "give it the value `[]`, or delete the line"
+            findings.append(Finding("settings-damaged", environment.show(file), detail, fix))
+    return environment, findings
 
 
 def failure(code: str, error: AiwgError | OSError) -> Finding:

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
-from aiwg_omp.doctor.environment import Site, survey_site
+from aiwg_omp.doctor.environment import Environment, read_environment
 from aiwg_omp.doctor.findings import FINDINGS, Finding
+from aiwg_omp.doctor.formatters import check_formatters
 from aiwg_omp.doctor.live import compare
 from aiwg_omp.doctor.nesting import check_nesting
 from aiwg_omp.doctor.probe import ask_omp
@@ -22,7 +23,7 @@ _LOSSES = ("dropped", "ignored", "disabled", "shadowed", "extension-failed", "no
 
 
 class Examination(NamedTuple):
-    site: Site
+    environment: Environment
     omp: Omp
     findings: list[Finding]  # in the order of FINDINGS
     costs: list[Cost]
@@ -35,15 +36,16 @@ class Examination(NamedTuple):
 
 def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examination:
     """`timeout` limits each start of OMP."""
-    site, findings = survey_site(scope, here)
-    records = check_records(site)
-    resources = check_resources(site, records.present)
-    context = check_context(site)
+    environment, findings = read_environment(scope, here)
+    records = check_records(environment)
+    resources = check_resources(environment, records.present)
+    context = check_context(environment)
     omp, about_programs = check_programs(timeout)
     known = {finding.subject for finding in findings}  # a plan may trip over OMP's settings too
     findings += [finding for finding in records.findings if finding.subject not in known]
     findings += [*resources.findings, *context.findings, *about_programs]
-    findings += check_nesting(site, here)
+    findings += check_nesting(environment, here)
+    findings += check_formatters(environment, records.present or {})
 
     seen = None
     if live:
@@ -53,27 +55,31 @@ def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examinati
             findings.append(Finding("live-skipped", f"see {obstacle}"))
         else:
             try:
-                about_live, seen = compare(site, ask_omp(site, timeout), resources, context.texts)
+                about_live, seen = compare(
+                    environment, ask_omp(environment, timeout), resources, context.texts
+                )
                 findings += about_live
             except OmpError as error:
                 findings.append(omp_failure(error))
     if records.guarded:
-        findings += list(_guard(site, findings))
+        findings += list(_guard(environment, findings))
 
     order = list(FINDINGS)
     findings = sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.code))
-    texts = {site.show(location): text for location, text in context.texts.items()}
-    return Examination(site, omp, findings, estimate(resources.loaded, texts), seen)
+    texts = {environment.show(location): text for location, text in context.texts.items()}
+    return Examination(environment, omp, findings, estimate(resources.loaded, texts, omp), seen)
 
 
-def _guard(site: Site, findings: list[Finding]) -> Iterator[Finding]:
+def _guard(environment: Environment, findings: list[Finding]) -> Iterator[Finding]:
     """The guard imports the bridge: it needs that file, but not that OMP loads it too."""
-    folder = site.locate(site.scope.folders["extension"])
+    folder = environment.locate(environment.scope.folders["extension"])
     guard, bridge = (
-        os.path.join(folder, name) for name in (GUARD_FILES[site.scope.name], BRIDGE_FILE)
+        os.path.join(folder, name) for name in (GUARD_FILES[environment.scope.name], BRIDGE_FILE)
     )
-    shown = site.show(guard)
-    causes = [f"no {site.show(file)}" for file in (guard, bridge) if not os.path.isfile(file)]
+    shown = environment.show(guard)
+    causes = [
+        f"no {environment.show(file)}" for file in (guard, bridge) if not os.path.isfile(file)
+    ]
     causes += [f"see {f.code}" for f in findings if f.subject == shown and f.code in _LOSSES]
     if causes:
         yield Finding("guard-off", shown, causes[0])

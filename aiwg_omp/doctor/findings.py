@@ -15,10 +15,6 @@ class Finding(NamedTuple):
     def severity(self) -> Severity:
         return FINDINGS[self.code].severity
 
-    @property
-    def fix(self) -> str:
-        return self.own_fix or FINDINGS[self.code].fix
-
 
 def _error(summary: str, fix: str) -> Meaning:
     return Meaning("error", summary, fix)
@@ -28,7 +24,7 @@ def _warning(summary: str, fix: str) -> Meaning:
     return Meaning("warning", summary, fix)
 
 
-_MEND = "or take aiwg's version with `aiwg restore PATH`"
+_OR_RESTORE = "or take aiwg's version with `aiwg restore PATH`"
 
 # An error is something broken. A warning may be what the operator wants.
 FINDINGS: dict[str, Meaning] = {
@@ -41,17 +37,18 @@ FINDINGS: dict[str, Meaning] = {
     "source-unreadable": _error("a source cannot be read", "bring it back, or correct aiwg.yml"),
     "settings-damaged": _error("OMP's settings cannot be read", "correct the file"),
     "git-conflict": CODES["git-conflict"],
+    "policy-not-in-force": CODES["policy-not-in-force"],
     "interrupted": _error("a run was interrupted", "run `aiwg refresh` to finish it"),
     "file-missing": _error("deployed, but gone", "run `aiwg refresh`"),
     "guard-off": _error(
         "OMP runs without the guard, so its policy blocks nothing",
-        "mend the other findings about the guard and the bridge",
+        "fix the other findings about the guard and the bridge",
     ),
     "all-tools": _error(
         "OMP cannot read the edited agent's tool limit, and gives it every tool",
-        f'write it on one line, as `tools: ["read"]`, {_MEND}',
+        f'write it on one line, as `tools: ["read"]`, {_OR_RESTORE}',
     ),
-    "dropped": _error("OMP drops the file as it stands", f"mend it, {_MEND}"),
+    "dropped": _error("OMP drops the file as it stands", f"correct it, {_OR_RESTORE}"),
     "ignored": _error(
         "an ignore pattern hides it from OMP",
         "delete or narrow the pattern; ignoring the whole folder, as in `.omp/`, hides nothing",
@@ -60,25 +57,30 @@ FINDINGS: dict[str, Meaning] = {
         "a code fence never closes, so OMP skips the imports below it", "close the fence"
     ),
     "omp-failed": _error("OMP did not answer", "run `omp` in the project to see why"),
-    "live-skipped": _error("--live could not ask OMP", "mend that finding, then run it again"),
-    "extension-failed": _error("OMP failed to load it, and runs without it", f"mend it, {_MEND}"),
+    "live-skipped": _error("--live could not ask OMP", "fix that finding, then run it again"),
+    "extension-failed": _error(
+        "OMP failed to load it, and runs without it", f"correct it, {_OR_RESTORE}"
+    ),
     "prompt-broken": _error(
         "the prompt fails when it is invoked",
-        f'write a literal `{{{{` as `{{{{default "{{{{" ""}}}}`, {_MEND}',
+        f'write a literal `{{{{` as `{{{{default "{{{{" ""}}}}`, {_OR_RESTORE}',
     ),
     "not-loaded": _error(
         "OMP did not load it, and no other finding says why",
-        "look at OMP's plugins, SYSTEM.md and other tools' settings; `/extensions` in OMP lists "
-        "what it found",
+        "look at OMP's plugins and other tools' settings; `/extensions` in OMP lists what it found",
     ),
     "outdated": _warning("OMP does not have what the sources hold now", "run `aiwg refresh`"),
     "blocked": _warning(
         "not deployed, because something else has its place",
         "move that aside and run `aiwg refresh`, or run `aiwg restore PATH`",
     ),
+    "formatter": _warning(
+        "deployed files would be reformatted, and then get no updates",
+        "exclude the deployed files in the formatter's settings",
+    ),
     "header-broken": _warning(
         "the edited header is invalid YAML, so OMP keeps only its one-line values",
-        f"mend it, {_MEND}",
+        f"correct it, {_OR_RESTORE}",
     ),
     "disabled": _warning("a setting turns it off", "change that setting"),
     "shadowed": _warning(
@@ -102,6 +104,10 @@ FINDINGS: dict[str, Meaning] = {
     "aiwg-not-on-path": _warning(
         "agents cannot run `aiwg discover` or `aiwg show`",
         "put the folder that holds `aiwg` on the PATH that OMP starts with",
+    ),
+    "aiwg-is-npm": _warning(
+        "agents that run `aiwg` get AIWG's npm program, which does not know this deployment",
+        "put this program first on the PATH, under the name `aiwg`",
     ),
     "omp-missing": _warning("OMP is not found", "install Oh My Pi, or set AIWG_OMP_BIN"),
     "omp-version": _warning(

@@ -2,14 +2,16 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from aiwg_omp.doctor.environment import Site
+from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.doctor.probe import Answer
 from aiwg_omp.doctor.resources import Resources, states_a_limit
-from aiwg_omp.omp.loader.items import Item, in_every_request, read_text
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, KINDS, PROMPT
+from aiwg_omp.omp.loader.items import Item, read_text
 
 CANNOT_SEE = (
     "MCP servers",
@@ -18,6 +20,7 @@ CANNOT_SEE = (
     "what handlers decide",
     "the flags that you start OMP with",
 )
+_FAILED = "Failed to load extension: "
 
 
 class Live(NamedTuple):
@@ -25,74 +28,81 @@ class Live(NamedTuple):
     seen: dict[str, int]  # how many of ours OMP loaded, by kind
 
 
-def compare(site: Site, answer: Answer, resources: Resources, context: Mapping[str, str]) -> Live:
-    live = Live([], {})
-    prompt = _letters(answer.report["systemPrompt"])
+def compare(
+    environment: Environment, answer: Answer, resources: Resources, context: Mapping[str, str]
+) -> Live:
+    findings = list(_failed_extensions(environment, answer, resources))
+    failed = {finding.subject for finding in findings}
+    seen: Counter[str] = Counter()
     for item in resources.loaded:
-        if not item.for_main_session:
+        shown = environment.show(item.location)
+        if not item.for_main_session or shown in failed:
             continue
-        shown = site.show(item.location)
-        if _is_loaded(item, answer, prompt):
-            live.seen[item.kind] = live.seen.get(item.kind, 0) + 1
-            live.findings.extend(_faults(item, shown, answer, item.location in resources.edited))
-        elif item.kind == "extension" and (cause := _load_error(item, answer.stderr)):
-            live.findings.append(Finding("extension-failed", shown, cause))
+        if _is_loaded(item, answer.report):
+            seen[item.kind] += 1
+            findings += _faults(item, shown, answer, item.location in resources.edited)
         else:
-            live.findings.append(Finding("not-loaded", shown))
+            findings.append(Finding("not-loaded", shown))
+    loaded_context = _letters(answer.report["context"])
     for location, text in context.items():
         # Lines with imports change as they are expanded.
-        if all(_letters(line) in prompt for line in text.split("\n") if "@" not in line):
-            live.seen["context file"] = live.seen.get("context file", 0) + 1
+        if all(_letters(line) in loaded_context for line in text.split("\n") if "@" not in line):
+            seen["context file"] += 1
         else:
-            live.findings.append(Finding("not-loaded", site.show(location)))
-    return live
+            findings.append(Finding("not-loaded", environment.show(location)))
+    return Live(findings, seen)
 
 
-def _is_loaded(item: Item, answer: Answer, prompt: str) -> bool:
-    report = answer.report
+def _failed_extensions(
+    environment: Environment, answer: Answer, resources: Resources
+) -> Iterator[Finding]:
+    """The operator's own count too, because one of them may be what blocks a command."""
+    ours = {item.location for item in resources.loaded}
+    for failed in answer.report["failedExtensions"]:
+        location = os.path.normpath(failed["path"])
+        cause = failed["error"] or _printed_cause(location, answer.stderr)
+        cause = " ".join(cause.removeprefix(_FAILED).split())[:300]
+        fix = "" if location in ours else "correct the extension, or delete it"
+        yield Finding("extension-failed", environment.show(location), cause, fix)
 
+
+def _is_loaded(item: Item, report: Mapping[str, Any]) -> bool:
     def is_ours(path: str) -> bool:
         return path == item.location or read_text(path) == item.text
 
-    if item.kind == "extension":
+    if item.kind == EXTENSION.name:
         return any(map(is_ours, report["extensions"]))
-    if item.kind == "prompt":
-        first = next((each for each in report["prompts"] if each["name"] == item.name), None)
-        same = first is not None and _letters(first["body"]) == _letters(item.parsed.body)
-        return same and item.name not in report["commands"]
-    if item.kind == "rule":
-        # A SYSTEM.md lists rules without their globs.
-        forms = (in_every_request(item), item.name + item.parsed.text("description"))
-        if item.triggered:
-            return item.name in report["triggeredRules"]
-        return any(_letters(form) in prompt for form in forms[: 1 if item.always_on else 2])
-    found = any(e["name"] == item.name and is_ours(e["path"]) for e in report[f"{item.kind}s"])
-    return found and (item.kind == "skill" or f"### {item.name}" in report["toolText"])
+    namesakes = _namesakes(item, report)
+    if item.kind == PROMPT.name:  # OMP keeps no path for a prompt, and runs the first
+        same = [_letters(each["body"]) == _letters(item.parsed.body) for each in namesakes]
+        return any(same[:1]) and item.name not in report["commands"]
+    return any(is_ours(each["path"]) for each in namesakes)
+
+
+def _namesakes(item: Item, report: Mapping[str, Any]) -> list[dict[str, Any]]:
+    return [each for each in report[KINDS[item.kind].folder] if each["name"] == item.name]
 
 
 def _faults(item: Item, shown: str, answer: Answer, edited: bool) -> Iterator[Finding]:
     """What is wrong with something that did load."""
-    if item.kind not in ("agent", "prompt"):
+    if item.kind not in (AGENT.name, PROMPT.name):
         return
-    loaded = next(each for each in answer.report[f"{item.kind}s"] if each["name"] == item.name)
-    if item.kind == "prompt" and loaded["error"]:
+    loaded = _namesakes(item, answer.report)[0]
+    if item.kind == PROMPT.name and loaded["error"]:
         yield Finding("prompt-broken", shown, loaded["error"].partition("\n")[0])
-    elif item.kind == "agent" and edited and not loaded["limited"] and states_a_limit(item):
+    elif item.kind == AGENT.name and edited and not loaded["limited"] and states_a_limit(item):
         yield Finding("all-tools", shown)
 
 
-def _load_error(item: Item, stderr: str) -> str:
-    """OMP cuts a long path short, so the line may not name the file in full."""
-    failures = re.findall(
-        r"Failed to load extension (.+?): (?:Failed to load extension: )?(.*)", stderr
-    )
-    for path, cause in failures:
+def _printed_cause(location: str, stderr: str) -> str:
+    """What an extension threw as it started is only printed, with a long path cut short."""
+    for path, cause in re.findall(r"Failed to load extension (.+?): (.*)", stderr):
         known = os.path.realpath(os.path.expanduser(path.removesuffix("…")))
-        if os.path.realpath(item.location).startswith(known):
+        if os.path.realpath(location).startswith(known):
             return str(cause)
     return ""
 
 
 def _letters(text: str) -> str:
-    """OMP tidies white space and tables on the way into its prompt."""
+    """OMP tidies white space and tables as it reads a text."""
     return re.sub(r"[\W_]+", "", text)

@@ -8,7 +8,7 @@ from itertools import islice
 
 from aiwg_omp.config.location import has_deployment, outer_deployments
 from aiwg_omp.deploy.entries.paths import CONTEXT
-from aiwg_omp.doctor.environment import Site
+from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.omp.loader.imports import expand
 from aiwg_omp.omp.scope import ancestors, is_git_root
@@ -18,34 +18,34 @@ MAX_FOLDERS = 5_000  # the shallowest; those above the current folder are always
 _NOT_ENTERED = frozenset({"node_modules", "__pycache__"})
 
 
-def check_nesting(site: Site, here: str) -> Iterator[Finding]:
-    root = site.scope.base
-    if not site.scope.is_project:
+def check_nesting(environment: Environment, here: str) -> Iterator[Finding]:
+    root = environment.scope.base
+    if not environment.scope.is_project:
         return
-    if outer := outer_deployments(site.scope):
+    if outer := outer_deployments(environment.scope):
         detail = f"hides the agents, prompts, rules and policy of {outer[0]}"
         yield Finding("nested-omp", ".omp", detail, "deploy here whatever this folder needs too")
     between = [folder for folder in ancestors(here) if folder != root and is_within(folder, root)]
     if between:
-        yield Finding("subdirectory", site.show(here), own_fix=f"start OMP in {root}")
+        yield Finding("subdirectory", environment.show(here), own_fix=f"start OMP in {root}")
     for folder in dict.fromkeys([*between, *islice(_folders_below(root), MAX_FOLDERS)]):
         # A nested deployment was asked for, and has its own examination.
-        if not has_deployment(folder) and (hidden := _hidden_from(site, folder)):
-            yield Finding("nested-omp", site.show(f"{folder}/.omp"), f"hides {hidden}")
+        if not has_deployment(folder) and (hidden := _hidden_from(environment, folder)):
+            yield Finding("nested-omp", environment.show(f"{folder}/.omp"), f"hides {hidden}")
 
 
-def _hidden_from(site: Site, folder: str) -> str:
+def _hidden_from(environment: Environment, folder: str) -> str:
     try:
         if not os.listdir(f"{folder}/.omp"):
             return ""
     except OSError:
         return ""
     hidden = []
-    if site.locate(CONTEXT) not in expand(f"{folder}/{CONTEXT}").texts:
+    if environment.locate(CONTEXT) not in expand(f"{folder}/{CONTEXT}").texts:
         hidden.append(CONTEXT)
     if os.path.isdir(f"{folder}/.omp/agents"):
         hidden.append(".omp/agents")
-    return " and ".join(path for path in hidden if os.path.exists(site.locate(path)))
+    return " and ".join(path for path in hidden if os.path.exists(environment.locate(path)))
 
 
 def _folders_below(root: str) -> Iterator[str]:

@@ -6,7 +6,7 @@ import tempfile
 from time import monotonic
 from typing import Any, NamedTuple
 
-from aiwg_omp.doctor.environment import Site
+from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.omp.rpc.client import RpcClient
 from aiwg_omp.omp.rpc.errors import OmpError, OmpTimeout
 from aiwg_omp.omp.rpc.sweep import swept_environment
@@ -21,6 +21,8 @@ OVERLAY = {
     "memory": {"backend": "off"},
     "mcp": {"enableProjectConfig": False},
     "marketplace": {"autoUpdate": "off"},
+    # Newer versions ask these roles to shorten each skill's description.
+    "modelRoles": {"smol": f"{NAME}/none", "tiny": f"{NAME}/none"},
     "startup": {"checkUpdate": False},
 }
 
@@ -30,12 +32,12 @@ class Answer(NamedTuple):
     stderr: str
 
 
-def ask_omp(site: Site, timeout: float) -> Answer:
+def ask_omp(environment: Environment, timeout: float) -> Answer:
     deadline = monotonic() + timeout
     with (
         tempfile.TemporaryDirectory() as folder,
-        settings_left_in_place(settings_files(site.user, site.start)),
-        swept_environment() as environment,
+        settings_left_in_place(settings_files(environment.user, environment.start)),
+        swept_environment() as variables,
     ):
         overlay, report = os.path.join(folder, "overlay.yml"), os.path.join(folder, "report.json")
         with open(overlay, "w", encoding="utf-8") as file:
@@ -43,8 +45,8 @@ def ask_omp(site: Site, timeout: float) -> Answer:
         arguments = ["--no-session", "--no-lsp", "--config", overlay, "-e", PROBE]
         client = RpcClient(
             [*arguments, "--model", f"{NAME}/none"],
-            cwd=site.start,
-            env=environment | {"AIWG_DOCTOR_REPORT": report},
+            cwd=environment.start,
+            env=variables | {"AIWG_DOCTOR_REPORT": report},
             ready_timeout=timeout,
             on_dialog=lambda _: None,
         )

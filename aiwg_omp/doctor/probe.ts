@@ -1,17 +1,20 @@
 // Loaded into the user's OMP by `aiwg doctor --live`. It writes down what the session has loaded,
 // since RPC lists neither prompts nor extensions, and gives no paths.
 import { writeFileSync } from "node:fs";
-import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionAPI, ToolSession } from "@oh-my-pi/pi-coding-agent";
 
 const NAME = "aiwg-doctor";
 
 export default function probe(pi: ExtensionAPI): void {
-  // OMP does not start without a model. This one has no address that could be called.
+  // OMP does not start without a model. A call to this one fails before anything is sent.
   const cost = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
   pi.registerProvider(NAME, {
     baseUrl: `${NAME}:none`,
     apiKey: "none",
-    api: "openai-completions",
+    api: NAME,
+    streamSimple() {
+      throw new Error("the doctor calls no model");
+    },
     models: [{ id: "none", name: "none", reasoning: false, input: ["text"], cost, contextWindow: 1e7, maxTokens: 1 }],
   });
 
@@ -25,6 +28,9 @@ export default function probe(pi: ExtensionAPI): void {
 async function inspect(omp: ExtensionAPI["pi"], cwd: string) {
   const session = omp.AgentRegistry.global().get(omp.MAIN_AGENT_ID)!.session!;
   const { agents } = await omp.discoverAgents(cwd);
+  // The tools share one object, which holds the rules and the context files of this session.
+  const shared = session.agent.state.tools.map(tool => (tool as { session?: ToolSession }).session).find(Boolean)!;
+  const running = session.extensionRunner!.getExtensionPaths();
   const failure = (prompt: (typeof session.promptTemplates)[number]) => {
     try {
       omp.expandPromptTemplate(`/${prompt.name}`, [prompt]);
@@ -34,8 +40,7 @@ async function inspect(omp: ExtensionAPI["pi"], cwd: string) {
     }
   };
   return {
-    systemPrompt: session.systemPrompt.join("\n"),
-    toolText: session.agent.state.tools.map(tool => tool.description).join("\n"),
+    context: shared.contextFiles!.map(file => file.content).join("\n"),
     agents: agents.map(agent => ({ name: agent.name, path: agent.filePath ?? "", limited: !!agent.tools })),
     prompts: session.promptTemplates.map(each => ({ name: each.name, body: each.content, error: failure(each) })),
     commands: [
@@ -43,8 +48,11 @@ async function inspect(omp: ExtensionAPI["pi"], cwd: string) {
       ...session.customCommands.map(custom => custom.command.name),
       ...session.extensionRunner!.getRegisteredCommands().map(command => command.name),
     ],
-    triggeredRules: session.ttsrManager?.getRules().map(rule => rule.name) ?? [],
+    rules: shared.activeRules!.map(rule => ({ name: rule.name, path: rule.path })),
     skills: session.skills.map(skill => ({ name: skill.name, path: skill.filePath })),
-    extensions: session.extensionRunner!.getExtensionPaths(),
+    extensions: running,
+    failedExtensions: session
+      .preparedExtensions!.filter(each => !running.includes(each.path))
+      .map(each => ({ path: each.resolvedPath, error: each.error ?? "" })),
   };
 }

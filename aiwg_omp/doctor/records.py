@@ -8,14 +8,15 @@ from aiwg_omp.config.reading import read_config
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.entries.block import split_block
 from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.survey import Survey, survey_scope
+from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Action, State
-from aiwg_omp.deploy.plan import Plan, server_paths
-from aiwg_omp.deploy.wanted.choices import Request
-from aiwg_omp.diagnostics import CODES, severity
-from aiwg_omp.doctor.environment import Site, failure
-from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.diagnostics import CODES
+from aiwg_omp.doctor.environment import Environment, failure
+from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.opening import is_git, read_source
 from aiwg_omp.system.cache import Cache
@@ -32,8 +33,8 @@ class Records(NamedTuple):
     guarded: bool = False
 
 
-def check_records(site: Site) -> Records:
-    scope = site.scope
+def check_records(environment: Environment) -> Records:
+    scope = environment.scope
     findings: list[Finding] = []
 
     def attempt(code: str, action: Callable[[], T]) -> T | None:
@@ -47,7 +48,7 @@ def check_records(site: Site) -> Records:
     survey = attempt("receipt-damaged", lambda: survey_scope(scope))
     config, _ = attempt("config-damaged", lambda: read_config(scope, cache)) or (None, None)
     if survey and not (survey.paths or config or findings):
-        return Records([_not_deployed(site)], {})
+        return Records([_not_deployed(environment)], {})
     if scope.is_project:
         context = scope.locate(CONTEXT)
         attempt("markers-damaged", lambda: split_block(read_if_present(context) or b""))
@@ -56,7 +57,7 @@ def check_records(site: Site) -> Records:
             attempt("source-unreadable", partial(read_source, choice, scope.base, cache))
 
     # A plan would stop at the first of those faults. MCP servers alone need none.
-    can_plan = survey and not findings and (config or survey.paths - server_paths(survey))
+    can_plan = survey and not findings and (config or survey.deployed)
     plan = None
     if can_plan:
         plan = attempt("config-damaged", lambda: plan_deployment(scope, Request(), cache))
@@ -71,8 +72,8 @@ def check_records(site: Site) -> Records:
     return Records(findings, present, bool(config and config.guarded))
 
 
-def _not_deployed(site: Site) -> Finding:
-    scope = site.scope
+def _not_deployed(environment: Environment) -> Finding:
+    scope = environment.scope
     if not scope.is_project:
         fix = "run `aiwg deploy omp --scope user`"
         return Finding("not-deployed", scope.show(scope.home), own_fix=fix)
@@ -97,21 +98,19 @@ def _compare(survey: Survey, plan: Plan | None, findings: list[Finding]) -> dict
         if path in found:
             present[path] = path not in recorded or not found[path].matches(recorded[path])
         elif path in recorded and path not in unwanted:
-            findings.append(
-                Finding("file-missing", scope.show(path), "its block" * (path == CONTEXT))
-            )
+            detail = "its block" if path == CONTEXT else ""
+            findings.append(Finding("file-missing", scope.show(path), detail))
     return present
 
 
 def _drift(plan: Plan) -> Iterator[Finding]:
     for each in plan.diagnostics:
-        if severity(each) == "error":
-            meaning = CODES[each.code]
+        meaning = CODES[each.code]
+        if FINDINGS.get(each.code) is meaning:
+            yield Finding(each.code, each.subject, each.detail)
+        elif meaning.severity == "error":
             detail = each.detail or meaning.summary
-            if each.code == "git-conflict":
-                yield Finding(each.code, each.subject)
-            else:
-                yield Finding("source-unreadable", each.subject, detail, meaning.fix)
+            yield Finding("source-unreadable", each.subject, detail, meaning.fix)
     for step in plan.steps:
         path = plan.scope.show(step.path)
         if step.state == State.BLOCKED:

@@ -1,54 +1,127 @@
-"""Read OMP's own settings. We never write them."""
+"""OMP's own settings, merged as OMP merges them. We never write them."""
 
 import json
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from contextlib import contextmanager, suppress
+from typing import Any, NamedTuple
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import read_if_present
 
-SETTINGS_FILES = ("settings.json", "config.yml")  # the second outranks the first
+# The first of these that is present holds the profile's settings.
+PROFILE_FILES = ("config.yml", "config.yaml")
+OLD_FILE = "settings.json"
+# The weakest first. Other tools' files outrank OMP's own.
+OWN_PROJECT_FILES = (f".omp/{OLD_FILE}", ".omp/config.yml")
+OTHER_TOOLS_FILES = (".claude/settings.json", ".gemini/settings.json", ".cursor/settings.json")
 
 
-def read_settings(folder: str) -> dict[str, Any]:
-    """The settings in one of OMP's folders."""
-    settings: dict[str, Any] = {}
-    for name in SETTINGS_FILES:
-        settings |= read_settings_file(os.path.join(folder, name))
-    return settings
+class Switch(NamedTuple):
+    key: str
+    file: str
 
 
-def read_settings_file(path: str) -> dict[str, Any]:
-    if not (content := read_if_present(path)):
-        return {}
-    from aiwg_omp.omp.yaml import load_yaml
+class Settings(NamedTuple):
+    """Mappings merge. Any other value in a stronger file, `null` too, replaces the weaker one."""
 
-    try:
-        loaded = json.loads(content) if path.endswith(".json") else load_yaml(content)
-        if not isinstance(loaded, dict | None):
-            raise ValueError("not a mapping of settings")
-    except (ValueError, RecursionError) as error:
-        raise AiwgError(f"{path}: {error}", "mend it; OMP cannot read it either") from None
-    return loaded or {}
+    layers: dict[str, dict[str, Any]]  # by file, the weakest first
+
+    def get(self, key: str) -> Any:
+        """The value of a dotted key."""
+        merged = None
+        for value in self._values(key).values():
+            merged = _merge(merged, value)
+        return merged
+
+    def listed(self, key: str) -> list[str]:
+        value = self.get(key)
+        return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+
+    def file_of(self, key: str) -> str:
+        """The strongest file that sets it, if any does."""
+        return next(reversed(self._values(key)), "")
+
+    def _values(self, key: str) -> dict[str, Any]:
+        *groups, name = key.split(".")
+        values = {}
+        for file, layer in self.layers.items():
+            group: Any = layer
+            for part in groups:
+                group = group.get(part) if isinstance(group, dict) else None
+            if isinstance(group, dict) and name in group:
+                values[file] = group[name]
+        return values
+
+
+def _merge(weaker: Any, stronger: Any) -> Any:
+    if not (isinstance(weaker, dict) and isinstance(stronger, dict)):
+        return stronger
+    return weaker | {key: _merge(weaker.get(key), value) for key, value in stronger.items()}
+
+
+def load_settings(files: Sequence[str]) -> Settings:
+    return Settings({file: read_settings_file(file) for file in files})
 
 
 def settings_files(user: Scope, start: str) -> list[str]:
     """Those of an OMP that starts in `start`, the weakest first."""
-    folders = (user.locate(user.home), os.path.join(start, ".omp"))
-    return [os.path.join(folder, name) for folder in folders for name in SETTINGS_FILES]
+    profile = user.locate(user.home)
+    return [os.path.join(profile, OLD_FILE), *_main_file(profile), *_project_files(start)]
+
+
+def _main_file(profile: str) -> list[str]:
+    paths = [os.path.join(profile, name) for name in PROFILE_FILES]
+    return [path for path in paths if os.path.exists(path)][:1]
+
+
+def _project_files(project: str) -> list[str]:
+    names = (*OWN_PROJECT_FILES, *OTHER_TOOLS_FILES)
+    return [os.path.join(project, *name.split("/")) for name in names]
+
+
+def read_settings_file(path: str) -> dict[str, Any]:
+    """What OMP takes from one of `settings_files`."""
+    spelled = path.replace(os.sep, "/")
+    if spelled.endswith(OTHER_TOOLS_FILES):
+        with suppress(AiwgError, OSError):  # OMP skips such a file if it is damaged
+            return _parse(path)
+        return {}
+    settings = _parse(path)
+    is_profiles_old_file = spelled.endswith(OLD_FILE) and not spelled.endswith(OWN_PROJECT_FILES)
+    if is_profiles_old_file and _main_file(os.path.dirname(path)):
+        return {key: value for key, value in settings.items() if key == "extensions"}
+    return settings
+
+
+def _parse(path: str) -> dict[str, Any]:
+    if not (content := read_if_present(path)):
+        return {}
+    try:
+        if path.endswith(".json"):
+            loaded = json.loads(content)
+        else:
+            from aiwg_omp.omp.yaml import load_yaml  # a refresh rarely needs the parser
+
+            loaded = load_yaml(content)
+        if not isinstance(loaded, dict | None):
+            raise ValueError("not a mapping of settings")
+    except (ValueError, RecursionError) as error:
+        raise AiwgError(f"{path}: {error}", "correct it; OMP cannot read it either") from None
+    return loaded or {}
 
 
 @contextmanager
 def settings_left_in_place(files: Sequence[str]) -> Iterator[None]:
     """OMP renames a settings file that its parser rejects, and ours accepts a few of those."""
-    import glob
 
     def set_aside(file: str) -> set[str]:
-        return set(glob.glob(f"{glob.escape(file)}.broken-*"))
+        folder = os.path.dirname(file)
+        names = os.listdir(folder) if os.path.isdir(folder) else []
+        paths = (os.path.join(folder, name) for name in names)
+        return {path for path in paths if path.startswith(f"{file}.broken-")}
 
     before = {file: set_aside(file) for file in map(os.path.realpath, files)}
     try:
@@ -59,19 +132,30 @@ def settings_left_in_place(files: Sequence[str]) -> Iterator[None]:
                 os.rename(moved.pop(), file)
 
 
-def listed(settings: dict[str, Any], key: str) -> list[str]:
-    value = settings.get(key)
-    return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
-
-
 def present_context_files(project: str) -> list[str]:
     """The files that `.omp/AGENTS.md` hides, in OMP's order."""
     paths = {name: os.path.join(project, name) for name in CONTEXT_FILES}
     return [name for name, path in paths.items() if os.path.isfile(path) and os.path.getsize(path)]
 
 
-def is_context_disabled(name: str, settings: dict[str, Any]) -> bool:
-    by_file = f"context-file:project:{name.rpartition('/')[2]}"
-    return CONTEXT_FILES[name] in listed(settings, "disabledProviders") or by_file in listed(
-        settings, "disabledExtensions"
-    )
+def project_settings(project: str) -> Settings:
+    """Without the profile's, for what must come out the same for the whole team."""
+    return load_settings(_project_files(project))
+
+
+def context_switch(settings: Settings, path: str) -> Switch | None:
+    """The setting that turns off a project's context file."""
+    entries = {
+        "disabledProviders": CONTEXT_FILES.get(path, "native"),
+        "disabledExtensions": f"context-file:project:{path.rpartition('/')[2]}",
+    }
+    keys = (key for key, entry in entries.items() if entry in settings.listed(key))
+    return next((Switch(key, settings.file_of(key)) for key in keys), None)
+
+
+def read_settings(omp_folder: str) -> dict[str, dict[str, Any]]:
+    return project_settings(os.path.dirname(omp_folder)).layers
+
+
+def is_context_disabled(path: str, layers: dict[str, dict[str, Any]]) -> bool:
+    return context_switch(Settings(layers), path) is not None

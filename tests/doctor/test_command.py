@@ -1,11 +1,16 @@
+import json
+import os
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
 
 from aiwg_omp.doctor.findings import FINDINGS
-from tests.doctor.asking import doctor, edit
+from aiwg_omp.omp.yaml import load_yaml
+from tests.doctor.examining import doctor, edit
+from tests.support.folders import Folder
 from tests.support.mock_model import Reply
 
 MANUAL = Path(__file__).parents[2] / "docs" / "doctor.md"
@@ -24,6 +29,7 @@ HELPER = ".omp/agents/helper.md"
         ({".omp/aiwg.yml": "sources: [../moved]"}, "source-unreadable"),
         ({"../library/rules/style.md": b"\xff"}, "source-unreadable"),
         ({".omp/config.yml": "- a list"}, "settings-damaged"),
+        ({".omp/config.yml": "disabledProviders:"}, "settings-damaged"),
         ({".omp/settings.json": b"\xff"}, "settings-damaged"),
     ],
 )
@@ -101,6 +107,47 @@ def test_without_aiwg_on_path_an_agent_cannot_search(project, omp, offline, monk
     assert "not found" in run.tool_results[0]
 
 
+def test_the_advice_takes_the_name_back_from_the_npm_program(
+    project, home, omp, offline, monkeypatch, tmp_path
+):
+    project.deploy("starter")
+    npm = Folder(tmp_path / "npm").write({"aiwg": "#!/usr/bin/env bun\nconsole.log('from npm')\n"})
+    (npm / "aiwg").chmod(0o755)
+    # As nvm does, the shell's start file puts npm's folder first.
+    start_file = f'export PATH="{npm}:$PATH"\n'
+    monkeypatch.setenv("PATH", f"{npm}:{os.environ['PATH']}")
+
+    def what_an_agent_gets():
+        Folder(home).write({".bashrc": start_file})
+        shell = ["bash", "-c", '. ~/.bashrc; printf %s "$PATH"']
+        monkeypatch.setenv("PATH", subprocess.check_output(shell, text=True))
+        script = [Reply(tool="bash", args={"command": "aiwg discover tests"}), Reply("done")]
+        env = {"PATH": os.environ["PATH"], "SHELL": shutil.which("bash")}
+        return omp.run(project, "go", script, env=env).tool_results[0]
+
+    assert "from npm" in what_an_agent_gets()
+    findings = project.aiwg("doctor", "--json").json["findings"]
+    [fix] = [each["fix"] for each in findings if each["code"] == "aiwg-is-npm"]
+    command, last_line = re.findall(r"(?m)^  (.*)", fix)
+    subprocess.run(["bash", "-c", command], check=True)
+    start_file += last_line
+
+    assert "test-writer" in what_an_agent_gets()
+    assert doctor(project) == {}
+
+
+def test_a_policy_that_the_guard_does_not_have_is_an_error(project, stocked, fake_omp):
+    project.deploy(stocked, "--policy", "guard")
+    guard = ".omp/extensions/aiwg-guard.ts"
+    project.write({guard: project.read(guard) + "// formatted\n"})
+    assert doctor(project) == {}
+
+    config = load_yaml(project.read(".omp/aiwg.yml"))
+    config["policy"] |= {"alwaysDeny": {"bash": ["git push"]}}
+    project.write({".omp/aiwg.yml": json.dumps(config)})
+    assert f"error[policy-not-in-force]: {guard}" in project.aiwg("doctor", code=1).out
+
+
 def test_findings_are_grouped_and_listed_in_full_on_request(project, fake_omp):
     project.deploy("starter")
     agents = project.names(".omp/agents")
@@ -108,7 +155,7 @@ def test_findings_are_grouped_and_listed_in_full_on_request(project, fake_omp):
 
     brief, full = (project.aiwg("doctor", *flag, code=1).out for flag in ([], ["-v"]))
 
-    assert brief.count("error[dropped]") == brief.count("fix: ") == 1
+    assert brief.count("error[dropped]") == brief.count("hint: ") == 1
     assert f"and {len(agents) - 3} more" in brief
     assert all(f"{name}.md" in full for name in agents)
 

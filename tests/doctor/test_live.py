@@ -4,8 +4,8 @@ import time
 import psutil
 import pytest
 
-from tests.doctor.asking import doctor, edit, loaded
-from tests.support.folders import skill
+from tests.doctor.examining import doctor, edit, loaded
+from tests.support.folders import Folder, skill
 
 EXTENSIONS = ".omp/extensions"
 
@@ -23,7 +23,7 @@ def test_the_starter_is_healthy_without_any_model_or_credentials(project, home, 
 
     assert doctor(project) == {}
     report = project.aiwg("doctor", "--live", "--json").json
-    assert report["findings"] == []
+    assert {finding["code"] for finding in report["findings"]} <= {"omp-version"}
     assert report["live"]["loaded"] == {
         "agent": len(project.names(".omp/agents")),
         "prompt": len(project.names(".omp/prompts")),
@@ -59,7 +59,8 @@ def test_the_whole_corpus_is_healthy_fits_a_screen_and_costs_what_we_say(
 def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, omp, offline, tmp_path):
     stocked.write({"commands/taken.md": "Take it\n", "skills/lost/SKILL.md": skill("lost")})
     project.deploy(stocked, "--policy", "guard", "--copy-all")
-    edit(project, f"{EXTENSIONS}/aiwg-guard.ts", "enforce(pi, POLICY);", 'throw new Error("typo");')
+    guard = f"{EXTENSIONS}/aiwg-guard.ts"
+    project.write({guard: project.read(guard) + 'throw new Error("typo");\n'})
     edit(project, ".omp/prompts/ship.md", "\nShip", "\nShip {{#if x}}")
     pid = tmp_path / "pid"
     extension = f"""export default pi => {{
@@ -68,12 +69,12 @@ def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, omp, off
       require("node:fs").writeFileSync({json.dumps(str(pid))}, String(child.pid));
     }};"""  # fmt: skip  # noqa: E501
     project.write({f"{EXTENSIONS}/mine.ts": extension})
-    project.write({".claude/settings.json": '{"skills": {"ignoredSkills": ["lost"]}}'})
+    project.write({"opencode.json": '{"skills": {"ignoredSkills": ["lost"]}}'})
 
     assert doctor(project) == {}
     assert doctor(project, "--live") == {
-        "guard-off": {f"{EXTENSIONS}/aiwg-guard.ts"},
-        "extension-failed": {f"{EXTENSIONS}/aiwg-guard.ts"},
+        "guard-off": {guard},
+        "extension-failed": {guard},
         "prompt-broken": {".omp/prompts/ship.md"},
         "not-loaded": {".omp/prompts/taken.md", ".agents/skills/lost/SKILL.md"},
     }
@@ -91,6 +92,38 @@ def test_a_bridge_that_does_not_parse_takes_the_guard_with_it(project, offline):
         "guard-off": {f"{EXTENSIONS}/aiwg-guard.ts"},
         "extension-failed": {f"{EXTENSIONS}/aiwg-{name}.ts" for name in ("bridge", "guard")},
     }
+
+
+def test_a_live_omp_calls_no_model_in_the_background(project, library, offline):
+    project.deploy(library.write({"skills/a/SKILL.md": skill("a", "kernel: true\n")}))
+    wait = 'export default pi => pi.on("session_shutdown", () => Bun.sleep(500))'
+    project.write({".omp/config.yml": "modelRoles: {smol: mock/beta}", f"{EXTENSIONS}/w.ts": wait})
+
+    assert doctor(project, "--live") == {}
+    assert offline.model.requests == []
+
+
+def test_any_extension_that_fails_to_load_is_an_error(project, home, offline):
+    project.deploy("starter")
+    project.write(
+        {
+            f"{EXTENSIONS}/throws.ts": 'export default () => { throw new Error("no luck") }',
+            f"{EXTENSIONS}/fine.ts": "export default () => {}",
+            ".omp/hooks/pre/typo.ts": "export ((( default",
+        }
+    )
+    Folder(home).write({".omp/agent/extensions/empty.ts": "export const x = 1"})
+
+    findings = project.aiwg("doctor", "--live", "--json", code=1).json["findings"]
+
+    failed = {each["subject"]: each for each in findings if each["code"] == "extension-failed"}
+    assert failed.keys() == {
+        f"{EXTENSIONS}/throws.ts",
+        ".omp/hooks/pre/typo.ts",
+        "~/.omp/agent/extensions/empty.ts",
+    }
+    assert failed[f"{EXTENSIONS}/throws.ts"]["detail"] == "no luck"
+    assert not any("aiwg restore" in each["fix"] for each in failed.values())
 
 
 def test_settings_that_stop_omp_stay_where_they_are(project, omp, offline):

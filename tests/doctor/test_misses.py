@@ -2,7 +2,7 @@
 
 import json
 
-from tests.doctor.asking import context, doctor, edit, loaded
+from tests.doctor.examining import context, doctor, edit, loaded
 from tests.support.folders import Folder, agent, skill
 
 GUARD = ".omp/extensions/aiwg-guard.ts"

@@ -59,23 +59,28 @@ def patterns_for(folder: str) -> list[Pattern]:
     in_repository = is_git_root(above[-1])
     folders = above if in_repository else [folder]
     files = [(f"{base}/{name}", base) for name in (".ignore", ".gitignore") for base in folders]
-    files += [(f"{above[-1]}/.git/info/exclude", above[-1])] * in_repository
+    if in_repository:
+        files.append((f"{above[-1]}/.git/info/exclude", above[-1]))
     patterns = [
         pattern
         for file, base in files
-        for pattern in _without_covering(list(_read(file, base)), above[: above.index(base)])
+        for pattern in _without_covering(
+            list(read_patterns(file, base)), above[: above.index(base)]
+        )
     ]
-    return [*patterns, *_read(_global_file(), above[-1])] if in_repository else patterns
+    return [*patterns, *read_patterns(_global_file(), above[-1])] if in_repository else patterns
 
 
 def hiding_pattern(location: str, folder: str, patterns: Sequence[Pattern]) -> Pattern | None:
     parent = os.path.dirname(location)
-    steps = [(parent, True)] * (parent != folder) + [(location, False)]
-    for path, is_folder in steps:
-        first = next((p for p in patterns if p.matches(path, is_folder=is_folder)), None)
-        if first and not first.negated:
-            return first
-    return None
+    by_folder = parent != folder and ignoring_pattern(parent, patterns, is_folder=True)
+    return by_folder or ignoring_pattern(location, patterns, is_folder=False)
+
+
+def ignoring_pattern(path: str, patterns: Sequence[Pattern], *, is_folder: bool) -> Pattern | None:
+    """Only `path` itself is tested, not the folders above it."""
+    first = next((p for p in patterns if p.matches(path, is_folder=is_folder)), None)
+    return None if first is None or first.negated else first
 
 
 def _without_covering(patterns: list[Pattern], folders: Sequence[str]) -> list[Pattern]:
@@ -86,7 +91,7 @@ def _without_covering(patterns: list[Pattern], folders: Sequence[str]) -> list[P
     return [pattern for pattern in patterns if pattern not in covering]
 
 
-def _read(file: str, base: str) -> Iterator[Pattern]:
+def read_patterns(file: str, base: str) -> Iterator[Pattern]:
     """The last line first."""
     with suppress(OSError):
         lines = read_bytes(file).decode("utf-8-sig", "replace").splitlines()

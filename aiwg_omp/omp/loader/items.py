@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
 from aiwg_omp.omp.loader.ignores import glob_matches
 from aiwg_omp.omp.names import RESERVED_AGENTS
@@ -27,7 +28,7 @@ class Item(NamedTuple):
 
     @property
     def switched_off(self) -> bool:
-        return self.kind in ("rule", "skill") and self.parsed.fields.get("enabled") is False
+        return self.kind in (RULE.name, SKILL.name) and self.parsed.fields.get("enabled") is False
 
     @property
     def always_on(self) -> bool:
@@ -37,11 +38,11 @@ class Item(NamedTuple):
     def triggered(self) -> bool:
         """Such a rule is injected when the model's output matches, and not before."""
         keys = ("condition", "ttsr_trigger", "ttsrTrigger", "astCondition")
-        return self.kind == "rule" and any(map(self.parsed.items, keys))
+        return self.kind == RULE.name and any(map(self.parsed.items, keys))
 
     @property
     def for_main_session(self) -> bool:
-        agents = self.parsed.items("agents") if self.kind == "rule" else []
+        agents = self.parsed.items("agents") if self.kind == RULE.name else []
         return not agents or any(glob_matches("main", name.lower()) for name in agents)
 
     @property
@@ -60,15 +61,15 @@ def read_text(location: str) -> str | None:
 def read_item(kind: str, location: str) -> Item:
     text = read_text(location) or ""
     # Only the loader of agents trips over a byte order mark.
-    visible = text if kind == "agent" else text.removeprefix("\ufeff")
-    parsed = Parsed({}, None, text) if kind == "extension" else parse_frontmatter(visible)
+    visible = text if kind == AGENT.name else text.removeprefix("\ufeff")
+    parsed = Parsed({}, None, text) if kind == EXTENSION.name else parse_frontmatter(visible)
     name = os.path.splitext(os.path.basename(location))[0]
     folder = os.path.basename(os.path.dirname(location))
-    if kind == "agent":
+    if kind == AGENT.name:
         name = parsed.text("name")
-    elif kind == "skill":
+    elif kind == SKILL.name:
         name = parsed.text("name").strip() or folder
-    elif kind == "extension" and name == "index":
+    elif kind == EXTENSION.name and name == "index":
         name = folder
     return Item(kind, location, name, text, parsed)
 
@@ -78,18 +79,18 @@ def why_dropped(item: Item, *, native: bool) -> str:
     parsed, described = item.parsed, item.parsed.text("description")
     if not item.text:
         return "empty or unreadable"
-    if item.kind == "agent" and item.text.startswith("\ufeff"):
+    if item.kind == AGENT.name and item.text.startswith("\ufeff"):
         return "starts with a byte order mark"
-    if item.kind == "agent" and item.name.strip().lower() in RESERVED_AGENTS:
+    if item.kind == AGENT.name and item.name.strip().lower() in RESERVED_AGENTS:
         return f"OMP reserves the name {item.name}"
     lacks = ""
-    if item.kind == "agent":
+    if item.kind == AGENT.name:
         lacks = "`name`" if not item.name else "" if described else "`description`"
-    elif item.kind == "skill" and native and not parsed.fields.get("description"):
+    elif item.kind == SKILL.name and native and not parsed.fields.get("description"):
         lacks = "`description`"
-    elif item.kind == "rule" and not parsed.body:
+    elif item.kind == RULE.name and not parsed.body:
         return "no text below the header"
-    elif item.kind == "rule" and not (described or item.always_on or item.triggered):
+    elif item.kind == RULE.name and not (described or item.always_on or item.triggered):
         lacks = "`description` or `alwaysApply: true`"
     if lacks and parsed.header is None:
         return "no header that opens with --- on line 1 and closes"
@@ -99,12 +100,12 @@ def why_dropped(item: Item, *, native: bool) -> str:
 def in_every_request(item: Item) -> str:
     """The text that an accepted item adds to each request of the main session."""
     parsed, description = item.parsed, item.parsed.text("description")
-    if item.kind == "agent":
+    if item.kind == AGENT.name:
         return f"### {item.name}\n{description}\n"
-    if item.kind == "skill":
+    if item.kind == SKILL.name:
         hidden = any(parsed.fields.get(key) is True for key in ("hide", "disableModelInvocation"))
         return "" if hidden else f"- {item.name}: {description}\n"
-    if item.kind != "rule" or item.triggered or not item.for_main_session:
+    if item.kind != RULE.name or item.triggered or not item.for_main_session:
         return ""
     if item.always_on:
         return f"{parsed.body}\n"

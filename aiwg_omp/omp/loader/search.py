@@ -1,13 +1,14 @@
-"""The folders that OMP searches for each kind, in the order that settles a clash of names."""
+"""The folders that OMP searches for each kind, in the order that decides between equal names."""
 
 import os
 from typing import NamedTuple
 
 from wcmatch import glob
 
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE, SKILL
 from aiwg_omp.omp.loader.items import PATTERNS
-from aiwg_omp.omp.loader.switches import Settings
 from aiwg_omp.omp.scope import Scope, ancestors
+from aiwg_omp.omp.settings import Settings
 
 
 class Place(NamedTuple):
@@ -21,13 +22,13 @@ def places(kind: str, start: str, user: Scope, settings: Settings) -> list[Place
     """For an OMP that starts in `start`. Those that can beat nothing of ours are left out."""
     above = [folder for folder in ancestors(start) if folder != user.base]
     own = Place(os.path.normpath(user.locate(user.folders[kind])), level="user")
-    if kind == "agent":
+    if kind == AGENT.name:
         return [*map(Place, _nearest(start, ".omp/agents")), own]
-    if kind in ("rule", "extension"):
+    if kind in (RULE.name, EXTENSION.name):
         return [Place(f"{start}/.omp/{kind}s"), own]
 
     shared = [(folder, name) for folder in above for name in (".agent", ".agents")]
-    if kind == "skill":
+    if kind == SKILL.name:
         custom = settings.listed("skills.customDirectories")
         return [
             *(Place(os.path.join(start, os.path.expanduser(each)), "custom") for each in custom),
@@ -51,11 +52,11 @@ def places(kind: str, start: str, user: Scope, settings: Settings) -> list[Place
 def files_in(place: Place, kind: str) -> list[str]:
     """In the order in which OMP reads them."""
     flat = place.commands and place.provider != "claude"
-    flags = glob.GLOBSTAR | glob.CASE | (glob.DOTGLOB if kind == "agent" else 0)
+    flags = glob.GLOBSTAR | glob.CASE | (glob.DOTGLOB if kind == AGENT.name else 0)
     found = glob.glob(("*.md",) if flat else PATTERNS[kind], root_dir=place.folder, flags=flags)
     # Agents are sorted as in a dictionary: case aside, and `_` before other punctuation.
     found.sort(
-        key=lambda n: (n.count(os.sep), n.lower().replace("_", "!") if kind == "agent" else n)
+        key=lambda n: (n.count(os.sep), n.lower().replace("_", "!") if kind == AGENT.name else n)
     )
     return [os.path.join(place.folder, name) for name in found]
 
