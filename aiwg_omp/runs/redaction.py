@@ -11,6 +11,7 @@ from aiwg_omp.system.secrets import (
     Span,
     assigned_secrets,
     holds_issued_token,
+    is_secret_name,
     shaped_secrets,
     words_of,
 )
@@ -26,6 +27,7 @@ _OPAQUE = re.compile(
     r"(?<![\w-])(?=[\w-]*\d)(?:[\w-]*?[^\W_]{12}[\w-]*|[0-9a-fA-F-]{36})"
 )
 _CODE = re.compile(r"[A-Za-z_.]+(?:[(\[].*|[)\]}:]*)|[(\[{<$].*|\d{1,5}\W*")
+_NO_VALUE = re.compile(r"(?i)str|string|bytes|any|ok|passed|failed|skipped|missing|\w*error")
 # Tests and parsers print these names all the time, with values that are no secrets.
 _EVERYDAY_WORDS = frozenset({"key", "token", "pass", "auth", "sig", "signature", "pat", "salt"})
 
@@ -40,7 +42,7 @@ class Redactor:
         """Cut after hiding, so that no half of a secret is left. The end says the most."""
         spans = [Span(*match.span()) for each in self._patterns for match in each.finditer(text)]
         spans += shaped_secrets(text)
-        spans += (each.span for each in assigned_secrets(text) if _is_literal(each))
+        spans += (each.span for each in assigned_secrets(text) if _is_literal(each, text))
         content = _hide(text, spans).encode(errors="replace")
         if len(content) > limit:
             content = CUT + content[len(CUT) - limit :]
@@ -69,18 +71,27 @@ def _pattern_for(secret: str) -> re.Pattern[str]:
     return re.compile(rf"(?<!\w_){literal}(?!_\w|\.[a-z]{{1,4}}\b)")
 
 
-def _is_literal(assignment: Assignment) -> bool:
+def _is_literal(assignment: Assignment, text: str) -> bool:
     """Output quotes source code too, and `token = next(tokens)` must stay readable."""
-    name, value = assignment.name, assignment.value
+    name, sign, value = assignment.name, assignment.sign, assignment.value
     words = words_of(name)
-    is_variable = name.isupper() and (len(words) > 1 or assignment.sign == "=")
+    is_variable = name.isupper() and (len(words) > 1 or sign == "=")
+    if name.startswith("--") or (is_variable and sign == "="):
+        return True
     if not is_variable and _EVERYDAY_WORDS.issuperset(words):
         has_digit = any(map(str.isdigit, value))
         return len(value) >= 8 and has_digit and not re.match(r"[\w./]+[(\[]|Test|test", value)
-    if assignment.is_quoted or (is_variable and assignment.sign == "="):
+    if not (is_variable or is_secret_name(words[-1]) or "secret" in words):
+        return False  # auth_status, tokenList
+    if assignment.is_quoted or not _CODE.fullmatch(value):
         return True
-    is_yaml_setting = is_variable and value.isalnum() and "=" not in assignment.sign
-    return is_yaml_setting or not _CODE.fullmatch(value)
+    # A plain word is a setting's value, unless it reads as an argument, a type or a test's result.
+    if not value.isalpha() or is_secret_name(value) or _NO_VALUE.fullmatch(value):
+        return False
+    following = text[assignment.span.end : assignment.span.end + 1]
+    if sign == "=":
+        return following != ","
+    return sign.strip() == ":" and following in ("", "\n", "\r")
 
 
 def _hide(text: str, spans: Iterable[Span]) -> str:

@@ -24,7 +24,7 @@ _HARMLESS_KEY = re.compile(
     r"|routing|object|host) key\b"
 )
 _SETTING = re.compile(
-    r"(?i)true|false|yes|no|on|off|none|null|nil|undefined|[01]|auto|default|required|optional"
+    r"(?i)true|false|yes|no|on|off|none|null|nil|undefined|\d{1,3}|auto|default|required|optional"
     r"|(?:en|dis)abled|basic|bearer|digest|token|api[-_]?key|oauth2?|oidc|sso|jwt|iam|env|\W*"
     r"|<[^<>]*>|\$[A-Z_][A-Z0-9_]*|\$\{\w+\}"
 )
@@ -47,8 +47,8 @@ _CARRIERS = (
     re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)"),
 )
 _NAMED = re.compile(
-    r"""(?<![\w-]) (?P<name>[\w-]{1,80}) (?:\\?["'])? \]?
-        (?P<sign> [ \t]{0,20} (?:=>|:=|[:=]) [ \t]{0,20} )""",
+    r"""(?<![\w-]) (?P<name> (?P<option>--)? [\w-]{1,80} ) (?:\\?["'])? \]?
+        (?P<sign> [ \t]{0,20} (?:=>|:=|[:=]) [ \t]{0,20} | (?(option) [ ](?!-) | (?!)) )""",
     re.VERBOSE,
 )
 _VALUE = re.compile(
@@ -70,7 +70,7 @@ class Span(NamedTuple):
 
 
 class Assignment(NamedTuple):
-    """`name=value`, `"name": "value"` and their like."""
+    """`name=value`, `"name": "value"`, `--name value` and their like."""
 
     name: str
     sign: str  # with the spaces around it

@@ -52,6 +52,7 @@ HARMLESS = [
     f"{RUN} --args git+ssh://git@example.com:22/a/b@{'1f' * 20}",
     f"{RUN} --args 'postgresql://app:${{PASSWORD}}@db/shop,--api-key,${{KEY}},--key=${{KEY:-}}'",
     f"{RUN} --arg -c --arg 'serve --token $TOKEN'",
+    f"{RUN} --arg -c --arg 'serve --token ${{TOKEN}} now'",
     f"{RUN} --env AUTHOR=me,KEYBOARD=us,PATH=/bin,AUTH_MODE=device,USE_AUTH=always",
     f"{RUN} --env GOOGLE_APPLICATION_CREDENTIALS=/etc/key.json,SHEET_ID={RANDOM}",
     f"{RUN} --env 'LEVEL=${{LEVEL:-debug}},TOKENIZERS_PARALLELISM=false,API_KEY='",
