@@ -54,7 +54,7 @@ def _fault(tool: str, pattern: str) -> tuple[str, str] | None:
     """What is wrong with a pattern, and the way out."""
     if "\n" in pattern:
         return "spans several lines", "make it a list, with one pattern to an item"
-    if re.search(r"[\\u2018-\\u201f]", pattern):
+    if re.search(r"[\u2018-\u201f]", pattern):
         return "has curly quotes", 'type straight quotes ("), or * where the text has a curly one'
     if pattern.startswith("^") or any(mark in pattern for mark in (r"\s", r"\b", r"\.", ".*$")):
         return (
