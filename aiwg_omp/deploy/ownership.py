@@ -13,10 +13,8 @@ class Action(StrEnum):
     CREATE = "create"
     UPDATE = "update"
     RECREATE = "restore"  # the file was gone
-    RESTORE = "restore"
     DELETE = "delete"
     RECORD = "mend"  # only the receipt changes
-    MEND = "mend"
     FORGET = "forget"  # the file is gone, and so is the need for it
     KEEP = "keep"  # not ours to touch, and worth a word
     LEAVE = "leave"

@@ -174,10 +174,6 @@ def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
     return wanted._replace(receipt={**wanted.receipt, **placement})
 
 
-def server_paths(survey: Survey) -> set[str]:
-    return survey.injected
-
-
 def host_edits(plan: Plan) -> list[Edit]:
     """The steps on parts of files, as changes to the files that hold them."""
     observer = plan.observer

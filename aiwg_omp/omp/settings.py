@@ -151,11 +151,3 @@ def context_switch(settings: Settings, path: str) -> Switch | None:
     }
     keys = (key for key, entry in entries.items() if entry in settings.listed(key))
     return next((Switch(key, settings.file_of(key)) for key in keys), None)
-
-
-def read_settings(omp_folder: str) -> dict[str, dict[str, Any]]:
-    return project_settings(os.path.dirname(omp_folder)).layers
-
-
-def is_context_disabled(path: str, layers: dict[str, dict[str, Any]]) -> bool:
-    return context_switch(Settings(layers), path) is not None

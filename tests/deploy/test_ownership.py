@@ -142,7 +142,7 @@ def test_edited_and_wanted_is_kept_even_under_force(project, thing, outdated):
     assert (project.read(thing.path), receipt(project, thing.path)) == before
 
 
-def test_edited_into_the_wanted_bytes_mends_the_receipt(project, thing):
+def test_edited_into_the_wanted_bytes_updates_the_receipt(project, thing):
     thing.change_source()
     thing.make_same_change()
     written = stamps(project)[project / thing.path]

@@ -59,6 +59,5 @@ def test_neither_side_takes_or_removes_the_server_of_the_other(both):
     both.aiwg("mcp", "add", "docs", "--command", "typed")
     both.aiwg("mcp", "inject", "docs", code=None)
     assert commands(both) == {"notes": "typed", "docs": "bundled"}
-    both.aiwg("mcp", "remove", "docs")
     both.aiwg("mcp", "uninject")
     assert commands(both) == {"docs": "bundled"}

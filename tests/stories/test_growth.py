@@ -8,8 +8,8 @@ from aiwg_omp.deploy.locking import plan_and_apply
 from aiwg_omp.deploy.status import refresh_plan
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import project_scope
-from tests.support.deployments import HELPER, PACK, edit, fake_folders, helper_source, states
-from tests.support.folders import Folder, skill
+from tests.support.deployments import HELPER, PACK, clone, edit, fake_folders, helper_source, states
+from tests.support.folders import Folder, agent, skill
 
 
 @pytest.fixture
@@ -40,6 +40,25 @@ def test_one_git_process_makes_all_diffs_whatever_the_users_settings(
     )
     assert "\n \n-one\n+newer\n" in files[HELPER]["update"]
     assert "\n+Newer\n" in files[".omp/prompts/ship.md"]["update"]
+
+
+def test_files_that_lack_a_base_share_one_fetch(project, library, tmp_path, monkeypatch, git_calls):
+    def version(text):
+        return {f"agents/{name}.md": agent(name, body=f"{text}\n") for name in "abc"}
+
+    library.write(version("old")).commit()
+    project.deploy(f"file://{library}")
+    for name in "abc":
+        edit(project, f".omp/agents/{name}.md", "old", "mine")
+    library.write(version("new")).commit()
+    project.aiwg("refresh", "--update")
+    project.commit()
+    monkeypatch.setenv("HOME", str(tmp_path / "teammate"))
+    theirs = clone(project, tmp_path / "clone")
+    theirs.aiwg("status")
+    git_calls.clear()
+    assert theirs.aiwg("diff").out.count("-old\n+mine\n") == 3
+    assert len([call for call in git_calls if "fetch" in call]) == 1
 
 
 @pytest.mark.parametrize("own_file", [False, True])

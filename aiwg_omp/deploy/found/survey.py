@@ -7,8 +7,7 @@ from aiwg_omp.deploy.entries.file import PROJECT_FILES, is_plain_name
 from aiwg_omp.deploy.entries.paths import check_links, home_manifest
 from aiwg_omp.deploy.entries.table import is_managed, recorded_path
 from aiwg_omp.deploy.found.copies import set_copies_aside
-from aiwg_omp.deploy.found.model import FILE, FOLDER, OTHER
-from aiwg_omp.deploy.found.model import Survey as Survey
+from aiwg_omp.deploy.found.model import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import AGENT, KINDS
 from aiwg_omp.omp.scope import Scope

@@ -16,7 +16,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.omp.settings import is_context_disabled, present_context_files, read_settings
+from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
 from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
@@ -88,8 +88,10 @@ def root_context(observer: Observer, recorded: str) -> str:
         before, _, after = split_block(observer.host(CONTEXT) or b"")
         if (before + after).strip() or os.path.islink(scope.locate(CONTEXT)):
             return NONE  # the operator's own file has been hiding it all along
-    settings = read_settings(scope.locate(scope.home)) if present or not recorded else {}
-    readable = [name for name in present if not is_context_disabled(name, settings)]
+    if recorded and not present:
+        return AUTO
+    settings = project_settings(scope.base)
+    readable = [name for name in present if not context_switch(settings, name)]
     return readable[0] if readable else NONE if present else AUTO
 
 
