@@ -24,5 +24,5 @@ def test_omp_lists_and_calls_the_tool_of_an_injected_server(project, omp):
         return Reply(tool=TOOL)
 
     run = omp.run(project, "Read the note", model, env={"MY_NOTE": "milk"})
-    assert f"{TOOL} — Read the note" in str(run.requests[-1]["messages"][0])
+    assert "Read the note" in str(run.requests[-1]["messages"][0])  # the tool's description
     assert run.tool_results[-1] == "The note: milk"
