@@ -112,11 +112,7 @@ CODES: dict[str, Meaning] = {
         "replaces an agent that ships with OMP",
         "keep OMP's own with --exclude agent/NAME",
     ),
-    "prompt-shadowed": Meaning(
-        "warning",
-        "OMP's own command of this name runs instead",
-        "rename the file in the source",
-    ),
+    "prompt-shadowed": Meaning("warning", "renamed, because OMP's own command has the name", ""),
     "prompt-syntax": Meaning(
         "warning",
         "OMP does not expand this syntax, so the model gets it as text",
@@ -127,6 +123,17 @@ CODES: dict[str, Meaning] = {
         "warning",
         "refers to a path that does not exist after the move",
         "`aiwg show NAME --resource PATH` reads such a file from the source",
+    ),
+    "unknown-name": Meaning(
+        "warning",
+        "names an agent, skill or command that is not deployed",
+        "if another bundle has it, add that bundle",
+    ),
+    "reference-rewritten": Meaning("note", "a name or path is changed to what OMP knows", ""),
+    "unpublished": Meaning(
+        "warning",
+        "its author marked it as internal, a draft or deprecated, so it is not deployed",
+        "to deploy it, add --only '*' --only NAME",
     ),
     "hidden-characters": Meaning(
         "warning",
@@ -156,13 +163,13 @@ CODES: dict[str, Meaning] = {
     ),
     "plugin-elsewhere": Meaning(
         "warning",
-        "a marketplace entry is not in the source, and is not fetched",
-        "add its repository with --source",
+        "a marketplace entry is not in the source",
+        "name it as a bundle to fetch it",
     ),
     "left-out": Meaning(
         "warning",
         "looks like a resource, and is not deployed",
-        "to deploy it, name its folder as the source",
+        "to deploy it, name it with --only, or its folder with --path",
     ),
     "file-skipped": Meaning("note", "a private or temporary file is not copied", ""),
     "link-skipped": Meaning(
@@ -193,3 +200,8 @@ CODES: dict[str, Meaning] = {
 
 def severity(diagnostic: Diagnostic) -> Severity:
     return CODES[diagnostic.code].severity
+
+
+def is_lasting(diagnostic: Diagnostic) -> bool:
+    """Whether every run repeats it, until the operator acts."""
+    return severity(diagnostic) == "error" or diagnostic.code in ("choice-unused", "guard-still-on")

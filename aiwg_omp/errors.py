@@ -19,6 +19,12 @@ class AmbiguousError(AiwgError):
     exit_code = 2
 
 
+class WrongCommand(AiwgError):
+    """Bad usage, where the hint can give the command that works."""
+
+    exit_code = 2
+
+
 def near_names(name: str, known: list[str]) -> str:
     """A hint that offers the names closest to a mistyped one."""
     from difflib import get_close_matches

@@ -6,15 +6,16 @@ from importlib import import_module
 import click
 
 from aiwg_omp import __version__
-from aiwg_omp.errors import AiwgError
+from aiwg_omp.errors import AiwgError, WrongCommand
 
 # By section of the help: name, module and summary.
 COMMANDS = {
     "Deploy": [
+        ("add", "add", "Add a library: owner/repo, a URL or a folder."),
         ("deploy", "deploying", "Deploy bundles into OMP."),
         ("use", "deploying", "The same, as AIWG spells it."),
         ("refresh", "deploying", "Bring the deployment up to date, keeping edits."),
-        ("remove", "deploying", "Remove one bundle, or the whole deployment."),
+        ("remove", "deploying", "Remove a bundle, a source, or the whole deployment."),
     ],
     "Live with edits": [
         ("status", "status", "Show what is outdated, edited or missing."),
@@ -34,6 +35,9 @@ COMMANDS = {
     ],
 }
 _MODULES = {name: module for rows in COMMANDS.values() for name, module, _ in rows}
+# What other installers call these commands.
+_GUESSES = {"install": "add", "i": "add", "get": "add", "uninstall": "remove", "rm": "remove"}
+_GUESSES |= {"search": "discover", "find": "discover"}
 _ALIASES = {"ls": "list", "sync": "refresh"}
 
 
@@ -49,6 +53,16 @@ class LazyGroup(click.Group):
         command: click.Command = getattr(module, f"{name}_command")
         return command
 
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] in _GUESSES and not ctx.resilient_parsing:
+            # They may hold a URL's credentials, so such words are not repeated.
+            words = [word if "@" not in word or "://" not in word else "URL" for word in args[1:]]
+            command = " ".join(["aiwg", _GUESSES[args[0]], *(words or ["SOURCE"])])
+            raise WrongCommand(f"there is no command `{args[0]}`", f"run `{command}`")
+        return super().resolve_command(ctx, args)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for section, rows in COMMANDS.items():
             with formatter.section(section):
@@ -62,7 +76,7 @@ def aiwg() -> None:
 
     \b
     Example:
-      aiwg deploy omp --source ~/agent-library
+      aiwg add obra/superpowers
     """
 
 

@@ -165,13 +165,13 @@ def discover_command(
         say_json(document | ({"hint": hint} if hint else {}), compact=compact)
         return
     for result in results:
-        place = f"{result['provenance']['bundle']}{', deployed' * result['installed']}"
+        place = f"{result['provenance']['bundle']}{', deployed' if result['installed'] else ''}"
         say(f"{result['score']:.2f}  {result['type']} {result['name']} ({place})")
         if not common.quiet:
             about = result["description"]
             say(f"      {about if common.verbose else _cut(about, SUMMARY_LENGTH)}")
     if not common.quiet:
-        say(hint or f"Read the first with: aiwg show {library.plainest_words(results[0]['id'])}")
+        say(hint or f"Read the first with: {library.how_to_read(results[0]['id'])}")
 
 
 @click.command("show")

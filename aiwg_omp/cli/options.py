@@ -7,7 +7,10 @@ from typing import Any, NamedTuple
 import click
 
 from aiwg_omp.config.location import find_scope
+from aiwg_omp.errors import WrongCommand
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.sources.addresses import without_credentials
+from aiwg_omp.sources.guesses import add_command_for, looks_like_a_source
 
 PROVIDERS = ("omp", "oh-my-pi")
 Command = Callable[..., int | None]
@@ -22,13 +25,17 @@ class Common(NamedTuple):
 
 
 def check_provider(_: object, __: object, name: str | None) -> None:
-    if name is not None and name.lower() not in PROVIDERS:
-        note = (
-            " (`pi` is a separate harness)"
-            if name == "pi"
-            else f"; for a bundle: `aiwg use {name}`"
-        )
-        raise click.UsageError(f"`{name}` is not a provider: aiwg deploys to `omp` alone{note}")
+    if name is None or name.lower() in PROVIDERS:
+        return
+    if name == "pi":
+        hint = "`pi` is a separate harness; see `aiwg --help`"
+    elif looks_like_a_source(name):
+        hint = f"to deploy that source, run `{add_command_for(name)}`"
+    else:
+        hint = f"for a bundle, run `aiwg use {name}`"
+    raise WrongCommand(
+        f"`{without_credentials(name)}` is not a provider: aiwg deploys to `omp` alone", hint
+    )
 
 
 def stacked(options: Sequence[Callable[[Command], Command]], command: Command) -> Command:
@@ -39,7 +46,7 @@ def stacked(options: Sequence[Callable[[Command], Command]], command: Command) -
 
 
 def source_option(help_text: str) -> Callable[[Command], Command]:
-    metavar = "PATH|GIT-URL[@REF]"
+    metavar = "SOURCE"
     return click.option(
         "--source", "sources", multiple=True, type=click.Path(), metavar=metavar, help=help_text
     )
@@ -47,6 +54,7 @@ def source_option(help_text: str) -> Callable[[Command], Command]:
 
 def common_options(*, writes: bool = False, searches: bool = False) -> Callable[[Command], Command]:
     """Hands the command a `Common` as its first argument."""
+    dry_run = click.option("--dry-run", is_flag=True, help="Show the plan; change nothing.")
     options = [
         click.option(
             "--target",
@@ -67,7 +75,7 @@ def common_options(*, writes: bool = False, searches: bool = False) -> Callable[
             expose_value=False,
             help="Accepted for AIWG's sake; always omp.",
         ),
-        *[click.option("--dry-run", is_flag=True, help="Show the plan; change nothing.")] * writes,
+        *([dry_run] if writes else []),
         click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
         click.option("-v", "--verbose", is_flag=True, help="List everything."),
         click.option(

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted, say, say_json
+from aiwg_omp.cli.problems import Problem, by_code, print_group, problem_of
+from aiwg_omp.deploy.arrivals import arrivals_in
 from aiwg_omp.deploy.locking import plan_and_apply
 from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Plan
@@ -13,6 +15,7 @@ from aiwg_omp.diagnostics import CODES, Diagnostic, severity
 from aiwg_omp.omp.kinds import KINDS
 
 LISTED = 12  # with more lines of one sort, they are counted instead
+WARNINGS_LISTED = 2
 VERBS = {
     Action.CREATE: ("created", "green"),
     Action.UPDATE: ("updated", "green"),
@@ -22,7 +25,6 @@ VERBS = {
     Action.FORGET: ("forgot", "blue"),
     Action.KEEP: ("kept", "yellow"),
 }
-COLOURS = {"error": "red", "warning": "yellow", "note": "blue"}
 
 
 def carry_out(common: Common, make_plan: Callable[[], Plan]) -> Plan:
@@ -42,7 +44,7 @@ def report(common: Common, plan: Plan, headline: str, *, closing: Sequence[str] 
         tally = Counter(_verb(step) for step in steps)
         changes = ", ".join(f"{count} {verb}" for verb, count in tally.items())
         changes = changes or ("nothing to do" if plan.idle and not code else "no resource changed")
-        preview = "Dry run, nothing written. " * common.dry_run
+        preview = "Dry run, nothing written. " if common.dry_run else ""
         for line in (*plan.notes, f"{preview}{headline}: {changes}.", *closing):
             say(line)
     return code
@@ -55,7 +57,10 @@ def _verb(step: Step) -> str:
 def _list_steps(common: Common, steps: Sequence[Step], partly: bool) -> None:
     """A long list is cut to its start, or, where the summary says enough, left out."""
     too_many = len(steps) > LISTED and not common.verbose
-    for step in steps[: LISTED * partly] if too_many else steps:
+    shown = steps
+    if too_many:
+        shown = steps[:LISTED] if partly else []
+    for step in shown:
         reason = f" ({step.reason})" if step.action == Action.KEEP else ""
         path = common.scope.show(step.path)
         say(f"  {path}{reason}", label=f"{_verb(step):>8}", colour=VERBS[step.action][1])
@@ -64,26 +69,19 @@ def _list_steps(common: Common, steps: Sequence[Step], partly: bool) -> None:
 
 
 def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> None:
-    """One line per code, with its fix. Errors, and everything under -v, are listed in full."""
-    by_code: dict[str, list[Diagnostic]] = {}
-    for diagnostic in diagnostics:
-        by_code.setdefault(diagnostic.code, []).append(diagnostic)
-    for code, meaning in CODES.items():
-        group, level = by_code.get(code), meaning.severity
-        shown = level == "error" or common.verbose or (level == "warning" and not common.quiet)
-        if not group or not shown:
+    """Errors, and everything under -v, are listed in full. Many warnings are counted."""
+    for group in by_code(problem_of(CODES, *each) for each in diagnostics):
+        level = group[0].severity
+        if level == "error" or common.verbose:
+            limit = None
+        elif level == "warning" and not common.quiet:
+            limit = None if len(group) <= WARNINGS_LISTED else 0
+        else:
             continue
-        subjects = [f"{d.subject} ({d.detail})" if d.detail else d.subject for d in group]
-        listed = len(group) > 1 and (level == "error" or common.verbose or code == "prefixed")
-        subject = subjects[0] if len(group) == 1 else _count_of(group)
-        line = f"{subject}: {meaning.summary}{meaning.fix and '; '}{meaning.fix}"
-        say(line, label=f"{level}[{code}]: ", colour=COLOURS[level], err=True)
-        if listed and (len(group) <= 5 or code != "prefixed" or common.verbose):
-            for each in subjects:
-                say(f"  {each}", err=True)
+        print_group(group, limit=limit, counted_as=_count_of(group), err=True)
 
 
-def _count_of(group: Sequence[Diagnostic]) -> str:
+def _count_of(group: Sequence[Problem]) -> str:
     kinds = {diagnostic.subject.replace(" ", "/").partition("/")[0] for diagnostic in group}
     kind = kinds.pop() if len(kinds) == 1 else ""
     return counted(len(group), kind if kind in (*KINDS, "bundle") else "resource")
@@ -98,12 +96,13 @@ def where(plan: Plan) -> str:
 
 
 def contents(plan: Plan) -> str:
-    present = [counted(plan.counts[kind], kind) for kind in KINDS if plan.counts.get(kind)]
+    counts = plan.contents.counts
+    present = [counted(counts[kind], kind) for kind in KINDS if counts[kind]]
     return ", ".join(present) or "No resources"
 
 
 def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
-    scope = plan.scope
+    scope, counts = plan.scope, plan.contents.counts
     degraded = any(severity(diagnostic) == "warning" for diagnostic in plan.diagnostics)
     outcome = "planned" if common.dry_run else "degraded" if degraded else "ready"
     return {
@@ -112,9 +111,11 @@ def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
         "dryRun": common.dry_run,
         "scope": scope.name,
         "root": scope.base if scope.is_project else scope.locate(scope.home),
-        "bundles": sorted(plan.bundles),
-        "counts": {kind: plan.counts.get(kind, 0) for kind in KINDS},
-        "undeployedSkills": plan.undeployed_skills,
+        "bundles": sorted(plan.contents.bundles),
+        "counts": {kind: counts[kind] for kind in KINDS},
+        "undeployedSkills": plan.contents.skills_not_copied,
+        "hiddenSkills": sum(each.hidden for each in plan.contents.resources),
+        "tokensAdded": arrivals_in(plan).tokens,
         "changed": not plan.idle,
         "configChanged": plan.config is not None,
         "steps": [
@@ -122,8 +123,6 @@ def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
             for s in plan.steps
             if s.action != Action.LEAVE
         ],
-        "diagnostics": [
-            {**each._asdict(), **CODES[each.code]._asdict()} for each in plan.diagnostics
-        ],
+        "diagnostics": [problem_of(CODES, *each)._asdict() for each in plan.diagnostics],
         "notes": plan.notes,
     }

@@ -1,6 +1,6 @@
 """The config as the file spells it. What `records.py` cannot tell from a type is checked here."""
 
-from typing import Any, Literal
+from typing import Any
 
 from aiwg_omp.config.model import FORMAT_VERSION, Config
 from aiwg_omp.config.records import from_data, same_key, to_data
@@ -27,10 +27,7 @@ def config_from(data: object, path: str) -> Config:
     # Read as "none", a key with no value would remove all that is deployed.
     if sources is None:
         raise AiwgError(f"{path}: has no `sources`", "list them, or write `sources: []` for none")
-    policy = {("mode" if same_key(k, "mode") else k): v for k, v in config.policy.items()}
-    if policy.get("mode") is not None:
-        policy["mode"] = from_data(policy["mode"], Literal["guard", "none"], f"{path}: policy.mode")
-    return config._replace(policy=policy)
+    return config
 
 
 def data_of(config: Config) -> dict[str, Any]:

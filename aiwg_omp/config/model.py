@@ -35,7 +35,16 @@ class SourceChoice(NamedTuple):
     bundles: tuple[Word, ...] = ()
     without: tuple[Word, ...] = ()  # removed bundles that would otherwise come along
     only: tuple[Word, ...] = ()
+    # `auto` lists them while that is cheap, else hides them. Empty means that only `copyAll` does.
+    skills: Literal["", "auto", "listed", "hidden", "none"] = ""
     allow_extensions: bool = False
+
+
+class PolicyChoice(NamedTuple):
+    mode: Literal["", "guard", "none"] = ""
+    # Patterns by tool. The bridge checks them, since it knows what the guard can match.
+    always_deny: Any = None
+    always_confirm: Any = None
 
 
 class Config(NamedTuple):
@@ -48,10 +57,10 @@ class Config(NamedTuple):
     plain_names: Mapping[str, str] = {}  # `kind/name` to the bundle that keeps the name
     root_context: str = ""  # a file to import, "auto" or "none"; empty until there is a block
     models_config: Mapping[str, Any] = {}
-    policy: Mapping[str, Any] = {}
+    policy: PolicyChoice = PolicyChoice()
 
     @property
     def guarded(self) -> bool:
         """Whoever wrote patterns and no mode wants them enforced."""
-        mode = self.policy.get("mode")
-        return mode == "guard" or (mode is None and any(self.policy.values()))
+        mode, *patterns = self.policy
+        return mode == "guard" or (not mode and any(patterns))

@@ -55,11 +55,11 @@ def _seal_of(rest: bytes) -> bytes:
     return SEAL + digest(rest)[-12:].encode()
 
 
-def _pruned(data: dict[str, Any]) -> dict[str, Any]:
-    kept = {key: value for key, value in data.items() if value is not None}
-    if "sources" in kept:
-        kept["sources"] = [_pruned(source) for source in kept["sources"]]
-    return kept
+def _pruned(data: Any) -> Any:
+    """Without the keys that have no value, at any depth."""
+    if isinstance(data, dict):
+        return {key: _pruned(value) for key, value in data.items() if value is not None}
+    return [_pruned(item) for item in data] if isinstance(data, list) else data
 
 
 def _round_trip() -> Any:
@@ -108,7 +108,7 @@ def _update(node: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
         elif isinstance(present, list) and isinstance(value, list):
             _update_list(present, value)
         else:
-            node[typed] = value
+            node[typed] = _pruned(value)
 
 
 def _update_list(node: Any, items: list[Any]) -> None:

@@ -8,20 +8,12 @@ from aiwg_omp.deploy.found.namesakes import shadowed_paths
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.plan import Plan, git_conflicts, steps_for
+from aiwg_omp.deploy.wanted import generated, recorded
 from aiwg_omp.deploy.wanted.choices import choose
-from aiwg_omp.deploy.wanted.files import fingerprint, render_files
-from aiwg_omp.deploy.wanted.generated import (
-    context_files,
-    extension_files,
-    guard_diagnostics,
-    root_context,
-)
-from aiwg_omp.deploy.wanted.jobs import jobs_for
+from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files
+from aiwg_omp.deploy.wanted.jobs import work_for
 from aiwg_omp.deploy.wanted.names import decide_names
-from aiwg_omp.deploy.wanted.recorded import (
-    NotDeployed as NotDeployed,
-)
-from aiwg_omp.deploy.wanted.recorded import config_edit, precedence_in, require_start
+from aiwg_omp.deploy.wanted.recorded import NotDeployed as NotDeployed
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import choose_resources
 from aiwg_omp.deploy.wanted.sources import open_sources
@@ -39,52 +31,42 @@ def plan_deployment(
     survey = survey_scope(scope, join_conflicts=join_conflicts)
     observer = Observer(survey)
     stored, stored_text = read_config(scope, cache)
-    require_start(stored, survey, request)
+    recorded.require_start(stored, survey, request)
 
-    # Open the sources, choose from their catalog, name, render.
-    chosen = choose(stored, request, open_sources(stored, request, scope, cache))
-    config = chosen.config
+    # Open the sources, and choose from their catalog.
+    opened = open_sources(stored, request, survey.receipts.values(), scope, cache)
+    chosen = choose(stored, request, opened)
     resources = choose_resources(chosen)
-    models = model_roles(scope, config)
-    unused = unused_choices(chosen, request, resources, models)
+    models = model_roles(scope, chosen.config)
+    diagnostics = [*resources.diagnostics, *unused_choices(chosen, request, resources, models)]
+
+    # Name the resources, resolve their references, and render them.
     renderer = Renderer(cache)
     names = decide_names(
         resources.wanted,
-        precedence_in(survey, config, resources),
-        partial(fingerprint, renderer, models),
-        may_prefix=config.on_collision == "prefix",
+        recorded.precedence_in(survey, chosen.config, resources),
+        partial(fingerprint, renderer, models, resources.directory),
+        may_prefix=chosen.config.on_collision == "prefix",
     )
-    files = render_files(jobs_for(resources, names, models), chosen.choices, renderer, scope)
-    problems, held = unreadable(resources, files, config, survey)
-    diagnostics = [
-        *files.diagnostics,
-        *problems,
-        *names.diagnostics,
-        *resources.diagnostics,
-        *unused,
-    ]
+    config = chosen.config._replace(plain_names=names.plain_names)
+    work, dead_references = work_for(resources, names, models, chosen.catalog, survey)
+    files = render_files(work, chosen.choices, renderer, scope)
+    errors, held = unreadable(resources, files, config, survey)
+    diagnostics += [*names.diagnostics, *dead_references, *files.diagnostics, *errors]
 
-    # What we generate ourselves.
-    config = config._replace(plain_names=names.plain_names)
-    wanted = files.wanted | extension_files(scope, config, cache)
+    # Add what we generate ourselves.
+    wanted = files.wanted | generated.extension_files(scope, config, cache)
     if scope.is_project:
-        config = config._replace(root_context=root_context(observer, config.root_context))
-        context, hidden = context_files(observer, config.root_context)
+        config = config._replace(root_context=generated.root_context(observer, config.root_context))
+        context, hidden = generated.context_files(observer, config.root_context)
         wanted |= context
         diagnostics += hidden
 
     # One step for each path.
-    among = survey.deployed
     shadows = shadowed_paths(survey, wanted, cache)
-    steps = steps_for(observer, wanted, among, held=held, shadows=shadows)
-    diagnostics += git_conflicts(observer, steps) + guard_diagnostics(observer, config, steps)
-    return Plan(
-        observer,
-        steps,
-        config_edit(scope, stored_text, stored, config, cache),
-        tuple(diagnostics),
-        tuple(chosen.notes),
-        files.counts,
-        resources.skills_not_copied,
-        {owner.name: (owner.name, *owner.bundle.names) for owner in resources.selection.owners},
-    )
+    steps = steps_for(observer, wanted, survey.deployed, held=held, shadows=shadows)
+    diagnostics += git_conflicts(observer, steps)
+    diagnostics += generated.guard_diagnostics(observer, config, steps)
+    edit = recorded.config_edit(scope, stored_text, stored, config, cache)
+    notes = tuple(chosen.notes)
+    return Plan(observer, steps, edit, tuple(diagnostics), notes, contents_of(resources, files))

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from aiwg_omp.deploy.contents import Contents
 from aiwg_omp.deploy.found.model import FOLDER, Survey
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.spelling import spelled_as_on_disk
@@ -19,7 +20,7 @@ from aiwg_omp.deploy.ownership import (
     skill_file_of,
 )
 from aiwg_omp.diagnostics import Diagnostic, severity
-from aiwg_omp.omp.kinds import KINDS, SKILL
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt, conflict_sides
 
@@ -40,9 +41,7 @@ class Plan(NamedTuple):
     config: Edit | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     notes: tuple[str, ...] = ()
-    counts: Mapping[str, int] = {}  # wanted resources by kind
-    undeployed_skills: int = 0
-    bundles: Mapping[str, tuple[str, ...]] = {}  # each with the words that name it
+    contents: Contents = Contents()
     final: bool = False  # it ends the deployment
     copies: Mapping[str, bytes] = {}  # to be saved outside the project first, by location
 
@@ -209,21 +208,3 @@ def kept_late(step: Step) -> Step:
     return step._replace(
         action=Action.KEEP, state=state, after=step.before, reason="changed during this run"
     )
-
-
-def news_in(plan: Plan) -> tuple[Diagnostic, ...]:
-    """Errors, and what concerns this run's changes. The rest was said when it was deployed."""
-    if plan.idle:
-        return tuple(each for each in plan.diagnostics if severity(each) == "error")
-    changed = {step.path for step in plan.steps if step.changes}
-    known = {step.path for step in plan.steps}
-
-    def is_news(diagnostic: Diagnostic) -> bool:
-        kind, _, name = diagnostic.subject.partition("/")
-        place = f"{plan.scope.folders.get(kind)}/{name}"
-        paths = (
-            known.intersection((place, place + KINDS[kind].main_file)) if kind in KINDS else set()
-        )
-        return bool(paths & changed) or not paths
-
-    return tuple(each for each in plan.diagnostics if severity(each) == "error" or is_news(each))

@@ -9,13 +9,10 @@ from aiwg_omp.deploy import NotDeployed, plan_deployment
 from aiwg_omp.deploy.ownership import EDITS
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.request import Request
-from aiwg_omp.diagnostics import Diagnostic, severity
+from aiwg_omp.diagnostics import Diagnostic, is_lasting, severity
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.cache import Cache
-
-# Other warnings were shown when their resource was deployed.
-_LASTING_WARNINGS = ("choice-unused", "guard-still-on")
 
 
 def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
@@ -28,7 +25,7 @@ def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool
 
 def open_problems(plan: Plan) -> list[Diagnostic]:
     """Errors, and warnings that the config does not do what it says."""
-    return [d for d in plan.diagnostics if severity(d) == "error" or d.code in _LASTING_WARNINGS]
+    return list(filter(is_lasting, plan.diagnostics))
 
 
 def passes(plan: Plan, *, check: bool, strict: bool) -> bool:
@@ -47,7 +44,7 @@ def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
         problem = error
     if plan is None:
         status = "not-configured" if isinstance(problem, NotDeployed) else "needs-repair"
-    elif bundle and not any(bundle.lower() in names for names in plan.bundles.values()):
+    elif bundle and not any(bundle.lower() in names for names in plan.contents.bundles.values()):
         status = "not-configured"
     elif plan.failed or plan.survey.interrupted:
         status = "needs-repair"
@@ -65,7 +62,7 @@ def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
         "status": status,
         "checks": {
             "workspace_exists": os.path.isdir(scope.locate(scope.home)),
-            "framework_count": len(plan.bundles) if plan else 0,
+            "framework_count": len(plan.contents.bundles) if plan else 0,
             "provider_deployment_count": int(plan is not None),
             "health": "healthy" if healthy else status,
             "malformed_config": problem is not None and CONFIG_FILE in problem.message,
@@ -73,7 +70,7 @@ def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
         },
         "verification": {
             "provider": "omp",
-            "bundles": list(plan.bundles) if plan else [],
+            "bundles": list(plan.contents.bundles) if plan else [],
             "warnings": sorted({each.code for each in plan.diagnostics}) if plan else [],
             "problem": problem and problem.message,
             "next_step": problem.hint if problem else None if healthy else "run `aiwg status`",

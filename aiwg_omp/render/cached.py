@@ -24,6 +24,7 @@ class Rendered(NamedTuple):
     digest: str = ""
     source_digest: str = ""
     notes: Sequence[tuple[str, str]] = ()  # diagnostic code and detail
+    tokens: int = 0  # what it adds to every request
     fault: str = ""  # why there is no result
 
 
@@ -86,12 +87,12 @@ def render_content(job: Job | None, source: bytes) -> tuple[Rendered, bytes]:
     """Raises Unreadable."""
     from aiwg_omp.render.resource import copy, render  # a warm run needs no YAML parser
 
-    content, notes = render(job, source) if job else copy(source)
+    content, notes, tokens = render(job, source) if job else copy(source)
     # A checkout with other line endings must give the same receipt.
     original = source.replace(b"\r\n", b"\n") if job else source
     source_digest = digest(original)
     content_digest = source_digest if content == original else digest(content)
-    return Rendered(content_digest, source_digest, notes), content
+    return Rendered(content_digest, source_digest, notes, tokens), content
 
 
 def _make(file: SourceFile, job: Job | None) -> Made:

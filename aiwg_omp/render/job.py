@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 # By lower-case role or model word, the model ids that the operator chose.
 Models = tuple[tuple[str, tuple[str, ...]], ...]
-# A kind, a name as the resource's text has it, and the name that OMP knows it by.
+# The form of a mention, the name or path as the text has it, and what OMP knows it by.
 References = tuple[tuple[str, str, str], ...]
 
 
@@ -17,6 +17,7 @@ class Job(NamedTuple):
     stem: str
     name: str  # as it is deployed
     renamed: bool = False  # another resource has its own name
+    is_support: bool = False  # a skill's other file, in which only references change
     hidden: bool = False  # a skill that OMP is to leave out of its prompt
     root_folders: str = ""  # the end of the source's root, if that lies in `.claude`
     models: Models = ()

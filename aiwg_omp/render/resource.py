@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from aiwg_omp.render.agent import render_agent
 from aiwg_omp.render.checks import check_document, hidden_characters
+from aiwg_omp.render.cost import tokens_added
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.prompt import render_prompt
+from aiwg_omp.render.references import reference_notes, rewritten, with_references
 from aiwg_omp.render.rule import render_rule
 from aiwg_omp.render.skill import render_skill
 from aiwg_omp.render.text import Notes
@@ -24,14 +26,18 @@ RENDERERS: dict[str, Callable[[Document, Job, Notes], str]] = {
 class Output(NamedTuple):
     content: bytes
     notes: Notes
+    tokens: int = 0  # what it adds to every request
 
 
 def render(job: Job, source: bytes) -> Output:
     """Raises Unreadable."""
-    document = parse_document(source, job.kind, job.path)
-    notes = check_document(document, job, source) + hidden_characters(source)
-    text = RENDERERS[job.kind](document, job, notes)
-    return Output(text.encode(), notes)
+    if job.is_support:
+        text = rewritten(source.decode(), job)
+        return Output(text.encode(), hidden_characters(source) + reference_notes(job))
+    document = with_references(parse_document(source, job.kind, job.path), job)
+    notes = check_document(document, job, source) + hidden_characters(source) + reference_notes(job)
+    content = RENDERERS[job.kind](document, job, notes).encode()
+    return Output(content, notes, tokens_added(document, job, content))
 
 
 def copy(source: bytes) -> Output:

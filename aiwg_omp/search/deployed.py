@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 
 from aiwg_omp.errors import AiwgError
@@ -17,15 +17,23 @@ from aiwg_omp.system.files import read_bytes
 Origin = tuple[str, str]  # the bundle, and the path in its source
 
 
-def deployed_names(cards: Sequence[Card], scope: Scope, cache: Cache) -> dict[ResourceId, str]:
+def deployed_origins(scopes: Sequence[Scope], cache: Cache) -> dict[str, list[tuple[str, str]]]:
+    """By path in a source: the bundle, and the name that it is deployed under."""
     by_path: dict[str, list[tuple[str, str]]] = {}
-    for kind in SEARCHED_KINDS:
-        for name, (bundle, path) in _deployed(KINDS[kind], scope, cache):
-            by_path.setdefault(path, []).append((bundle, name))
+    for scope in reversed(scopes):  # the first has the last word
+        for kind in SEARCHED_KINDS:
+            for name, (bundle, path) in _deployed(KINDS[kind], scope, cache):
+                by_path.setdefault(path, []).append((bundle, name))
+    return by_path
+
+
+def names_of(
+    cards: Sequence[Card], origins: Mapping[str, Sequence[tuple[str, str]]]
+) -> dict[ResourceId, str]:
     return {
         card.id: name
         for card in cards
-        for bundle, name in by_path.get(card.resource.file.path, ())
+        for bundle, name in origins.get(card.resource.file.path, ())
         if card.owner.answers_to(bundle)
     }
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.lookup import look_up
 from aiwg_omp.sources.catalog import Card, Catalog
@@ -44,12 +45,15 @@ class Library(NamedTuple):
             )
         return found[0]
 
-    def plainest_words(self, resource_id: str) -> str:
-        """The words that make `show` print this very resource."""
+    def how_to_read(self, resource_id: str) -> str:
+        """The plainest way to this very resource."""
         card = self.find(resource_id)
         kind, name = card.id.kind, self.precedence.name_of(card)
         is_enough = [each.id for each in self._look_up(name, kind)] == [card.id]
-        return f"{kind} {name}" if is_enough else resource_id
+        command = f"aiwg show {kind} {name}" if is_enough else f"aiwg show {resource_id}"
+        if card.kind is SKILL and card.id in self.precedence.deployed:
+            return f"skill://{name} in OMP, or {command}"
+        return command
 
     def is_file(self, name: str) -> bool:
         """Whether `name` means a file of a source, and not a resource."""
@@ -61,7 +65,8 @@ class Library(NamedTuple):
         """The best results, and a hint if none of them fits."""
         from aiwg_omp.search.ranking import FITS, one_for_each_name, rank  # spares SQLite
 
-        best = one_for_each_name(rank(self.collection, phrase, kinds), self.precedence)[:limit]
+        hits = [hit for hit in rank(self.collection, phrase, kinds) if _is_for_agents(hit.card)]
+        best = one_for_each_name(hits, self.precedence)[:limit]
         rows = [
             self.row(card)
             | {"score": score, "capability": card.facts.description, "ranking": {"matched": words}}
@@ -127,3 +132,7 @@ class Library(NamedTuple):
 
     def _look_up(self, name: str, kind: str = "") -> list[Card]:
         return look_up(self.collection, self.precedence, name, kind)
+
+
+def _is_for_agents(card: Card) -> bool:
+    return not (card.kind is SKILL and (card.facts.user_only or card.facts.unpublished))

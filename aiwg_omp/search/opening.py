@@ -1,15 +1,18 @@
 """Open the sources that `list`, `discover` and `show` cover. Only the cache is written."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.search.collection import Collection
-from aiwg_omp.search.deployed import deployed_names
+from aiwg_omp.search.deployed import deployed_origins, names_of
 from aiwg_omp.search.library import Library
+from aiwg_omp.sources.addresses import location_of
 from aiwg_omp.sources.catalog import Catalog
+from aiwg_omp.sources.extras import with_extras
 from aiwg_omp.sources.git import pin
 from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.opening import (
@@ -23,25 +26,24 @@ from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.cache import Cache
 
 
+class Deployment(NamedTuple):
+    scope: Scope
+    config: Config
+
+
 def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> Library:
     """`typed` sources replace the recorded ones."""
     cache = Cache(f"library of {scope.locate(scope.home)}")
-    home, config = _deployment(scope, cache)
-    if typed:
-        wanted = [(_as_recorded(choose_source(text, None), home, config), home) for text in typed]
-    else:
-        wanted = [(choice, home) for choice in config.sources if choice.source != LOCAL]
-        if scope.is_project:
-            wanted.append((SourceChoice(LOCAL), scope))
-
+    deployments = _deployments(scope, cache)
+    origins = deployed_origins([each.scope for each in deployments], cache)
     by_root: dict[str, tuple[SourceChoice, Source]] = {}
     problems = []
-    for choice, its_scope in wanted:
+    for choice, its_scope in _covered(scope, deployments, typed):
         try:
             if fetch and is_git(choice) and not choice.commit:
                 choice = pin(choice)  # for this run alone
             source = read_source(choice, its_scope.base, cache, fetch=fetch)
-            by_root.setdefault(source.root, (choice, source))
+            by_root.setdefault(source.root, (choice, with_extras(source, origins)))
         except AiwgError as problem:
             problems.append(problem)
     sources = [source for _, source in by_root.values()]
@@ -52,20 +54,34 @@ def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> L
 
     catalog = Catalog(sources, cache)
     collection = Collection(catalog)
-    deployed = deployed_names(collection.cards, home, cache)
     cache.save()
-    precedence = Precedence(config.prefer, config.plain_names, deployed)
+    config = deployments[0].config
+    precedence = Precedence(config.prefer, config.plain_names, names_of(collection.cards, origins))
     choices = {source.location: choice for choice, source in by_root.values()}
     return Library(catalog, choices, collection, precedence, problems)
 
 
-def _deployment(scope: Scope, cache: Cache) -> tuple[Scope, Config]:
-    """The agents of a user-scope deployment work in projects that have none."""
-    config, _ = read_config(scope, cache)
-    if config is None and scope.is_project:
-        scope = user_scope()
-        config, _ = read_config(scope, cache)
-    return scope, config or Config(sources=(default_source(),))
+def _deployments(scope: Scope, cache: Cache) -> list[Deployment]:
+    """The project's, then the profile's: OMP loads both. With neither, the default source."""
+    scopes = [scope, user_scope()] if scope.is_project else [scope]
+    found = [Deployment(each, config) for each in scopes if (config := read_config(each, cache)[0])]
+    return found or [Deployment(scope, Config(sources=(default_source(),)))]
+
+
+def _covered(
+    scope: Scope, deployments: Sequence[Deployment], typed: Sequence[str]
+) -> list[tuple[SourceChoice, Scope]]:
+    """Each source, with the scope that its relative path starts from."""
+    if typed:
+        nearest, config = deployments[0]
+        return [(_as_recorded(choose_source(t, None), nearest, config), nearest) for t in typed]
+    by_location: dict[str, tuple[SourceChoice, Scope]] = {}
+    for its_scope, config in deployments:
+        for choice in config.sources:
+            by_location.setdefault(location_of(choice), (choice, its_scope))
+    if scope.is_project:
+        by_location.setdefault(LOCAL, (SourceChoice(LOCAL), scope))
+    return list(by_location.values())
 
 
 def _as_recorded(choice: SourceChoice, scope: Scope, config: Config) -> SourceChoice:

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import partial
+from importlib import import_module
+from types import ModuleType
 from typing import NamedTuple
 
-from aiwg_omp.omp.kinds import KINDS, Kind
+from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, SKILL, Kind
 from aiwg_omp.receipts.manifest import Receipt
-from aiwg_omp.sources.facts import Facts
-from aiwg_omp.sources.model import Resource, Source
+from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
+from aiwg_omp.sources.model import Resource, Source, SourceFile
 from aiwg_omp.sources.owners import Owner, owners_of
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.progress import tracked
@@ -47,14 +48,37 @@ class Card(NamedTuple):
         """Its file, as a message names it."""
         return f"{self.id.source.rstrip('/')}/{self.resource.file.path}"
 
+    @property
+    def folder(self) -> str | None:
+        """In its source, for a resource that is a folder."""
+        folder, _, name = self.resource.file.path.rpartition("/")
+        return folder if f"/{name}".lower() == self.kind.main_file.lower() else None
+
+    @property
+    def namespace(self) -> list[str]:
+        """The folders between `commands/` and a prompt, which other harnesses put in its name."""
+        folders = self.resource.file.path.lower().split("/")[:-1]
+        homes = [n for n, folder in enumerate(folders) if KIND_WORDS.get(folder) == self.id.kind]
+        return folders[homes[-1] + 1 :] if homes else []
+
+    @property
+    def prefixes(self) -> list[str]:
+        """What may be put before its name to tell it from a namesake, the best first."""
+        bundle, namespace = self.owner.bundle.name, "-".join(self.namespace)
+        if self.kind is PROMPT and namespace.replace("-", "").isalnum():
+            return [namespace, f"{bundle}-{namespace}", bundle]
+        return [bundle]
+
+    @property
+    def has_own_text(self) -> bool:
+        return self.resource.dialect in OWN_DIALECTS
+
     def is_origin_of(self, receipt: Receipt) -> bool:
         """Whether the file of `receipt` was deployed from this resource."""
         # AIWG's own receipts have no bundle, and their source is an absolute path.
         if "bundle" in receipt and not self.owner.answers_to(receipt["bundle"]):
             return False
-        path = self.resource.file.path
-        if self.kind.has_subfolders and path.lower().endswith("skill.md"):
-            path = path.rpartition("/")[0]
+        path = self.resource.file.path if self.folder is None else self.folder
         # A refused link stands for all that was found below it.
         return not path or f"/{path}/" in f"/{receipt.get('source')}/"
 
@@ -87,18 +111,30 @@ class Catalog:
             self._cards[owner.name].append(Card(its_id, owner, resource, facts))
         return [card for owner in owners for card in self._cards[owner.name]]
 
+    def mentions_in(self, card: Card, file: SourceFile) -> Mentions:
+        """Of a support file. Only a skill's Markdown is looked into."""
+        if card.kind is not SKILL or card.has_own_text or not file.path.endswith(".md"):
+            return ()
+        dialect = card.resource.dialect
+        key = file.stamp and ("mentions", file.location, file.stamp, dialect)
+        try:
+            mentions: Mentions = self.cache.get(key, lambda: _reader().read_mentions(file, dialect))
+        except OSError:  # its render names the fault
+            return ()
+        return mentions
+
     def _facts(self, resource: Resource) -> Facts:
         if resource.refusal or KINDS[resource.kind].is_code:
             return Facts(resource.stem, fault=resource.refusal)
         file = resource.file
         key = (file.location, file.stamp, file.path, resource.kind, resource.stem, resource.dialect)
         try:
-            return Facts._make(self.cache.get(file.stamp and key, partial(_read, resource)))
+            return Facts._make(
+                self.cache.get(file.stamp and key, lambda: tuple(_reader().read_facts(resource)))
+            )
         except OSError as error:
             return Facts(resource.stem, fault=error.strerror or "cannot be read")
 
 
-def _read(resource: Resource) -> tuple[object, ...]:
-    from aiwg_omp.sources.markdown.facts import read_facts  # a warm run needs no YAML parser
-
-    return tuple(read_facts(resource))
+def _reader() -> ModuleType:
+    return import_module("aiwg_omp.sources.markdown.facts")  # a warm run needs no YAML parser

@@ -2,13 +2,29 @@
 
 from typing import NamedTuple
 
+# AIWG's and OMP's own text stays as it was written.
+OWN_DIALECTS = ("aiwg", "omp")
+
+# The forms in which a text names something else. A header names an "agent" or a "skill".
+DELEGATION = "delegation"  # subagent_type="digger"
+SLASH_COMMAND = "slash command"  # /kit:ship, /ship
+QUALIFIED = "qualified name"  # crew:digger
+SKILL_URL = "skill URL"  # skill://notes
+RELATIVE_PATH = "relative path"  # ../notes/style.md
+
+Mentions = tuple[tuple[str, str], ...]  # each a form, and the name or path as it was typed
+
 
 class Facts(NamedTuple):
     """Plain data only, so that the cache can hold it."""
 
     name: str
+    declared_name: str = ""  # `name` in its header, which may be unfit for a file
     description: str = ""
     kernel: bool = False  # a skill that is always deployed and listed
+    user_only: bool = False  # a skill that only a person may start
+    hides_itself: bool = False  # OMP does not list it, whatever we choose
+    unpublished: bool = False  # its author marked it as internal, a draft or deprecated
     model_words: tuple[str, ...] = ()  # the models and roles that it asks for, in lower case
-    mentions: tuple[tuple[str, str], ...] = ()  # the kind and name of resources that it refers to
+    mentions: Mentions = ()
     fault: str = ""  # why nothing but the name is known

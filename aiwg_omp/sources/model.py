@@ -1,6 +1,6 @@
 """What every layout is read into."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Container
 from typing import NamedTuple
 
 from aiwg_omp.config.model import SourceChoice
@@ -48,11 +48,6 @@ class Bundle(NamedTuple):
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name, *self.aliases)
-
-    def place_in(self, prefer: Sequence[str]) -> int:
-        """A bundle that the list does not name comes after all that it does."""
-        places = (place for place, word in enumerate(prefer) if word.lower() in self.names)
-        return next(places, len(prefer))
 
 
 class Source(NamedTuple):

@@ -21,10 +21,13 @@ class Owner(NamedTuple):
 
 
 def owners_of(sources: Sequence[Source]) -> list[Owner]:
+    at_hand = {b.name for source in sources for b in source.bundles if not b.remote}
     owners = [
         Owner(source, bundle, bundle.name, _full_name(source, bundle))
         for source in sources
         for bundle in source.bundles
+        # A marketplace's pointer to a plugin ends where the plugin is a source itself.
+        if not (bundle.remote and bundle.name in at_hand)
     ]
     counts = Counter(owner.name for owner in owners)
     return [

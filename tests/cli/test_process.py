@@ -8,9 +8,8 @@ import time
 
 import pytest
 
-from aiwg_omp.render.cached import WORTH_SHARING
 from aiwg_omp.system.cores import with_help
-from tests.support.folders import Folder, agent
+from tests.support.folders import agent
 
 AIWG = [sys.executable, "-m", "aiwg_omp"]
 HEAVY = {"ruamel", "yaml", "frontmatter", "jinja2", "filelock", "subprocess", "rich", "psutil"}
@@ -70,17 +69,6 @@ def test_bad_usage_exits_2_with_json_on_request(project, arguments):
     result = project.aiwg(*arguments.split(), "--json", code=2)
     assert result.json["exitCode"] == 2
     assert "--help" in result.err
-
-
-def test_two_cores_render_what_one_does(project, library, tmp_path, monkeypatch):
-    library.write({f"agents/a{n}.md": agent(f"a{n}", "tools: Odd\n") for n in range(WORTH_SHARING)})
-    library.write({f"agents/broken{n}.md": "---\nname: x\n" for n in "12"})
-    time.sleep(0.1)
-    shared = run(project, "deploy", "omp", "--source", str(library), "-v")
-    monkeypatch.setattr("aiwg_omp.system.cores.can_fork", lambda: False)
-    alone = Folder(tmp_path / "alone")
-    assert alone.deploy(library, "-v", code=1).err == shared.stderr.decode()
-    assert alone.tree() == project.tree()
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")

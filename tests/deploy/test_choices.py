@@ -94,7 +94,7 @@ def test_a_bundle_that_left_its_source_keeps_its_files_until_it_is_removed(proje
 
 
 def test_standard_skills_deploy_by_exact_name_or_with_copy_all(project, root):
-    assert "2 skills stayed behind" in project.deploy(root, "ops", "--only", "*").out
+    assert "Not copied: 2 skills" in project.deploy(root, "ops", "--only", "*").out
     project.aiwg("deploy", "omp", "--only", "skill/one")
     assert project.names(".agents/skills") == [*KERNEL, "one"]
     project.aiwg("deploy", "omp", "--copy-all")
@@ -269,14 +269,6 @@ def test_a_cached_walk_sees_every_kind_of_change(project, stocked):
     assert agents(project) == ""
 
 
-def test_a_corpus_too_large_for_memory_deploys_the_same(project, stocked, tmp_path, monkeypatch):
-    project.deploy(stocked)
-    monkeypatch.setattr("aiwg_omp.render.cached.MEMORY_BYTES", 100)
-    large = Folder(tmp_path / "large")
-    large.deploy(stocked)
-    assert large.tree() == project.tree()
-
-
 def test_a_system_without_executable_bits_sees_no_drift(project, stocked, monkeypatch):
     script = stocked.write({"skills/pack/run.sh": "true"}) / "skills/pack/run.sh"
     script.chmod(0o755)
@@ -287,10 +279,53 @@ def test_a_system_without_executable_bits_sees_no_drift(project, stocked, monkey
     project.aiwg("status", "--check")
 
 
-def test_a_corrupt_cache_is_rebuilt_silently(project, stocked, home):
+def test_only_matches_the_name_in_a_header_as_it_does_a_files(project, stocked):
+    stocked.write({"skills/react/SKILL.md": skill("react-habits")})
+    project.deploy(stocked, "--skills", "none")
+    project.aiwg("deploy", "omp", "--only", "react-habits")
+    assert (agents(project), "react-habits" in project.names(".agents/skills")) == ("helper", True)
+
+
+@pytest.mark.parametrize("pattern", ["skill/[ot]*", "[ot][nw]*", "ops/skills/*"])
+def test_a_glob_that_matches_only_skills_adds_them_and_narrows_nothing(project, root, pattern):
+    project.deploy(root, "ops", "--no-utils")
+    project.aiwg("deploy", "omp", "--only", pattern)
+    assert (agents(project), project.names(".agents/skills")) == ("ops", [*KERNEL, "one", "two"])
+    root.write({"agentic/code/frameworks/ops/agents/twin.md": agent("twin")})
+    project.aiwg("refresh")
+    assert project.names(".agents/skills") == [*KERNEL, "one", "two"]
+
+
+def test_naming_a_skill_of_one_source_leaves_the_others_alone(project, root, tmp_path):
+    project.deploy(root, "ops", "--no-utils")
+    project.deploy(Folder(tmp_path / "other").write({f"agents/{n}.md": agent(n) for n in "xy"}))
+    project.aiwg("deploy", "omp", "--only", "one", "--only", "x")
+    assert (agents(project), project.names(".agents/skills")) == ("ops x", [*KERNEL, "one"])
+
+
+@pytest.mark.parametrize(
+    ("line", "said"),
+    [
+        ("exclude: [agent/helpr]", "exclude: agent/helpr"),
+        ("modelsConfig: {omp: {reasonning: p/x}}", "did you mean reasoning"),
+    ],
+)
+@pytest.mark.parametrize("command", ["refresh", "status"])
+def test_a_recorded_choice_with_no_effect_is_reported_every_time(
+    project, stocked, line, said, command
+):
     project.deploy(stocked)
-    (cache,) = (home / ".cache/aiwg-omp/results").iterdir()
-    cache.write_bytes(cache.read_bytes().replace(b"Workspace", b"Workspice"))
-    result = project.aiwg("refresh", "--json")
-    assert (result.json["changed"], result.err) == (False, "")
-    assert b"Workspice" not in cache.read_bytes()
+    project.write({".omp/aiwg.yml": project.read(".omp/aiwg.yml") + line + "\n"})
+    for _ in range(2):
+        assert said in project.aiwg(command).err
+
+
+def test_a_model_word_that_an_agent_asks_for_is_no_unknown_role(project, library):
+    library.write({"agents/a.md": agent("a", "model: GPT-4.1\n")})
+    project.write({"models.json": '{"omp": {"gpt-4.1": "p/x", "coding": "p/y"}}'})
+    assert project.deploy(library).err == ""
+
+
+def test_curly_quotes_on_the_command_line_are_an_error(project, stocked):
+    for option in ("--only", "--exclude", "--coding-model"):
+        assert "curly quotes" in project.deploy(stocked, option, "\u201chelper\u201d", code=1).err

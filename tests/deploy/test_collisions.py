@@ -124,15 +124,16 @@ def test_a_prefixed_skill_is_renamed_in_its_header_too(project, root):
     assert project.read(".agents/skills/alpha-audit/a.txt") == "alpha"
 
 
-def test_skills_that_stay_behind_do_not_clash(project):
+def test_skills_that_are_not_copied_do_not_clash(project):
     files = {f"skills/{name}/SKILL.md": skill("same", body=name) for name in "ab"}
-    assert "1 skill stayed behind" in project.deploy(Folder("/fake/lib").write(files)).out
+    result = project.deploy(Folder("/fake/lib").write(files), "--skills", "none")
+    assert "Not copied: 1 skill" in result.out
 
 
 def test_a_prefixed_name_never_takes_another_resources(project):
-    files = {f"commands/{path}.md": path for path in ("a/go", "b/go", "c/go", "lib-go")}
+    files = {f"commands/{path}.md": path for path in ("a/go", "b/go", "c/go", "b-go")}
     project.deploy(Folder("/fake/lib").write(files), "--on-collision", "prefix")
-    assert project.names(".omp/prompts") == ["go", "lib-b-go", "lib-c-go", "lib-go"]
+    assert project.names(".omp/prompts") == ["a-go", "b-go", "c-go", "lib-b-go"]
 
 
 @pytest.mark.parametrize("theirs", ["zz.md", "LEAD.md"])

@@ -7,7 +7,9 @@ from aiwg_omp.config.model import LOCAL, SourceChoice
 from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.sources.addresses import without_credentials
 from aiwg_omp.sources.catalog import Catalog
+from aiwg_omp.sources.guesses import add_command_for, looks_like_a_source
 from aiwg_omp.sources.owners import Owner
 
 
@@ -24,7 +26,9 @@ def find_bundles(owners: Sequence[Owner], word: str) -> list[Owner]:
     named = [owner for owner in owners if owner.bundle.name == word]
     if found := named or [owner for owner in owners if owner.answers_to(word)][:1]:
         return found
-    everything = [owner for owner in owners if owner.bundle.role != "personas"]
+    everything = [
+        owner for owner in owners if owner.bundle.role != "personas" and not owner.bundle.remote
+    ]
     if word == "all":
         return [owner for owner in everything if owner.bundle.role == "framework"] or everything
     if word == "general":
@@ -40,6 +44,11 @@ def sources_with(choices: Choices, catalog: Catalog, word: str) -> dict[str, lis
     known = [owner for location in choices for owner in catalog.owners_in(location)]
     places = ", ".join(dict.fromkeys(owner.source.location for owner in known))
     hint = "--source PATH adds a source; `aiwg list bundles` shows what there is"
+    if looks_like_a_source(word):
+        raise AiwgError(
+            f"`{without_credentials(word)}` is not a bundle",
+            f"for a source, run `{add_command_for(word)}`",
+        )
     if known:
         names = [name for owner in known for name in owner.bundle.names]
         hint = f"{near_names(word, names)}\n{hint}"
@@ -78,7 +87,8 @@ def _with_requirements(
         bundle = owner.bundle
         if bundle.name not in by_name and bundle.name not in choice.without:
             by_name[bundle.name] = owner
-            queue.extend(found for word in bundle.requires for found in find_bundles(owners, word))
+            required = (found for word in bundle.requires for found in find_bundles(owners, word))
+            queue.extend(found for found in required if not found.bundle.remote)
     return [by_name[name] for name in sorted(by_name)]
 
 

@@ -1,16 +1,17 @@
 """Add what a command asks for to the choices that the config remembers."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import LOCAL, Config
 from aiwg_omp.deploy.wanted.bundles import find_bundles, sources_with
 from aiwg_omp.deploy.wanted.only import apply_only
 from aiwg_omp.deploy.wanted.removing import remove_bundles
-from aiwg_omp.deploy.wanted.request import Request as Request
+from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.sources import Choices, Opened
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.sources.catalog import Catalog
+from aiwg_omp.sources.owners import Owner
 
 
 class Chosen(NamedTuple):
@@ -23,15 +24,20 @@ class Chosen(NamedTuple):
 def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
     config = stored or Config()
     utils = config.utils if request.utils is None else request.utils
-    words = [word for word in request.remove if word not in opened.removed]
-    before, catalog = remove_bundles(opened.choices, opened.catalog, words, utils)
+    request = request._replace(bundles=opened.to_add)
+    before, catalog = remove_bundles(opened.choices, opened.catalog, opened.to_remove, utils)
     choices, named = _add_bundles(before, catalog, request.bundles, opened)
     aimed = [*opened.given, *named]  # the sources that the command is about
     choices, notes = apply_only(before, choices, catalog, request, aimed, utils)
+    foreign = [location for location in opened.new if not _is_aiwgs(catalog, location)]
+    if foreign:
+        choices = _changed(choices, foreign, skills="auto")
+    if request.skills is not None:
+        choices = _changed(choices, aimed, skills=request.skills)
     if request.allow_extensions is not None:
         choices = _changed(choices, aimed, allow_extensions=request.allow_extensions)
 
-    policy = {**config.policy, "mode": request.policy} if request.policy else config.policy
+    policy = config.policy._replace(mode=request.policy or config.policy.mode)
     still_excluded = [pattern for pattern in config.exclude if pattern not in request.only]
     config = config._replace(
         sources=tuple(c for c in choices.values() if c.source != LOCAL or c.bundles or c.without),
@@ -43,11 +49,18 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
         models_config=_with_models(config.models_config, request.models),
         policy=policy,
     )
-    return Chosen(config, choices, catalog, [*opened.notes, *notes])
+    return Chosen(
+        config, choices, catalog, [*opened.notes, *notes, *_hosted_notes(opened, request)]
+    )
 
 
 def _unique(items: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(items))
+
+
+def _is_aiwgs(catalog: Catalog, location: str) -> bool:
+    """AIWG's hundreds of skills are meant to be found with `discover`, not copied."""
+    return any(owner.bundle.role != "plugin" for owner in catalog.owners_in(location))
 
 
 def _changed(choices: Choices, aimed: Sequence[str], **values: Any) -> Choices:
@@ -72,6 +85,7 @@ def _add_bundles(
             places = " and ".join(found)
             raise AmbiguousError(f"`{word}` is a bundle of {places}", "say which with --source")
         for location, owners in found.items():
+            _require_resources(word, owners)
             added.setdefault(location, []).extend(owner.bundle.name for owner in owners)
 
     result = {}
@@ -79,11 +93,41 @@ def _add_bundles(
         names = added.get(location, [])
         if not names and location in opened.new:
             names = [owner.bundle.name for owner in find_bundles(catalog.owners_in(location), "*")]
+            _require_bundles(location, names, catalog)
         result[location] = choice._replace(
             bundles=_unique([*choice.bundles, *names]),
             without=tuple(name for name in choice.without if name not in names),
         )
     return result, list(added)
+
+
+def _require_resources(word: str, owners: Sequence[Owner]) -> None:
+    """Some entries of a marketplace name an npm package or a path on its author's machine."""
+    diagnostics = [each for owner in owners for each in owner.bundle.diagnostics]
+    place = next((each.detail for each in diagnostics if each.code == "plugin-elsewhere"), None)
+    if len(owners) == 1 and place is not None:
+        raise AiwgError(
+            f"the plugin {word} is at {place or 'an unknown place'}, which git cannot fetch",
+            "download it, and run `aiwg add` with its folder",
+        )
+
+
+def _require_bundles(location: str, names: Sequence[str], catalog: Catalog) -> None:
+    if not names:
+        hosted = [owner.name for owner in catalog.owners_in(location)]
+        raise AiwgError(
+            f"{location} only lists plugins that are hosted elsewhere",
+            f"name those that you want after the source; {near_names('?', hosted)}",
+        )
+
+
+def _hosted_notes(opened: Opened, request: Request) -> Iterator[str]:
+    for location in () if request.bundles else opened.new:
+        if count := sum(bool(o.bundle.remote) for o in opened.catalog.owners_in(location)):
+            yield (
+                f"{location} lists {count} more, which are fetched when you name them. "
+                "`aiwg list bundles` shows them."
+            )
 
 
 def _preferred(

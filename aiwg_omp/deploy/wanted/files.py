@@ -1,20 +1,22 @@
 """The files that the resources become, each with the receipt that it would get."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.deploy.contents import Contents, Deployed
 from aiwg_omp.deploy.ownership import Wanted
-from aiwg_omp.deploy.wanted.jobs import Part, job_for, parts_of
+from aiwg_omp.deploy.wanted.directory import Directory
+from aiwg_omp.deploy.wanted.jobs import Part, Work, job_for, parts_of
+from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import CODES, Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER, Receipt
 from aiwg_omp.render.cached import Rendered, Renderer, render_content
-from aiwg_omp.render.job import Job, Models
+from aiwg_omp.render.job import Models
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.git import past_versions
 from aiwg_omp.sources.model import Unreadable
@@ -22,36 +24,49 @@ from aiwg_omp.sources.model import Unreadable
 
 class Files(NamedTuple):
     wanted: dict[str, Wanted]  # by path
-    counts: Counter[str]  # of resources, by kind
+    resources: list[Deployed]
     broken: list[tuple[Card, str]]  # resources that gave no files, each with the cause
     diagnostics: list[Diagnostic]
 
 
-def render_files(
-    jobs: Sequence[tuple[Card, Job]], choices: Choices, renderer: Renderer, scope: Scope
-) -> Files:
-    work = [(card, job, parts_of(card, job)) for card, job in jobs]
+def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, scope: Scope) -> Files:
     renderer.render_ahead([(part.file, part.job) for _, _, parts in work for part in parts])
-    files = Files(wanted={}, counts=Counter(), broken=[], diagnostics=[])
-    for card, job, parts in work:
+    files = Files(wanted={}, resources=[], broken=[], diagnostics=[])
+    for card, name, parts in work:
         results = [(part, renderer.rendered(part.file, part.job)) for part in parts]
         if faults := [_fault(card, part, result) for part, result in results if result.fault]:
             files.broken.append((card, faults[0]))
             continue
-        files.counts[job.kind] += 1
+        place = f"{scope.folders[card.id.kind]}/{name}"
+        main, result = results[0]
+        is_hidden = main.job is not None and main.job.hidden
+        files.resources.append(Deployed(card, name, place + main.tail, result.tokens, is_hidden))
         choice = choices.get(card.id.source) or SourceChoice(card.id.source)
         for part, result in results:
-            files.wanted[f"{scope.folders[job.kind]}/{job.name}{part.tail}"] = Wanted(
+            files.wanted[place + part.tail] = Wanted(
                 _receipt(card, part, result, scope),
                 partial(renderer.content, part.file, part.job, result.digest),
                 partial(_past_renders, choice, card, part),
             )
-            subject = f"{job.kind}/{job.name}{'' if part.file is card.resource.file else part.tail}"
+            subject = f"{card.id.kind}/{name}{'' if part.file is card.resource.file else part.tail}"
             files.diagnostics.extend(Diagnostic(code, subject, text) for code, text in result.notes)
     return files
 
 
-def fingerprint(renderer: Renderer, models: Models, card: Card) -> object:
+def contents_of(resources: Resources, files: Files) -> Contents:
+    bundles = {
+        owner.name: (owner.name, *owner.bundle.names) for owner in resources.selection.owners
+    }
+    return Contents(files.resources, bundles, resources.skills_not_copied)
+
+
+def fingerprint(renderer: Renderer, models: Models, directory: Directory, card: Card) -> object:
+    """Two agents with one text still differ if each starts another agent of its own bundle."""
+    own, *needed = (_digests(renderer, models, each) for each in directory.needed_by(card))
+    return own and (own, *needed)
+
+
+def _digests(renderer: Renderer, models: Models, card: Card) -> object:
     """Namesakes are compared as they would deploy: a key that OMP never sees is no difference."""
     if card.facts.fault:
         return None
@@ -81,7 +96,7 @@ def _receipt(card: Card, part: Part, result: Rendered, scope: Scope) -> Receipt:
         ]
         if any(CODES[code].severity != "note" for code, _ in result.notes):
             receipt["degraded"] = True
-    if part.file.executable and part.job is None:
+    if part.file.executable and (part.job is None or part.job.is_support):
         receipt["executable"] = True
     if scope.tag and card.kind.shared_by_profiles:
         receipt["profile"] = scope.tag

@@ -4,8 +4,10 @@ import os
 from collections.abc import Iterable
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
+from aiwg_omp.bridge.policy import is_in_force, render_guard
 from aiwg_omp.config.location import config_path, outer_deployments
 from aiwg_omp.config.model import Config
+from aiwg_omp.config.policies import policy_in
 from aiwg_omp.deploy.entries.block import block_of, split_block
 from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.deploy.found.observe import Observer
@@ -39,13 +41,11 @@ def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wan
     }
 
     def guard() -> bytes:
-        from aiwg_omp.bridge.policy import parse_policy, render_guard
-
-        policy = parse_policy(config.policy, scope.show(config_path(scope)))
+        policy = policy_in(config, scope)
         return render_guard(policy) if config.guarded else b""
 
     # Patterns are checked even while the guard is off.
-    if config.policy and (content := cache.get(("guard", repr(config.policy)), guard)):
+    if any(config.policy) and (content := cache.get(("guard", repr(config.policy)), guard)):
         wanted[_guard_path(scope)] = _generated(content, "omp-guard", EXTENSION.transformation)
     return wanted
 
@@ -65,9 +65,7 @@ def guard_diagnostics(
         return []
     if not config.guarded:
         return [Diagnostic("guard-still-on", scope.show(path))]
-    from aiwg_omp.bridge.policy import is_in_force, parse_policy
-
-    policy = parse_policy(config.policy, scope.show(config_path(scope)))
+    policy = policy_in(config, scope)
     if is_in_force(policy, observer.content(path) or b""):
         return []
     return [Diagnostic("policy-not-in-force", scope.show(path), kept.reason)]

@@ -1,13 +1,18 @@
-"""What each resource is rendered from."""
+"""What each file of a resource is rendered from."""
 
 import os
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.names import Names
+from aiwg_omp.deploy.wanted.recorded import label_at
+from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.resources import Resources
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.render.job import Job, Models
-from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.catalog import Card, Catalog
 from aiwg_omp.sources.model import SourceFile
 
 
@@ -19,12 +24,40 @@ class Part(NamedTuple):
     job: Job | None = None  # without one, the file is copied
 
 
-def jobs_for(resources: Resources, names: Names, models: Models) -> list[tuple[Card, Job]]:
-    return [
-        (card, job_for(card, names.deployed[card.id], models))
-        for card in resources.wanted
-        if card.id in names.deployed and not card.facts.fault
-    ]
+class Work(NamedTuple):
+    card: Card
+    name: str  # as it is deployed
+    parts: list[Part]
+
+
+def work_for(
+    resources: Resources, names: Names, models: Models, catalog: Catalog, survey: Survey
+) -> tuple[list[Work], list[Diagnostic]]:
+    """Also names the references that lead to nothing."""
+    labels = {f"{key.kind}/{name}" for key, name in names.deployed.items()}
+    bundles = {name for owner in catalog.owners for name in owner.bundle.names}
+    resolver = Resolver(resources.directory, names, labels | set(_operators_own(survey)), bundles)
+    work, diagnostics = [], []
+    for card in resources.wanted:
+        name = names.deployed.get(card.id)
+        if name is None or card.facts.fault:
+            continue
+        references, dead = resolver.resolve(card, "", card.facts.mentions)
+        job = job_for(card, name, models)
+        job = job._replace(hidden=card.id in resources.hidden, references=references)
+        parts = []
+        for part in parts_of(card, job):
+            if part.job is None and (mentions := catalog.mentions_in(card, part.file)):
+                references, also_dead = resolver.resolve(card, part.tail[1:], mentions)
+                dead += also_dead
+                if any(typed != new for _, typed, new in references):
+                    part = part._replace(job=job._replace(is_support=True, references=references))
+            parts.append(part)
+        work.append(Work(card, name, parts))
+        if dead:
+            detail = ", ".join(dict.fromkeys(dead))
+            diagnostics.append(Diagnostic("unknown-name", f"{card.id.kind}/{name}", detail))
+    return work, diagnostics
 
 
 def job_for(card: Card, name: str, models: Models) -> Job:
@@ -41,13 +74,6 @@ def job_for(card: Card, name: str, models: Models) -> Job:
     )
 
 
-@cache
-def _root_folders(root: str) -> str:
-    """Other names are left out: a render must not depend on where a library was cloned."""
-    last_two = root.split(os.sep)[-2:]
-    return "/".join(last_two[last_two.index(".claude") :]) if ".claude" in last_two else ""
-
-
 def parts_of(card: Card, job: Job) -> list[Part]:
     file = card.resource.file
     support = [Part(f"/{inner}", each) for inner, each in card.resource.support]
@@ -55,3 +81,17 @@ def parts_of(card: Card, job: Job) -> list[Part]:
         # An extension is one `.ts` or `.js` file, or a folder whose files are all support files.
         return support or [Part(file.path[-3:], file)]
     return [Part(card.kind.main_file, file, job), *support]
+
+
+@cache
+def _root_folders(root: str) -> str:
+    """Other names are left out: a render must not depend on where a library was cloned."""
+    last_two = root.split(os.sep)[-2:]
+    return "/".join(last_two[last_two.index(".claude") :]) if ".claude" in last_two else ""
+
+
+def _operators_own(survey: Survey) -> Iterator[str]:
+    """The labels of the resources that lie in our folders without a receipt."""
+    for path in survey.disk.keys() - survey.receipts.keys():
+        if label := label_at(path, survey.scope):
+            yield label

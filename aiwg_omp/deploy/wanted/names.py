@@ -1,11 +1,13 @@
 """Decide the name that each resource is deployed under, before anything is written. Pure."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Callable, Mapping, Sequence
+from itertools import chain, count
 from typing import NamedTuple
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import PROMPT
+from aiwg_omp.omp.names import COMMANDS
 from aiwg_omp.sources.catalog import Card, ResourceId
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.filenames import fold
@@ -16,8 +18,15 @@ Fingerprint = Callable[[Card], object]
 
 class Names(NamedTuple):
     deployed: dict[ResourceId, str]
+    stand_ins: dict[
+        ResourceId, str
+    ]  # for one that is left out, its identical or preferred namesake
     plain_names: dict[str, str]  # for the config: by label, the owner that keeps a shared name
     diagnostics: list[Diagnostic]
+
+    def of(self, card: Card) -> str:
+        """What a reference to it must say. Empty if it leads to nothing."""
+        return self.deployed.get(card.id) or self.stand_ins.get(card.id, "")
 
 
 class ClashError(AiwgError):
@@ -39,11 +48,15 @@ def decide_names(
         if not card.facts.fault or fold(card.label) in precedence.plain_names:
             groups.setdefault(fold(card.label), []).append(card)
     taken = set(groups)
-    names = Names(deployed={}, plain_names={}, diagnostics=[])
+    names = Names(deployed={}, stand_ins={}, plain_names={}, diagnostics=[])
     clashes = []
 
     for label, group in groups.items():
-        winner, *losers = rivals = _distinct(group, precedence, fingerprint)
+        group = _without_namespaced_prompts(group, names, taken)
+        if not group:
+            continue
+        originals = _originals(group, precedence, fingerprint)
+        winner, *losers = rivals = [card for key, card in originals.items() if key == card.id]
         names.deployed[winner.id] = winner.id.name
         asked = [card for card in rivals if card.owner.name in precedence.asked]
         for loser in losers:
@@ -54,51 +67,75 @@ def decide_names(
                 and fingerprint(loser) is not None
             )
             if may_prefix or not is_contested:
-                name = _free_name(loser, winner, taken)
+                name = _free_name(loser, _prefixes(loser, winner), taken)
                 names.deployed[loser.id] = name
                 names.plain_names[label] = winner.owner.name
                 detail = f"{winner.owner.name} keeps {winner.id.name}"
                 names.diagnostics.append(Diagnostic("prefixed", f"{loser.id.kind}/{name}", detail))
             elif precedence.by_preference(winner) < precedence.by_preference(loser):
+                names.stand_ins[loser.id] = winner.id.name
                 detail = f"{loser.owner.name} yields to {winner.owner.name}"
                 names.diagnostics.append(Diagnostic("outranked", loser.label, detail))
             else:
                 clashes.append(asked)
                 break
+        names.stand_ins.update(
+            (key, names.of(original)) for key, original in originals.items() if key != original.id
+        )
     if clashes:
         raise _clash_error(clashes)
     return names
 
 
-def _distinct(group: list[Card], precedence: Precedence, fingerprint: Fingerprint) -> list[Card]:
-    """The one that keeps the name comes first. Of identical ones, only the first stays."""
+def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]) -> list[Card]:
+    """Name the prompts that had no clash at home, as `/kit:review`, and return the other cards."""
+    others = []
+    for card in group:
+        own = [other for other in group if other.owner is card.owner]
+        if card.kind is not PROMPT or card.facts.fault:
+            others.append(card)
+        elif card.id.name in COMMANDS:
+            name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
+            detail = f"in place of /{card.id.name}"
+            names.diagnostics.append(Diagnostic("prompt-shadowed", f"{PROMPT.name}/{name}", detail))
+        elif card.namespace and any(other.namespace != card.namespace for other in own):
+            name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
+            detail = f"another namespace has /{card.id.name} too"
+            names.diagnostics.append(Diagnostic("prefixed", f"{PROMPT.name}/{name}", detail))
+        else:
+            others.append(card)
+    return others
+
+
+def _originals(
+    group: list[Card], precedence: Precedence, fingerprint: Fingerprint
+) -> dict[ResourceId, Card]:
+    """For each card, the first that is identical with it. The one that keeps the name is first."""
     if len(group) == 1:
-        return group
-    by_content: dict[object, Card] = {}
-    for card in sorted(
+        return {group[0].id: group[0]}
+    group = sorted(
         group, key=lambda c: (precedence.of(c), c.owner.bundle.name, c.resource.file.path)
-    ):
-        by_content.setdefault(fingerprint(card) or card.id, card)
-    return list(by_content.values())
+    )
+    by_content: dict[object, Card] = {}
+    return {card.id: by_content.setdefault(fingerprint(card) or card.id, card) for card in group}
 
 
-def _free_name(loser: Card, winner: Card, taken: set[str]) -> str:
+def _free_name(card: Card, prefixes: Sequence[str], taken: set[str]) -> str:
     """Adds its label to `taken`."""
-    kind = loser.id.kind
-    name = next(name for name in _prefixed(loser, winner) if fold(f"{kind}/{name}") not in taken)
-    taken.add(fold(f"{kind}/{name}"))
+    names = [f"{prefix}-{card.id.name}" for prefix in prefixes]
+    numbered = (f"{names[-1]}-{number}" for number in count(2))
+    name = next(n for n in chain(names, numbered) if fold(f"{card.id.kind}/{n}") not in taken)
+    taken.add(fold(f"{card.id.kind}/{name}"))
     return name
 
 
-def _prefixed(loser: Card, winner: Card) -> Iterator[str]:
+def _prefixes(loser: Card, winner: Card) -> list[str]:
     """Within one bundle, it is the folder that tells namesakes apart."""
-    bundle, name = loser.owner.bundle.name, loser.id.name
-    shared = {name, *winner.resource.file.path.lower().split("/")}
+    shared = {loser.id.name, *winner.resource.file.path.lower().split("/")}
     folders = [f for f in loser.resource.file.path.lower().split("/")[:-1] if f not in shared]
     if loser.owner is winner.owner and folders and folders[-1].replace("-", "").isalnum():
-        yield f"{bundle}-{folders[-1]}-{name}"
-    yield f"{bundle}-{name}"
-    yield from (f"{bundle}-{name}-{number}" for number in count(2))
+        return [f"{loser.owner.bundle.name}-{folders[-1]}", *loser.prefixes]
+    return loser.prefixes
 
 
 def _clash_error(clashes: Sequence[Sequence[Card]]) -> ClashError:

@@ -1,7 +1,11 @@
 """When a git source is pinned again."""
 
+import re
+
 from aiwg_omp.config.model import SourceChoice
-from aiwg_omp.sources.git import pin
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.sources.addresses import COMMIT
+from aiwg_omp.sources.git import pin, refs_of
 from aiwg_omp.system.files import short_key
 
 
@@ -26,6 +30,20 @@ def _check_of(choice: SourceChoice) -> str:
 
 def _ref_was_edited(choice: SourceChoice) -> bool:
     """Whoever edits `commit` too has chosen the pin by hand."""
+    if not choice.pin_check:
+        return _is_another_refs_commit(choice)
     ref_then, _, commit_then = choice.pin_check.partition("-")
     ref_now, _, commit_now = _check_of(choice).partition("-")
     return commit_then == commit_now and ref_then != ref_now
+
+
+def _is_another_refs_commit(choice: SourceChoice) -> bool:
+    """For a pin with no check yet. A branch or tag that merely moved must not move the pin."""
+    if not choice.ref or re.fullmatch(COMMIT, choice.ref):
+        return bool(choice.ref) and choice.ref != choice.commit
+    try:
+        refs = refs_of(choice)
+    except AiwgError:  # offline, the pin is all that is known
+        return False
+    tagged = refs.get(f"refs/tags/{choice.ref}", choice.commit)
+    return tagged != choice.commit and choice.commit in refs.values()

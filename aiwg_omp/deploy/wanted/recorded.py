@@ -10,6 +10,7 @@ from aiwg_omp.deploy.plan import Edit
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.precedence import Precedence
@@ -44,6 +45,19 @@ def receipts_in(survey: Survey) -> Mapping[str, Receipt]:
     """By path, with those that an interrupted run was about to write."""
     intended = {path: claims[-1] for path, claims in survey.claims.items() if claims}
     return intended | survey.receipts
+
+
+def label_at(path: str, scope: Scope) -> str:
+    """`kind/name` if `path` is the main document of a resource, and else empty."""
+    for kind in KINDS.values():
+        folder, _, name = path.removesuffix(kind.main_file).rpartition("/")
+        if (
+            path.endswith(kind.main_file)
+            and folder == scope.folders[kind.name]
+            and not kind.is_code
+        ):
+            return f"{kind.name}/{name}"
+    return ""
 
 
 def precedence_in(survey: Survey, config: Config, resources: Resources) -> Precedence:

@@ -9,15 +9,17 @@ class Request(NamedTuple):
 
     may_start: bool = False  # the command may make the first deployment here
     sources: Sequence[str] = ()
+    path: str = ""  # a folder of the one source
     bundles: Sequence[str] = ()
     only: Sequence[str] = ()
     exclude: Sequence[str] = ()
     prefer: Sequence[str] = ()
+    skills: Literal["auto", "listed", "hidden", "none"] | None = None
     copy_all: bool | None = None
     utils: bool | None = None
     on_collision: Literal["fail", "prefix"] | None = None
     models: Mapping[str, str] = {}
-    policy: str | None = None
+    policy: Literal["guard", "none"] | None = None
     allow_extensions: bool | None = None
     update: bool = False
     remove: Sequence[str] = ()  # bundles or sources

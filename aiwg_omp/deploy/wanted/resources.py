@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
-from aiwg_omp.config.model import STARTER, Config
+from aiwg_omp.config.model import STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.bundles import Selection, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
-from aiwg_omp.deploy.wanted.only import asks_for_skills
+from aiwg_omp.deploy.wanted.directory import Directory
+from aiwg_omp.deploy.wanted.skills import sort_skills
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.patterns import matches, matches_prefixed
+from aiwg_omp.omp.kinds import RULE, SKILL
+from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
+from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
 
 OUR_EXTENSIONS = frozenset(
     name.removesuffix(".ts") for name in (BRIDGE_FILE, *GUARD_FILES.values())
@@ -21,7 +22,9 @@ OUR_EXTENSIONS = frozenset(
 class Resources(NamedTuple):
     selection: Selection
     offered: list[Card]  # all that the chosen bundles and the starter's kernel hold
-    wanted: list[Card]  # those that cannot be read too
+    directory: Directory  # of those
+    wanted: list[Card]  # with those that cannot be read
+    hidden: set[ResourceId]  # the wanted skills that OMP is not to list
     skills_not_copied: int
     diagnostics: list[Diagnostic]
 
@@ -29,34 +32,47 @@ class Resources(NamedTuple):
 def choose_resources(chosen: Chosen) -> Resources:
     config, choices, catalog, _ = chosen
     selection = select_bundles(choices, catalog, config.utils)
-    starter = catalog.cards(catalog.owners_in(STARTER))
-    kernel = [card for card in starter if card.facts.kernel]
+    kernel = [card for card in catalog.cards(catalog.owners_in(STARTER)) if card.facts.kernel]
     kernel_ids = {card.id for card in kernel}
     cards = [card for card in catalog.cards(selection.owners) if card.id not in kernel_ids]
+    offered = [*cards, *kernel]
+    directory = Directory(offered)
 
-    wanted, not_copied, diagnostics = [], set(), []
+    diagnostics = [each for owner in selection.owners for each in owner.bundle.diagnostics]
+    diagnostics += [each for source in catalog.sources for each in source.diagnostics]
+    diagnostics += selection.diagnostics
+    wanted, skills = [], []
     for card in cards:
         choice = choices[card.id.source]
-        naming = [pattern for pattern in choice.only if matches(pattern, card)]
-        if (choice.only and not naming) or excluding(config, card):
+        if not _passes_patterns(card, choice, config):
             continue
-        if card.facts.fault:
-            wanted.append(card)
-        elif card.kind.is_code and card.resource.stem.lower() in OUR_EXTENSIONS:
-            continue  # the source was itself deployed by aiwg
-        elif card.kind.is_code and not choice.allow_extensions:
-            diagnostics.append(Diagnostic("extension-skipped", card.label))
-        elif card.kind is SKILL and not _is_copied(card, config, naming):
-            not_copied.add(card.label)
+        if reason := _reason_to_leave_out(card, choice):
+            diagnostics.append(reason)
+        elif card.kind is SKILL and not card.facts.fault:
+            skills.append(card)
         else:
             wanted.append(card)
+    listed, hidden, not_copied = sort_skills(skills, choices, config)
+    wanted += [*listed, *hidden]
+    preloaded = _preloaded_skills(wanted, directory, config)
+    wanted += preloaded
+    hidden += preloaded
 
+    unlisted = [*hidden, *not_copied]
+    if not _has_more_to_discover(unlisted, selection, catalog):
+        kernel = [card for card in kernel if card.kind is not RULE]
     # The kernel comes with every deployment, and yields to any other resource of its name.
     taken = {card.label for card in wanted if not card.facts.fault}
     wanted += [card for card in kernel if card.label not in taken and not excluding(config, card)]
-    diagnostics += selection.diagnostics
-    diagnostics += [each for owner in selection.owners for each in owner.bundle.diagnostics]
-    return Resources(selection, [*cards, *kernel], wanted, len(not_copied - taken), diagnostics)
+    return Resources(
+        selection,
+        offered=offered,
+        directory=directory,
+        wanted=wanted,
+        hidden={card.id for card in hidden},
+        skills_not_copied=len({card.label for card in not_copied} - taken),
+        diagnostics=diagnostics,
+    )
 
 
 def excluding(config: Config, card: Card) -> list[str]:
@@ -64,5 +80,43 @@ def excluding(config: Config, card: Card) -> list[str]:
     return [text for text in config.exclude if matches(text, card) or matches_prefixed(text, card)]
 
 
-def _is_copied(skill: Card, config: Config, naming: Sequence[str]) -> bool:
-    return skill.facts.kernel or config.copy_all or any(map(asks_for_skills, naming))
+def _passes_patterns(card: Card, choice: SourceChoice, config: Config) -> bool:
+    if card.kind.is_code and card.resource.stem.lower() in OUR_EXTENSIONS:
+        return False  # the source was itself deployed by aiwg
+    if choice.only and not any(matches(text, card) for text in choice.only):
+        return False
+    return not excluding(config, card)
+
+
+def _reason_to_leave_out(card: Card, choice: SourceChoice) -> Diagnostic | None:
+    if card.facts.fault:
+        return None
+    if card.kind.is_code and not choice.allow_extensions:
+        return Diagnostic("extension-skipped", card.label)
+    # A source that is recorded without `skills` has always had its drafts too.
+    if card.facts.unpublished and choice.skills:
+        exact = [text for text in choice.only if parse_pattern(text).is_exact]
+        if not any(matches(text, card) for text in exact):
+            return Diagnostic("unpublished", card.label)
+    return None
+
+
+def _preloaded_skills(wanted: Sequence[Card], directory: Directory, config: Config) -> list[Card]:
+    """An agent needs the skills that it preloads, even where skills are not copied."""
+    present = {card.id for card in wanted}
+    needed: dict[ResourceId, Card] = {}
+    for agent in wanted:
+        for form, typed in agent.facts.mentions:
+            for skill in directory.meant(agent, form, typed)[:1] if form == SKILL.name else ():
+                if skill.id not in present and not excluding(config, skill):
+                    needed[skill.id] = skill
+    return list(needed.values())
+
+
+def _has_more_to_discover(unlisted: Sequence[Card], selection: Selection, catalog: Catalog) -> bool:
+    """Whether the kernel's rule, which sends agents to `discover`, is worth its tokens."""
+    chosen = {owner.name for owner in selection.owners}
+    others = (o for o in catalog.owners if o.name not in chosen and o.source.location != STARTER)
+    return any(not card.facts.user_only for card in unlisted) or any(
+        resource.kind == SKILL.name for owner in others for resource in owner.bundle.resources
+    )

@@ -1,24 +1,29 @@
 """Open the recorded sources and those that a command adds. Only this step uses the network."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
+from aiwg_omp.deploy.wanted.hosted import hosted_elsewhere
 from aiwg_omp.deploy.wanted.pins import pin_notes, pinned
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.sources.addresses import is_git, location_of
 from aiwg_omp.sources.catalog import Catalog
+from aiwg_omp.sources.extras import with_extras
+from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.opening import (
     choose_source,
     default_source,
-    is_git,
     is_same_source,
     read_source,
     source_root,
 )
+from aiwg_omp.sources.patterns import parse_pattern
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import is_within
 
@@ -28,82 +33,125 @@ Choices = Mapping[str, SourceChoice]  # by the source's location
 class Opened(NamedTuple):
     choices: Choices  # with the project's own bundles, recorded or not
     catalog: Catalog  # with the starter, chosen or not
-    given: Sequence[str] = ()  # the locations that this command names
-    new: Sequence[str] = ()  # those of them that were not recorded
-    removed: Sequence[str] = ()  # the words of `remove` that took a whole source away
-    notes: Sequence[str] = ()
+    given: Sequence[str]  # the locations that this command names
+    new: Sequence[str]  # those that nothing was deployed from so far
+    to_add: Sequence[str]  # the command's bundles, less those that became sources of their own
+    to_remove: Sequence[str]  # the command's words, less those that took a whole source away
+    notes: Sequence[str]
 
 
-def open_sources(stored: Config | None, request: Request, scope: Scope, cache: Cache) -> Opened:
-    recorded = stored.sources if stored else ()
-    if len({choice.source for choice in recorded}) < len(recorded):
+def open_sources(
+    stored: Config | None, request: Request, receipts: Iterable[Receipt], scope: Scope, cache: Cache
+) -> Opened:
+    recorded = {location_of(choice): choice for choice in stored.sources} if stored else {}
+    if stored and len(recorded) < len(stored.sources):
         raise AiwgError("aiwg.yml lists one source twice", "join the two entries")
     project = scope.base if scope.is_project else None
-    typed = [choose_source(text, project) for text in request.sources]
+    typed = [choose_source(text, project, request.path) for text in request.sources]
     if stored is None and not typed:
         typed = [default_source()]
     # Before anything is read, so that a source that no longer exists can be removed.
-    staying, removed = _without_removed(recorded, request.remove, scope)
-    choices, given = _with_typed(staying, typed, scope)
+    choices, to_remove = _without_removed(recorded, request.remove, scope)
+    given = [_add(choices, choice, scope) for choice in typed]
     if scope.is_project:
         choices.setdefault(LOCAL, SourceChoice(LOCAL))
 
-    notes = []
-    for location, choice in choices.items():
-        if not is_git(choice):
-            _refuse_overlap(choice, scope)
-        else:
+    sources: dict[str, Source] = {}
+    notes: dict[str, list[str]] = {}
+
+    def read(location: str) -> None:
+        choice = choices[location]
+        if is_git(choice):
             choices[location] = pinned(choice, update=request.update)
-            notes += pin_notes(choice, choices[location], location)
-    with_starter = {**choices, STARTER: choices.get(STARTER, SourceChoice(STARTER))}
-    sources = [read_source(choice, scope.base, cache) for choice in with_starter.values()]
-    new = [location for location in given if location not in {c.source for c in recorded}]
-    return Opened(choices, Catalog(sources, cache), given, new, removed, notes)
+            notes[location] = pin_notes(choice, choices[location], location)
+        else:
+            _refuse_overlap(choice, scope)
+        source = read_source(choices[location], scope.base, cache)
+        sources[location] = _with_wanted_extras(source, [*choice.only, *request.only], receipts)
+
+    for location in choices:
+        read(location)
+    searched = [sources[location] for location in given or choices]
+    whole = [] if request.bundles else [sources[each] for each in given if each not in recorded]
+    plugins, to_add = hosted_elsewhere(searched, request.bundles, whole)
+    if request.bundles and not to_add:  # a new marketplace only showed the way
+        for location in set(given) - recorded.keys():
+            del choices[location], sources[location]
+        given = []
+    for plugin in plugins:
+        given.append(_add(choices, plugin, scope))
+        read(given[-1])
+
+    if STARTER not in sources:
+        sources[STARTER] = read_source(SourceChoice(STARTER), scope.base, cache)
+    new = [location for location in given if location not in recorded]
+    new += _typed_into_config(recorded, sources, receipts)
+    lines = [line for location in choices for line in notes.get(location, ())]
+    catalog = Catalog(list(sources.values()), cache)
+    return Opened(choices, catalog, given, new, to_add, to_remove, lines)
 
 
-def _with_typed(
-    recorded: Sequence[SourceChoice], typed: Sequence[SourceChoice], scope: Scope
-) -> tuple[dict[str, SourceChoice], list[str]]:
-    """All sources, and the locations under which the typed ones are recorded."""
-    choices = {choice.source: choice for choice in recorded}
-    given = []
-    for choice in typed:
-        same = (old for old in choices.values() if is_same_source(old, choice, scope.base))
-        known = next(same, choice)
-        if choice.ref and choice.ref != known.ref:
-            known = known._replace(ref=choice.ref, commit="")
-        choices[known.source] = known
-        given.append(known.source)
-    return choices, given
+def _add(choices: dict[str, SourceChoice], typed: SourceChoice, scope: Scope) -> str:
+    """Returns its location, which is the recorded one if it is only spelled differently."""
+    same = (old for old in choices.values() if is_same_source(old, typed, scope.base))
+    choice = next(same, typed)
+    if typed.ref and typed.ref != choice.ref:
+        choice = choice._replace(ref=typed.ref, commit=typed.commit)
+    choices[location_of(choice)] = choice
+    return location_of(choice)
+
+
+def _with_wanted_extras(source: Source, only: Sequence[str], receipts: Iterable[Receipt]) -> Source:
+    named = {parse_pattern(text).name for text in only}
+    origins = (receipt.get("source", "") for receipt in receipts)
+    return with_extras(source, origins, lambda resource: resource.stem.lower() in named)
+
+
+def _typed_into_config(
+    recorded: Choices, sources: Mapping[str, Source], receipts: Iterable[Receipt]
+) -> list[str]:
+    """aiwg itself always records the bundles by name."""
+    return [
+        location
+        for location, choice in recorded.items()
+        if choice.bundles == ("*",)
+        and location in sources
+        and {bundle.name for bundle in sources[location].bundles}.isdisjoint(
+            receipt.get("bundle") for receipt in receipts
+        )
+    ]
 
 
 def _without_removed(
-    recorded: Sequence[SourceChoice], words: Sequence[str], scope: Scope
-) -> tuple[list[SourceChoice], list[str]]:
-    """The sources that stay, and the words that were used up."""
-    staying, used = [], []
-    for choice in recorded:
+    recorded: Choices, words: Sequence[str], scope: Scope
+) -> tuple[dict[str, SourceChoice], list[str]]:
+    """The sources that stay, and the words that are left."""
+    staying, used = {}, []
+    for location, choice in recorded.items():
         naming = [word for word in words if _names_source(word, choice, scope)]
-        shared = {name for other in recorded if other is not choice for name in other.bundles}
+        shared = {name for key in recorded if key != location for name in recorded[key].bundles}
         if naming:
             used += naming
         elif choice.bundles and set(choice.bundles) <= set(words) - shared:
             used += choice.bundles
         else:
-            staying.append(choice)
-    return staying, used
+            staying[location] = choice
+    return staying, [word for word in words if word not in used]
 
 
 def _names_source(word: str, choice: SourceChoice, scope: Scope) -> bool:
     """A word with no slash is a bundle, even if the current folder has a folder of that name."""
-    if word == choice.source:
+    if word == location_of(choice):
         return True
     if "/" not in word.replace(os.sep, "/"):
         return False
-    if not is_git(choice):
-        return os.path.realpath(os.path.expanduser(word)) == source_root(choice, scope.base)
     with suppress(AiwgError):
-        return is_same_source(choose_source(word, None), choice, scope.base)
+        if not is_git(choice):
+            return os.path.realpath(os.path.expanduser(word)) == source_root(choice, scope.base)
+        typed = choose_source(word, None)
+        # A repository stands for all of its folders that are sources.
+        compared = choice if typed.path else SourceChoice(choice.source)
+        return is_same_source(typed, compared, scope.base)
     return False
 
 

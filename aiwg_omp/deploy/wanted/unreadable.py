@@ -8,10 +8,10 @@ from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection
 from aiwg_omp.deploy.wanted.files import Files
-from aiwg_omp.deploy.wanted.recorded import receipts_in
+from aiwg_omp.deploy.wanted.recorded import label_at, receipts_in
 from aiwg_omp.deploy.wanted.resources import Resources, excluding
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import KINDS
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.owners import Owner
@@ -60,7 +60,9 @@ def _vanished(
         its_own = {
             path: receipt
             for path, receipt in unwanted.items()
-            if path in survey.disk and _is_from(owner, receipt)
+            if path in survey.disk
+            and _is_from(owner, receipt)
+            and not owner.source.leaves_out(receipt.get("source", ""))
         }
         if its_own and not owner.bundle.resources:
             yield Problem(Diagnostic("bundle-missing", owner.name), list(its_own))
@@ -90,17 +92,8 @@ def _unrecognised(
     }
     for path, receipt in unwanted.items():
         origin = receipt.get("source", "")
-        place = _place_of_resource(path, survey)
-        if place and origin not in known and os.path.lexists(f"{source.root}/{origin}"):
-            paths = [each for each in unwanted if each == path or each.startswith(f"{place}/")]
+        is_main = label_at(path, survey.scope)
+        if is_main and origin not in known and os.path.lexists(f"{source.root}/{origin}"):
+            folder = path.removesuffix(SKILL.main_file)  # a skill's support files stay with it
+            paths = [each for each in unwanted if each == path or each.startswith(f"{folder}/")]
             yield Problem(Diagnostic("unrecognised", f"{source.location}/{origin}"), paths)
-
-
-def _place_of_resource(path: str, survey: Survey) -> str:
-    """For a resource's main document, its path up to the name. Support files go with that."""
-    for name, folder in survey.scope.folders.items():
-        kind = KINDS[name]
-        place = path.removesuffix(kind.main_file)
-        if place != path and place.rpartition("/")[0] == folder and not kind.is_code:
-            return place
-    return ""

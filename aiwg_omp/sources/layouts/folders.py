@@ -42,7 +42,7 @@ def read_folders(tree: Tree, name: str) -> list[Bundle]:
     visit_declared(walk)
     walk.visit("", _root_place(tree, name))
     walked = walk.resources()
-    found = _with_loose_files_placed(walked, os.path.basename(tree.root))
+    found = _with_loose_files_placed(walked, name)
     resources = as_declared(tree, walk.bundle, _with_own_rules_aside(tree, found))
     in_plugins = [resource for plugin in plugins for resource in plugin.resources]
     resources = with_mirrors_aside(resources, in_plugins)

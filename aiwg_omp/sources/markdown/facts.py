@@ -1,12 +1,13 @@
 """Read the facts for a resource's card."""
 
 from aiwg_omp.omp.kinds import AGENT
-from aiwg_omp.sources.facts import Facts
+from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.markdown.document import Document, parse_document, resource_name
 from aiwg_omp.sources.markdown.lists import names_of
+from aiwg_omp.sources.markdown.mentions import distinct_mentions
 from aiwg_omp.sources.markdown.referred import header_references
 from aiwg_omp.sources.markdown.summary import description_of
-from aiwg_omp.sources.model import Resource, Unreadable
+from aiwg_omp.sources.model import Resource, SourceFile, Unreadable
 from aiwg_omp.sources.tree import name_fault
 from aiwg_omp.system.files import read_bytes
 
@@ -21,13 +22,38 @@ def read_facts(resource: Resource) -> Facts:
     name = resource_name(resource, document)
     if cause := name_fault(name):
         return Facts(resource.stem, fault=cause)
-    is_agent = resource.kind == AGENT.name
+    description = " ".join(description_of(document, name).split())
+    mentions = distinct_mentions(f"{description}\n{document.body}", resource.dialect)
+    if resource.kind == AGENT.name:
+        mentions = (*header_references(document, resource.dialect), *mentions)
+    user_only = bool(document.flag("disablemodelinvocation"))
     return Facts(
         name,
-        description=" ".join(description_of(document, name).split()),
+        declared_name=document.string("name"),
+        description=description,
         kernel=bool(document.flag("kernel")),
+        user_only=user_only,
+        hides_itself=user_only or bool(document.flag("hide")),
+        unpublished=resource.dialect not in OWN_DIALECTS and _is_unpublished(document),
         model_words=_model_words(document),
-        mentions=tuple(header_references(document, resource.dialect)) if is_agent else (),
+        mentions=mentions,
+    )
+
+
+def read_mentions(file: SourceFile, dialect: str) -> Mentions:
+    """Of a skill's support file. One that is not UTF-8 is copied as it is."""
+    try:
+        return distinct_mentions(read_bytes(file.location).decode(), dialect)
+    except UnicodeDecodeError:
+        return ()
+
+
+def _is_unpublished(document: Document) -> bool:
+    metadata = document.get("metadata")
+    nested = metadata if isinstance(metadata, dict) else {}
+    return any(
+        document.flag(word) or str(nested.get(word)).lower() == "true"
+        for word in ("internal", "draft", "deprecated")
     )
 
 

@@ -1,0 +1,75 @@
+"""Carry out a request and report it: what `add`, `deploy`, `refresh` and `remove` share."""
+
+import shlex
+from collections.abc import Callable
+
+import click
+
+from aiwg_omp.cli.options import Common
+from aiwg_omp.cli.output import counted
+from aiwg_omp.cli.report import carry_out, contents, report, where
+from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.arrivals import arrivals_in
+from aiwg_omp.deploy.news import news_in
+from aiwg_omp.deploy.ownership import State
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.names import ClashError
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.omp.kinds import KINDS
+from aiwg_omp.sources.addresses import without_credentials
+from aiwg_omp.system.cache import Cache
+
+
+def converge(
+    common: Common,
+    request: Request,
+    *,
+    force: bool = False,
+    approve: Callable[[Plan], Plan] = lambda plan: plan,
+) -> int:
+    """`approve` sees the plan before anything is written, and may raise."""
+    cache = Cache(common.scope.locate(common.scope.home), fresh=force)
+    try:
+        plan = carry_out(common, lambda: approve(plan_deployment(common.scope, request, cache)))
+    except ClashError as clash:
+        clash.hint = _commands_that_fix(clash, common, request)
+        raise
+    if not common.dry_run:
+        cache.save()
+    if not (common.verbose or common.as_json):
+        plan = plan._replace(diagnostics=news_in(plan))
+    closing = _what_arrived(plan, common) if request.may_start else []
+    if any(step.state == State.EDITED_OUTDATED for step in plan.steps):
+        closing.append("`aiwg merge` brings the waiting updates into your edits.")
+    return report(common, plan, f"{contents(plan)} in {where(plan)}", closing=closing)
+
+
+def _what_arrived(plan: Plan, common: Common) -> list[str]:
+    arrivals, lines = arrivals_in(plan), []
+    if arrivals.resources:
+        kinds = [each.card.id.kind for each in arrivals.resources]
+        counts = ", ".join(counted(kinds.count(kind), kind) for kind in KINDS if kind in kinds)
+        lines.append(f"New: {counts}. That adds about {arrivals.tokens:,} tokens to every request.")
+    if hidden := sum(each.hidden for each in arrivals.resources):
+        lines.append(f"Hidden from the prompt: {counted(hidden, 'skill')}. /skill:NAME starts one.")
+    if count := plan.contents.skills_not_copied:
+        lines.append(f"Not copied: {counted(count, 'skill')}. `aiwg discover` finds those too.")
+    if arrivals.thing_to_try and not common.dry_run:
+        lines.append(f"Try this in OMP: {arrivals.thing_to_try}")
+    return lines
+
+
+def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> str:
+    """Nothing was recorded, so each repeats the choices of the command that failed."""
+    context = click.get_current_context()
+    if request.may_start:
+        command = context.obj
+    else:
+        target = ["--target", common.scope.base] if context.params["target"] else []
+        command = ["deploy", "omp", *(target if common.scope.is_project else ["--scope", "user"])]
+    lines = ["nothing was written; run one of these"]
+    for effect, options in clash.fixes.items():
+        lines += [f"# {effect}", without_credentials(shlex.join(["aiwg", *command, *options]))]
+    if request.update:
+        lines.append("then `aiwg refresh --update` again")
+    return "\n".join(lines)

@@ -1,0 +1,75 @@
+"""What a plan brings that was not there before, and what that costs."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from aiwg_omp.deploy.contents import Deployed
+from aiwg_omp.deploy.ownership import Action
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+
+COSTLY = 15_000  # tokens in every request; `add` asks before it adds more
+BUNDLES_LISTED = 20
+
+# What to type in OMP, the easiest first. Rules and extensions work by themselves.
+THINGS_TO_TRY = {
+    PROMPT.name: "/{name}",
+    SKILL.name: "/skill:{name}",
+    AGENT.name: "Have the {name} agent look at this project",
+    RULE.name: "Which rules apply here? Read rule://{name}",
+}
+
+
+class Arrivals(NamedTuple):
+    resources: list[Deployed]  # without the kernel that every deployment has
+    tokens: int
+
+    @property
+    def tokens_by_bundle(self) -> Counter[str]:
+        costs: Counter[str] = Counter()
+        for each in self.resources:
+            costs[each.card.owner.name] += each.tokens
+        return costs
+
+    @property
+    def thing_to_try(self) -> str:
+        for kind, text in THINGS_TO_TRY.items():
+            names = [each.name for each in self.resources if each.card.id.kind == kind]
+            if names:
+                # A library's own help is the safest start.
+                helpful = (name for name in names if name.rpartition("-")[2] == "help")
+                return text.format(name=next(helpful, names[0]))
+        return ""
+
+
+class TooCostly(AiwgError):
+    pass
+
+
+def arrivals_in(plan: Plan) -> Arrivals:
+    created = {step.path for step in plan.steps if step.action == Action.CREATE}
+    new = [each for each in plan.contents.resources if each.path in created]
+    chosen = [each for each in new if each.card.owner.name in plan.contents.bundles]
+    return Arrivals(chosen, sum(each.tokens for each in new))
+
+
+def require_fair_cost(plan: Plan) -> None:
+    arrivals = arrivals_in(plan)
+    if arrivals.tokens <= COSTLY:
+        return
+    costs = arrivals.tokens_by_bundle
+    lines = [f"this would add about {arrivals.tokens:,} tokens to every request"]
+    lines += [f"{tokens:>8,}  {name}" for name, tokens in costs.most_common(BUNDLES_LISTED)]
+    if len(costs) > BUNDLES_LISTED:
+        lines.append(f"{'':>8}  and {len(costs) - BUNDLES_LISTED} smaller bundles")
+    if len(costs) > 1:
+        advice = "name the bundles that you want after the source"
+    else:
+        advice = "choose resources with --only"
+    raise TooCostly(
+        "\n".join(lines),
+        f"nothing was written; {advice}, or pass --yes",
+        tokens=arrivals.tokens,
+        tokensByBundle=dict(costs.most_common()),
+    )

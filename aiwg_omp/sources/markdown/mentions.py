@@ -1,0 +1,73 @@
+"""Where a text names another resource or its files. The catalog and the render both look here."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from aiwg_omp.sources.facts import (
+    DELEGATION,
+    OWN_DIALECTS,
+    QUALIFIED,
+    RELATIVE_PATH,
+    SKILL_URL,
+    SLASH_COMMAND,
+    Mentions,
+)
+
+# Each pattern starts with fixed characters, which lets a long text be searched quickly.
+_NAME = r"\w(?:[\w-]*\w)?"
+_QUOTES = r"""[\\"'`*]*"""
+_DELEGATION = re.compile(
+    rf"""subagent_type{_QUOTES}(?: ?[:=] ?{_QUOTES} ?| (?:set to |of )?[\\"'`]+)"""
+    rf"""{_QUOTES}({_NAME}(?:::?{_NAME})*)(?![\w{{<$-]| \w[\w ]*["'])"""
+)
+_AFTER_QUALIFIER = re.compile(rf":(?<=\w:):?[a-z](?:[\w-]*\w)?(?::{_NAME})*(?![\w/(-])")
+_QUALIFIER = re.compile(rf"(?:\A|(?<=[\s\"'`(\[*=,|>@]))(/?){_NAME}\Z")
+# Without a qualifier, `/health` may as well be a path, so it must stand where a command does.
+_PLAIN_COMMAND = re.compile(
+    rf"/(?:(?<=`/)|(?<=[Rr]un /)|(?<=[Uu]se /)|(?<=[Tt]ype /)|(?<=[Ii]nvoke /))({_NAME})"
+    r"(?![\w/-]|[.:]\w)"
+)
+_SKILL_URL = re.compile(rf"skill://({_NAME}(?::{_NAME})?)")
+_RELATIVE_PATH = re.compile(r"\.\./(?<![\w./}-]\.\./)(?:\.\./)*[\w.-]*\w(?:/[\w.-]*\w)*/?")
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    form: str
+    typed: str
+
+
+def find_mentions(text: str, dialect: str) -> list[Mention]:
+    """In the order of the text. Many are false, such as `node:fs`; those resolve to nothing."""
+    found = [
+        Mention(*match.span(), RELATIVE_PATH, match[0]) for match in _RELATIVE_PATH.finditer(text)
+    ]
+    if dialect not in OWN_DIALECTS:
+        found += _names(text)
+    mentions: list[Mention] = []
+    # Of two that overlap, the first that was found is the more exact.
+    for mention in sorted(found, key=lambda mention: mention.start):
+        if not mentions or mention.start >= mentions[-1].end:
+            mentions.append(mention)
+    return mentions
+
+
+def distinct_mentions(text: str, dialect: str) -> Mentions:
+    return tuple(dict.fromkeys((each.form, each.typed) for each in find_mentions(text, dialect)))
+
+
+def _names(text: str) -> Iterator[Mention]:
+    for form, pattern in (
+        (DELEGATION, _DELEGATION),
+        (SKILL_URL, _SKILL_URL),
+        (SLASH_COMMAND, _PLAIN_COMMAND),
+    ):
+        for match in pattern.finditer(text):
+            yield Mention(*match.span(1), form, match[1])
+    for rest in _AFTER_QUALIFIER.finditer(text):
+        if qualifier := _QUALIFIER.search(text, max(0, rest.start() - 80), rest.start()):
+            start = qualifier.end(1)
+            form = SLASH_COMMAND if qualifier[1] else QUALIFIED
+            yield Mention(start, rest.end(), form, text[start : rest.end()])

@@ -1,0 +1,122 @@
+"""The cache, the spool and the second core save work, and change no result."""
+
+import os
+import random
+import shutil
+import tempfile
+import time
+
+import pytest
+
+from aiwg_omp.render import cached
+from aiwg_omp.system import cache
+from aiwg_omp.system.files import digest
+from tests.support.deployments import EFFORT
+from tests.support.folders import Folder, agent, skill
+
+
+def counted_calls(monkeypatch, module, name):
+    calls, original = [], getattr(module, name)
+    monkeypatch.setattr(module, name, lambda *a, **k: calls.append(a) or original(*a, **k))
+    return calls
+
+
+def test_a_corrupt_cache_is_rebuilt_silently(project, stocked, home):
+    time.sleep(0.06)  # a file from the current clock tick is never cached
+    project.deploy(stocked)
+    (file,) = (home / ".cache/aiwg-omp/results").iterdir()
+    known = digest((project / ".omp/agents/helper.md").read_bytes()).encode()
+    assert known in file.read_bytes()
+    file.write_bytes(file.read_bytes().replace(known, digest(b"other").encode()))
+    result = project.aiwg("refresh", "--json")
+    assert (result.json["changed"], result.err) == (False, "")
+    assert known in file.read_bytes()
+
+
+def test_what_memory_cannot_hold_waits_in_a_file(project, stocked, tmp_path, monkeypatch):
+    renders = counted_calls(monkeypatch, cached, "render_content")
+    project.deploy(stocked)
+    in_memory = len(renders)
+    monkeypatch.setattr(cached, "MEMORY_BYTES", 100)
+    files = counted_calls(monkeypatch, tempfile, "TemporaryFile")
+    large = Folder(tmp_path / "large")
+    large.deploy(stocked)
+    assert large.tree() == project.tree()
+    assert files
+    assert len(renders) == 2 * in_memory  # nothing had to be rendered again
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_two_cores_render_what_one_does(project, library, tmp_path, monkeypatch):
+    count = cached.WORTH_SHARING
+    library.write({f"agents/a{n}.md": agent(f"a{n}", "tools: Odd\n") for n in range(count)})
+    library.write({f"agents/{name}.md": agent(name) for name in ("main", "sub")})
+    time.sleep(0.06)
+    renders = counted_calls(monkeypatch, cached, "render_content")
+    monkeypatch.setattr(cached, "can_fork", lambda: True)
+    shared = project.deploy(library, "-v", code=1)
+    assert count * 0.4 < len(renders) < count * 0.6  # the child's calls are not seen here
+    monkeypatch.setattr(cached, "can_fork", lambda: False)
+    alone = Folder(tmp_path / "alone")
+    assert alone.deploy(library, "-v", code=1).err == shared.err
+    assert alone.tree() == project.tree()
+
+
+# Each path with the texts that it may have. Several change what another file means.
+VERSIONS = {
+    "x/agents/a.md": [
+        agent("a", "tools: [github, search]\nmodel: opus\n"),
+        agent("lead", "tools: Read, Agent(b)\nskills: [one]\n"),
+        "---\nname: broken\n",
+    ],
+    "x/agents/b.md": [agent("b"), agent("lead", body="Ask x:b.")],
+    "y/agents/b.md": [agent("b", body="Another."), agent("b")],
+    "x/commands/kit/review.md": ['Run /kit:ship with subagent_type="b".'],
+    "x/commands/kit/ship.md": ["Ship $1"],
+    "x/commands/ship.md": ["Ship it all."],
+    "x/skills/one/SKILL.md": [skill("one"), skill("two", body="See `../two/SKILL.md`.")],
+    "x/skills/one/notes.md": ["Ask x:b.", "Nothing."],
+    "y/skills/two/SKILL.md": [skill("two"), skill("two", "kernel: true\n")],
+    "x/rules/style.md": ["Be brief.", "---\napplyTo: '**'\n---\nBe kind."],
+    "x/.github/plugin/plugin.json": ["{}"],
+    "x/.claude-plugin/plugin.json": ['{"name": "x"}', '{"name": "other"}'],
+    "y/.claude-plugin/plugin.json": ['{"name": "y"}'],
+    ".gitignore": ["b.md\n", "notes.md\n"],
+}
+COMMANDS = [
+    "refresh",
+    "deploy omp --reasoning-model @slow",
+    "deploy omp --reasoning-model @smol",
+    "deploy omp --skills hidden",
+    "deploy omp --skills none",
+    "deploy omp --skills listed",
+    "deploy omp --exclude agent/b",
+    "deploy omp --prefer y",
+    "use all",
+]
+
+
+@pytest.mark.parametrize("seed", range(8 * EFFORT))
+def test_a_warm_cache_gives_the_plan_that_a_cold_one_gives(
+    project, library, tmp_path, monkeypatch, seed
+):
+    monkeypatch.setattr(cache, "FINE_TICK", 0)  # so the sleep below need only be one real tick
+    choose = random.Random(seed)
+    library.write({path: texts[0] for path, texts in VERSIONS.items() if "/." not in f"/{path}"})
+    library.git("init")
+    project.aiwg("add", library)
+    for _ in range(12):
+        path = choose.choice(list(VERSIONS))
+        if choose.random() < 0.25:
+            project.aiwg(*choose.choice(COMMANDS).split(), code=None)
+        elif library.has(path) and choose.random() < 0.3:
+            (library / path).unlink()
+        else:
+            library.write({path: choose.choice(VERSIONS[path])})
+        time.sleep(0.012)
+        warm = project.aiwg("status", "--json", code=None)
+        with monkeypatch.context() as patch:
+            patch.setenv("AIWG_CACHE_DIR", str(tmp_path / "cold"))
+            assert project.aiwg("status", "--json", code=None) == warm
+        shutil.rmtree(tmp_path / "cold", ignore_errors=True)
