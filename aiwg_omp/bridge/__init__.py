@@ -1,10 +1,12 @@
 """The TypeScript extension and the guard policy."""
 
 import os
+import re
 
 BRIDGE_FILE = "aiwg-bridge.ts"
 # By scope. OMP loads one extension of each name, and a project must not replace the user's guard.
 GUARD_FILES = {"project": "aiwg-guard.ts", "user": "aiwg-user-guard.ts"}
+HOOK_FILES = {"project": "aiwg-hooks.ts", "user": "aiwg-user-hooks.ts"}
 
 
 def bridge_source() -> bytes:
@@ -28,5 +30,4 @@ def joined_modules(*folders: str) -> str:
         for name in sorted(os.listdir(os.path.join(os.path.dirname(__file__), folder)))
         if name.endswith(".ts")
     ]
-    lines = "\n".join(modules).splitlines(keepends=True)
-    return "".join(line for line in lines if not line.startswith("import "))
+    return re.sub(r"(?m)^import [^;]*;\n", "", "\n".join(modules))

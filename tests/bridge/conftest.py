@@ -4,9 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, bridge_source
+from aiwg_omp.bridge.hooks import NO_NAMES, render_hooks
 from aiwg_omp.bridge.policy import parse_policy, render_guard
 from aiwg_omp.omp.rpc.client import RpcClient
+from tests.bridge.hook_steps import KIT
 
 
 @pytest.fixture
@@ -75,3 +77,16 @@ def check(omp, project, guard):
         assert [(call, got) for (want, call), got in verdicts if want not in (got, "any")] == []
 
     return check_calls
+
+
+@pytest.fixture
+def hooks(project):
+    """Deploy the plugin `kit`, with neither the bridge nor the guard."""
+
+    def deploy(*records, names=NO_NAMES):
+        folder = project / ".omp" / "extensions"
+        folder.mkdir(parents=True, exist_ok=True)
+        (project / KIT).mkdir(parents=True, exist_ok=True)
+        (folder / HOOK_FILES["project"]).write_bytes(render_hooks(records, "project", names))
+
+    return deploy

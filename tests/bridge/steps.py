@@ -45,3 +45,31 @@ def cell(code, language="py"):
 
 def version_of(omp):
     return tuple(map(int, omp.version.split(".")))
+
+
+def hashline(path, tag):
+    return {"input": f"[{path}#{tag}]\nPUT 1.=1:\n+new\n"}
+
+
+EDIT_MODES = {
+    "hashline": hashline,
+    "replace": lambda path, _: {"path": path, "old_string": "old", "new_string": "new"},
+    "patch": lambda path, _: {"path": path, "edits": [{"op": "update", "diff": "@@\n-old\n+new"}]},
+    "apply_patch": lambda path, _: {
+        "input": f"*** Begin Patch\n*** Update File: {path}\n@@\n-old\n+new\n*** End Patch\n"
+    },
+    "sloppy": lambda path, _: {
+        "input": f'<SM:EDIT path="{path}">\n<SM:FIND>\nold\n</SM:FIND>\n<SM:PUT>\nnew\n</SM:PUT>\n'
+    },
+}
+
+
+def sloppy_with_headers(path, _):
+    return {"input": f"*** SM:EDIT {path} all\n*** SM:FIND\nold\n*** SM:PUT\nnew\n"}
+
+
+def edit_in(mode, omp):
+    """A function of a path and its tag. It gives the arguments that turn `old` into `new`."""
+    if mode == "sloppy" and version_of(omp) >= (18, 2, 7):
+        return sloppy_with_headers
+    return EDIT_MODES[mode]

@@ -5,7 +5,17 @@ import re
 
 import pytest
 
-from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn, version_of
+from tests.bridge.steps import (
+    EDIT_MODES,
+    SYNCHRONOUS,
+    bash,
+    by_agent,
+    call,
+    delegate,
+    edit_in,
+    turn,
+    version_of,
+)
 from tests.support.folders import Folder
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
@@ -112,37 +122,14 @@ def test_with_a_ui_it_asks_once_and_obeys_but_never_for_a_subagent(session, proj
     assert UNASKED in tool_results([*filter(is_subagent, model.requests)][-1])[0]
 
 
-def hashline(path, tag):
-    return {"input": f"[{path}#{tag}]\nPUT 1.=1:\n+new\n"}
-
-
-EDITS = {
-    "hashline": hashline,
-    "replace": lambda path, _: {"path": path, "old_string": "old", "new_string": "new"},
-    "patch": lambda path, _: {"path": path, "edits": [{"op": "update", "diff": "@@\n-old\n+new"}]},
-    "apply_patch": lambda path, _: {
-        "input": f"*** Begin Patch\n*** Update File: {path}\n@@\n-old\n+new\n*** End Patch\n"
-    },
-    "sloppy": lambda path, _: {
-        "input": f'<SM:EDIT path="{path}">\n<SM:FIND>\nold\n</SM:FIND>\n<SM:PUT>\nnew\n</SM:PUT>\n'
-    },
-}
-
-
-def sloppy_with_headers(path, _):
-    return {"input": f"*** SM:EDIT {path} all\n*** SM:FIND\nold\n*** SM:PUT\nnew\n"}
-
-
-@pytest.mark.parametrize("mode", EDITS)
+@pytest.mark.parametrize("mode", EDIT_MODES)
 def test_path_patterns_hold_in_each_of_omps_edit_modes(omp, project, guard, mode):
     guard(alwaysDeny={"edit": "vault/**"})
     (project / "vault").mkdir()
     for name in ("vault/kept.txt", "free.txt"):
         (project / name).write_text("old\n")
 
-    edit = EDITS[mode]
-    if mode == "sloppy" and version_of(omp) >= (18, 2, 7):
-        edit = sloppy_with_headers
+    edit = edit_in(mode, omp)
 
     def script(request):
         results = tool_results(request)

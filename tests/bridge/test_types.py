@@ -4,6 +4,7 @@ import subprocess
 from pathlib import Path
 
 import aiwg_omp
+from tests.bridge.hook_steps import hook
 
 MANUAL = Path(__file__).parents[2] / "docs" / "bridge.md"
 TOOL_IN_CONTEXT = """\
@@ -27,7 +28,10 @@ export default function (pi: ExtensionAPI) {
 """
 
 
-def test_the_typescript_fits_omps_types_and_wrong_use_does_not(omp, project, extensions, guard):
+def test_the_typescript_fits_omps_types_and_wrong_use_does_not(
+    omp, project, extensions, guard, hooks
+):
+    hooks(hook("Stop", "true"), hook("PreToolUse", "sh", args=("a",), timeout=1.0, agent="sql"))
     guard(alwaysDeny={"bash": "git push"})
     (extensions / "wrong.ts").write_text(WRONG)
     policy, tool = re.findall(r"```ts\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)

@@ -15,7 +15,7 @@ export interface FileEdit {
 
 /** Empty if no target can be read. */
 export function readEdits(input: Input): FileEdit[] {
-  const lines = linesOf([input.input, input._input]);
+  const lines = linesOf(strings([input.input, input._input]).map(text => text.replace(/\r?\n$/, "")));
   // A call does not tell its mode. Each reader skips what is not in its own language.
   if (lines.length > 0) return [...readHashline(lines), ...readApplyPatch(lines), ...readSloppy(lines)];
 
@@ -94,7 +94,7 @@ const SLOPPY_TAG = /<SM:EDIT\b[^>]*?\b(?:path|file)\s*=\s*(?:"([^"]+)"|'([^']+)'
 const SLOPPY_HEADER = /^\s*\*{3}\s*(?:SM:EDIT\s|Edit\s+File:)\s*(?!all\s*$)(\S.*)/i;
 const SLOPPY_OLD = /^\s*(?:<SM:FIND>|\*{3}\s*(?:SM:)?Find\s*$)/i;
 const SLOPPY_NEW = /^\s*(?:<SM:(?:PUT|AFTER)>|\*{3}\s*(?:SM:PUT|SM:AFTER|Replace|Insert \w+)\s*$)/i;
-const SLOPPY_OTHER = /^\s*(?:<\/?SM:|\*{3}\s*(?:SM:EDIT|Edit\s+File:))/i;
+const SLOPPY_OTHER = /^\s*(?:<\/?SM:|\*{3}\s*(?:SM:EDIT|Edit\s+File:|End\s+Patch))/i;
 
 function readSloppy(lines: string[]): FileEdit[] {
   const edits: FileEdit[] = [];
@@ -105,14 +105,19 @@ function readSloppy(lines: string[]): FileEdit[] {
     if (SLOPPY_OLD.test(line)) body = edits.at(-1)?.removed;
     else if (SLOPPY_NEW.test(line)) body = edits.at(-1)?.added;
     else if (SLOPPY_OTHER.test(line)) body = undefined;
-    const text = line.replace(SLOPPY_OLD, "").replace(SLOPPY_NEW, "").replace(/<\/SM:\w+>\s*$/i, "");
+    const text = line
+      .replace(SLOPPY_OLD, "")
+      .replace(SLOPPY_NEW, "")
+      .replace(/<\/SM:\w+>\s*$/i, "");
     if (text || text === line) body?.push(text);
   }
   return edits;
 }
 
 function sloppyPath(line: string): string | undefined {
-  const file = SLOPPY_HEADER.exec(line)?.[1]?.trim().replace(/\sall$/i, "");
+  const file = SLOPPY_HEADER.exec(line)?.[1]
+    ?.trim()
+    .replace(/\sall$/i, "");
   try {
     return file?.startsWith('"') ? JSON.parse(file) : file;
   } catch {

@@ -43,3 +43,17 @@ export function typedText(tool: string, input: Input): string | undefined {
   const types = tool === "write" && /^\W*proc:\/\/[^/]+\/?$/i.test(strings(input.path)[0] ?? "");
   return types ? strings(input.content).join("\n") : undefined;
 }
+
+/** Whether `text` is `pattern`, in which `*` stands for anything. Linear, unlike a RegExp of it. */
+export function matchesText(pattern: string, text: string): boolean {
+  const [head = "", ...middle] = pattern.split("*");
+  const tail = middle.pop();
+  if (tail === undefined) return text === head;
+  let at = text.startsWith(head) ? head.length : -1;
+  for (const piece of middle) {
+    if (at < 0) return false;
+    const found = text.indexOf(piece, at);
+    at = found < 0 ? -1 : found + piece.length;
+  }
+  return at >= 0 && text.slice(at).endsWith(tail);
+}

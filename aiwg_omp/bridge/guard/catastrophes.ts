@@ -26,7 +26,9 @@ export function catastrophe(command: Command, place: Place): string | undefined 
   const line = [program, ...args].join(" ");
 
   for (const word of deletedTrees(program, args)) {
-    const loss = pathsOf(word, cwd).map(tree => vitalPart(tree, place)).find(Boolean);
+    const loss = pathsOf(word, cwd)
+      .map(tree => vitalPart(tree, place))
+      .find(Boolean);
     if (!loss) continue;
     if (word.search(OUTER_VARIABLE) < 0) return `deletes ${loss}`;
     return `may delete ${loss}; set the variable in the same command, or write \${NAME:?}`;

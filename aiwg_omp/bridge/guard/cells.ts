@@ -1,7 +1,7 @@
 // What an `eval` cell would do. Code cannot be judged like a command: its string literals are the best evidence.
 import { expandHome } from "../calls/inputs.ts";
 import { type Command, commandsInArgv, commandsInScript } from "./commands.ts";
-import { type Scope, UNKNOWN } from "./shell.ts";
+import { type Scope, UNKNOWN } from "../calls/shell.ts";
 
 export interface Cell {
   commands: Command[];
@@ -49,7 +49,8 @@ function groups(text: string, form: RegExp): string[] {
 const LIST_ITEM = /(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'|\([^()]*\)|[^,])+/g;
 const ONE_LITERAL = new RegExp(`^[rbf]?(?:${STRING_LITERAL.source})$`);
 const SAME_PATH = /^(?:[\w.]+\.)?(?:str|Path|expanduser|abspath|realpath|resolve)\((.+)\)$/s;
-const HOME_FOLDER = /^(?:[\w.]+\.)?(?:home\(\)|homedir\(\)|env\.HOME|(?:environ|getenv|environ\.get)[[(]["']HOME["'][\])])$/;
+const HOME_FOLDER =
+  /^(?:[\w.]+\.)?(?:home\(\)|homedir\(\)|env\.HOME|(?:environ|getenv|environ\.get)[[(]["']HOME["'][\])])$/;
 const CURRENT_FOLDER = /^(?:[\w.]+\.)?(?:getcwd|cwd|Path)\(\)$/;
 
 /** The value of a literal, of a usual way to name a folder, or of a variable that is set to one of these. */

@@ -2,7 +2,7 @@
 import * as path from "node:path";
 import { expandBraces } from "./globs.ts";
 import { afterOptions, filesNamed, isOption, operandsOf, partsOfFind } from "./operands.ts";
-import { type Scope, type SimpleCommand, scanShell, SUBSTITUTED, UNKNOWN } from "./shell.ts";
+import { type Scope, type SimpleCommand, scanShell, SUBSTITUTED, UNKNOWN } from "../calls/shell.ts";
 
 export interface Command {
   /** Without its folder. */
@@ -56,7 +56,8 @@ const RUNNER_OPTIONS = "-p --python --with --project --directory --extra --group
 export function commandsInScript(script: string, scope: Scope): Command[] {
   const found: Command[] = [];
   scanShell(script, { ...scope }, (simple, current) => {
-    for (const command of commandsIn(simple, current)) found.push({ ...command, origins: [...command.origins, simple] });
+    for (const command of commandsIn(simple, current))
+      found.push({ ...command, origins: [...command.origins, simple] });
   });
   return found;
 }
@@ -85,7 +86,11 @@ function commandsIn(simple: SimpleCommand, scope: Scope): Command[] {
   };
   if (!program || /^(export|local|declare|readonly)$/.test(program)) assign(simple.words, scope);
   if (program === "for") assign([`${args[0]}=${args[2] ?? UNKNOWN}`], scope); // The first round.
-  if (program === "read") assign(operandsOf(args).map(name => `${name}=${UNKNOWN}`), scope);
+  if (program === "read")
+    assign(
+      operandsOf(args).map(name => `${name}=${UNKNOWN}`),
+      scope,
+    );
   if (/^(cd|pushd|popd)$/.test(program)) changeFolder(command, scope);
   return [command, ...commandsBehind(command, simple, scope)];
 }

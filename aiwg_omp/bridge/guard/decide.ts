@@ -2,11 +2,11 @@
 import * as os from "node:os";
 import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
 import { registerAiwgHandler } from "../aiwg-bridge.ts";
-import { deviceOf, type Input, type Place, strings } from "../calls/inputs.ts";
+import { deviceOf, type Input, matchesText, type Place, strings } from "../calls/inputs.ts";
 import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf } from "./effects.ts";
 import { changesOwnFiles } from "./own-files.ts";
-import { matchesCommands, matchesPaths, matchesText } from "./patterns.ts";
+import { matchesCommands, matchesPaths } from "./patterns.ts";
 
 export interface Rule {
   tool: string;

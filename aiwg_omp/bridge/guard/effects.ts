@@ -1,11 +1,11 @@
 // What a tool call would run, read and change, going by its input.
-import * as fs from "node:fs";
 import * as path from "node:path";
 import { readEdits } from "../calls/edits.ts";
 import { expandHome, type Input, type Place, spellings, strings, typedText, URL_SCHEME } from "../calls/inputs.ts";
+import { namesakes } from "../calls/namesakes.ts";
 import { readCell } from "./cells.ts";
 import { type Command, commandsInArgv, commandsInScript } from "./commands.ts";
-import type { Scope } from "./shell.ts";
+import type { Scope } from "../calls/shell.ts";
 
 export interface Effects {
   commands: Command[];
@@ -60,7 +60,13 @@ export function effectsOf(tool: string, input: Input, place: Place): Effects {
       const edits = readEdits(input);
       const changes = files([...named, ...strings(edits.map(edit => [edit.path, edit.movedTo]))]);
       const existing = edits.filter(edit => edit.operation !== "create").map(edit => edit.path);
-      return { commands: [], reads: [], changes, substitutes: substitutesFor(existing), unreadable: edits.length === 0 };
+      return {
+        commands: [],
+        reads: [],
+        changes,
+        substitutes: substitutesFor(existing),
+        unreadable: edits.length === 0,
+      };
     }
     case "lsp": {
       const renames = /^rename/.test(strings(input.action)[0] ?? "");
@@ -90,7 +96,8 @@ function running(commands: Command[], reads: string[] = [], changes: string[] = 
   };
 }
 
-const PATH_ARGUMENT = /(^|_)((file)?paths?|files?|file_?names?|dirs?|directory|folder|source|src|destination|dest|target|ur[il])$/;
+const PATH_ARGUMENT =
+  /(^|_)((file)?paths?|files?|file_?names?|dirs?|directory|folder|source|src|destination|dest|target|ur[il])$/;
 const COMMAND_ARGUMENT = /(^|_)(commands?|cmd|command_?line|script|argv|program|application|executable)$/;
 const READING_TOOL = /(^|_)(read|get|list|search|find|grep|view|show|stat|tree|fetch)(_|$)/;
 const CHANGING_TOOL = /(^|_)(write|edit|replace|update|set|create|delete|remove|move|rename|save)(_|$)/;
@@ -102,40 +109,12 @@ function snakeCase(name: string): string {
 /** At any depth. */
 function argumentsNamed(name: RegExp, input: unknown): unknown[] {
   if (!input || typeof input !== "object") return [];
-  return Object.entries(input).flatMap(([key, value]) => (name.test(snakeCase(key)) ? [value] : argumentsNamed(name, value)));
+  return Object.entries(input).flatMap(([key, value]) =>
+    name.test(snakeCase(key)) ? [value] : argumentsNamed(name, value),
+  );
 }
 
 /** OMP takes several paths in one string. */
 function listed(entry: string): string[] {
   return URL_SCHEME.test(entry) ? entry.split(/\s*;\s*/) : [entry, ...(entry.match(/[^\s;,"[\]]+/g) ?? [])];
-}
-
-/**
- * Given a path that does not exist, `read` settles for one that ends like it, outside node_modules
- * unless it says so. `edit` may settle for any file of that name.
- */
-function namesakes(name: string, tool: string, place: Place): string[] {
-  const files = spellings(name, place);
-  if (files.some(file => URL_SCHEME.test(file) || fs.existsSync(file))) return [];
-  const missing = files.at(-1) ?? "";
-  const base = path.basename(missing);
-  const ending = path.sep + (tool === "read" ? path.relative(place.cwd, missing) : base);
-  const skipped = tool === "read" && !ending.includes("node_modules") ? [".git", "node_modules"] : [".git"];
-  const found: string[] = [];
-  const folders = [place.cwd];
-  for (const folder of folders) {
-    for (const entry of entriesOf(folder)) {
-      if (entry.name === base) found.push(path.join(folder, base));
-      if (entry.isDirectory() && !skipped.includes(entry.name)) folders.push(path.join(folder, entry.name));
-    }
-  }
-  return found.filter(file => file.endsWith(ending));
-}
-
-function entriesOf(folder: string): fs.Dirent[] {
-  try {
-    return fs.readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return []; // OMP cannot list it either.
-  }
 }

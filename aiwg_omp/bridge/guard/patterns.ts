@@ -1,24 +1,10 @@
 // What the operator's patterns mean for a command, a path and any other text.
 import * as path from "node:path";
-import { expandHome, type Place, URL_SCHEME } from "../calls/inputs.ts";
+import { expandHome, matchesText, type Place, URL_SCHEME } from "../calls/inputs.ts";
 import type { Command } from "./commands.ts";
 import { realPath } from "./globs.ts";
 import { GIT_OPTIONS, isOption, takesValue } from "./operands.ts";
-import { type SimpleCommand, scanShell } from "./shell.ts";
-
-/** Whether `text` is `pattern`, in which `*` stands for anything. Linear, unlike a RegExp of it. */
-export function matchesText(pattern: string, text: string): boolean {
-  const [head = "", ...middle] = pattern.split("*");
-  const tail = middle.pop();
-  if (tail === undefined) return text === head;
-  let at = text.startsWith(head) ? head.length : -1;
-  for (const piece of middle) {
-    if (at < 0) return false;
-    const found = text.indexOf(piece, at);
-    at = found < 0 ? -1 : found + piece.length;
-  }
-  return at >= 0 && text.slice(at).endsWith(tail);
-}
+import { type SimpleCommand, scanShell } from "../calls/shell.ts";
 
 /** A pattern of several commands, such as `curl | sh`, needs each of them, in that order. */
 export function matchesCommands(pattern: string, commands: Command[], place: Place): boolean {
@@ -71,10 +57,20 @@ function matchesCommand([first = "", ...words]: string[], command: Command, plac
   // A subcommand comes first, but for options and their values: `git -C x push`, not `git stash push`.
   const [subcommand] = wanted;
   if (subcommand && words[0] === subcommand && !looksLikePath(subcommand)) {
-    const before = args.slice(0, Math.max(0, args.findIndex(arg => fits(subcommand, arg))));
+    const before = args.slice(
+      0,
+      Math.max(
+        0,
+        args.findIndex(arg => fits(subcommand, arg)),
+      ),
+    );
     if (before.some((arg, at) => !isOption(arg) && !mayTakeValue(program, before[at - 1] ?? ""))) return false;
   }
-  return inOrder(wanted, args.filter(arg => !isOption(arg)), fits);
+  return inOrder(
+    wanted,
+    args.filter(arg => !isOption(arg)),
+    fits,
+  );
 }
 
 /** Of another program than git we do not know the options, so most of them may. */

@@ -65,7 +65,8 @@ class ShellScanner {
       else if (this.take(/\|&?\s*/y)) finish(true);
       else if (this.take(/\(\s*\)/y) || (command.words[0] === "function" && command.words[1])) {
         scope.functions = [...scope.functions, ...command.words.splice(0)];
-      } else if (this.take(/(?<==)\([^()`]*\)/y)) continue; // An array's items are not a command.
+      } else if (this.take(/(?<==)\([^()`]*\)/y))
+        continue; // An array's items are not a command.
       else if (this.take(/\(/y)) this.commands({ ...scope });
       else if (this.take(/[<>]\(/y)) command.words.push(this.substitution(scope));
       else command.words.push(this.word(scope));

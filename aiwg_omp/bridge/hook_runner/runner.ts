@@ -1,0 +1,167 @@
+// Chooses the hooks of an event and runs them. OMP makes one runner for the session, and one for each subagent.
+import * as fs from "node:fs";
+import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import type { Input } from "../calls/inputs.ts";
+import { type Answer, answerOf, joined } from "./answers.ts";
+import { commandLine, pluginVariables, type Variables } from "./environment.ts";
+import { matchedName } from "./matching.ts";
+import { type Exit, runProcess } from "./process.ts";
+import { claudeAgentNames, type Hook, type HookEvent, type Setup } from "./setup.ts";
+import { scratchFile, transcriptOf } from "./transcript.ts";
+
+export interface Match {
+  hook: Hook;
+  /** The name that its matcher selected. */
+  name: string;
+}
+
+// OMP waits 30 s for an extension, and 2 s at its exit.
+const HOOK_SECONDS = 28;
+const EXIT_HOOK_SECONDS = 1.5;
+const BACKGROUND_HOOK_SECONDS = 600;
+const LONGEST_TEXT = 10_000;
+const PROJECT_HOOKS = "aiwg:project-hooks";
+
+/** Subagents share this module. They have no way of their own to reach the user. */
+let mainContext: ExtensionContext | undefined;
+
+export class HookRunner {
+  /** What background hooks have said, until it can be given to the model. */
+  private lateAnswers: Answer[] = [];
+  private agent: string | null | undefined;
+
+  constructor(
+    private pi: ExtensionAPI,
+    readonly setup: Setup,
+  ) {
+    if (setup.scope === "project") pi.events.on(PROJECT_HOOKS, found => (found as Hook[]).push(...setup.hooks));
+  }
+
+  has(...events: HookEvent[]): boolean {
+    return this.setup.hooks.some(hook => events.includes(hook.event));
+  }
+
+  /** The subagent's deployed name, or null in the main session. */
+  agentOf(ctx: ExtensionContext): string | null {
+    if (this.agent === undefined) {
+      const start = ctx.sessionManager.getEntries().find(entry => entry.type === "session_init");
+      this.agent = start ? (start.agent ?? "task") : null;
+    }
+    if (this.agent === null) mainContext = ctx;
+    return this.agent;
+  }
+
+  /** `names` are what the matcher is tried on. An event without them has no matcher. */
+  matches(event: HookEvent, ctx: ExtensionContext, names?: string[]): Match[] {
+    // A plugin that is deployed in both scopes runs once.
+    const ofProject: Hook[] = [];
+    if (this.setup.scope === "user") this.pi.events.emit(PROJECT_HOOKS, ofProject);
+    const isTwin = (hook: Hook) => ofProject.some(other => Bun.deepEquals(hook, { ...other, root: hook.root }));
+
+    return this.setup.hooks.flatMap(hook => {
+      if (hook.event !== event || (hook.agent && hook.agent !== this.agentOf(ctx)) || isTwin(hook)) return [];
+      try {
+        const name = names ? matchedName(hook.matcher, names) : "";
+        return name === undefined ? [] : [{ hook, name }];
+      } catch {
+        this.tell(ctx, `AIWG hooks: the matcher ${hook.matcher} of ${hook.bundle} is not a regular expression.`);
+        return hook.agent ? [{ hook, name: names?.[0] ?? "" }] : [];
+      }
+    });
+  }
+
+  runAll(matches: Match[], ctx: ExtensionContext, fields: Input, signal?: AbortSignal): Promise<Answer[]> {
+    return Promise.all(matches.map(({ hook }) => this.run(hook, ctx, fields, {}, signal)));
+  }
+
+  /** Never rejects. `fields` are the event's own part of the hook's input. */
+  async run(
+    hook: Hook,
+    ctx: ExtensionContext,
+    fields: Input,
+    variables: Variables = {},
+    signal?: AbortSignal,
+  ): Promise<Answer> {
+    const answer = this.launch(hook, ctx, fields, variables, signal)
+      .catch((error): Exit => ({ code: null, stdout: "", stderr: "", fault: `could not start: ${error}` }))
+      .then(exit => this.reported(answerOf(hook, exit), ctx));
+    if (!hook.background) return answer;
+    answer.then(late => this.lateAnswers.push(late));
+    return {};
+  }
+
+  takeLateContext(): string {
+    return joined(this.lateAnswers.splice(0), "context", "block");
+  }
+
+  /** Obeys `continue: false`. */
+  endsRun(answers: Answer[], ctx: ExtensionContext): string {
+    const reason = joined(answers, "endRun");
+    if (reason) {
+      this.tell(ctx, `AIWG hooks: the run was ended: ${reason}`);
+      ctx.abort();
+    }
+    return reason;
+  }
+
+  tell(ctx: ExtensionContext, message: string, level: "info" | "warning" = "warning"): void {
+    // A hook's text must not steer the terminal.
+    const text = message.slice(0, LONGEST_TEXT).replace(/[^\P{Cc}\n\t]/gu, "");
+    const main = ctx.hasUI ? ctx : mainContext;
+    if (main?.hasUI) main.ui.notify(text, level);
+    else process.stderr.write(`${text}\n`);
+  }
+
+  private async launch(
+    hook: Hook,
+    ctx: ExtensionContext,
+    fields: Input,
+    more: Variables,
+    signal?: AbortSignal,
+  ): Promise<Exit> {
+    const agent = this.agentOf(ctx);
+    const main = mainContext ?? ctx;
+    const input = {
+      session_id: main.sessionManager.getSessionId(),
+      transcript_path: transcriptOf(main, this.setup),
+      cwd: ctx.cwd,
+      permission_mode: "default",
+      hook_event_name: hook.event,
+      ...(agent && { agent_id: ctx.sessionManager.getSessionId(), agent_type: claudeAgentNames(agent, this.setup)[0] }),
+      ...fields,
+    };
+    const variables = {
+      ...pluginVariables(hook, this.setup, ctx.cwd),
+      CLAUDE_CODE_SESSION_ID: input.session_id,
+      ...more,
+    };
+    const longest = hook.event === "SessionEnd" ? EXIT_HOOK_SECONDS : HOOK_SECONDS;
+    return runProcess({
+      argv: commandLine(hook, variables),
+      cwd: ctx.cwd,
+      env: { ...process.env, ...variables },
+      stdin: `${JSON.stringify(input)}\n`,
+      seconds: hook.background ? (hook.timeout ?? BACKGROUND_HOOK_SECONDS) : Math.min(hook.timeout ?? longest, longest),
+      signal,
+    });
+  }
+
+  private reported(answer: Answer, ctx: ExtensionContext): Answer {
+    if (answer.failure) this.tell(ctx, `AIWG hooks: ${answer.failure}`);
+    if (answer.notice) this.tell(ctx, answer.notice, "info");
+    return { ...answer, context: shortened(answer.context), block: shortened(answer.block) };
+  }
+}
+
+/** As in Claude Code, a long text is moved to a file. */
+function shortened(text: string | undefined): string | undefined {
+  if (!text || text.length <= LONGEST_TEXT) return text;
+  const start = text.slice(0, LONGEST_TEXT);
+  try {
+    const file = scratchFile(`${Bun.hash(text)}.txt`);
+    fs.writeFileSync(file, text);
+    return `${start}\n[Cut off. The whole text is in ${file}]`;
+  } catch {
+    return `${start}\n[Cut off]`;
+  }
+}

@@ -1,0 +1,73 @@
+// Stop and SubagentStop: a hook can send the agent back to work.
+import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import { type Answer, joined } from "./answers.ts";
+import type { HookRunner } from "./runner.ts";
+import { claudeAgentNames } from "./setup.ts";
+import { textOf, transcriptOf } from "./transcript.ts";
+
+/** Tells the hooks of both scopes that the next prompt is not the user's. */
+export const STOP_CONTINUES = "aiwg:stop-continues";
+const MOST_REPEATS = 8;
+
+export function carryStopEvents(pi: ExtensionAPI, runner: HookRunner): void {
+  if (!runner.has("Stop", "SubagentStop")) return;
+  let rounds = 0;
+  let repeats = 0;
+  let lastDemand = "";
+
+  /** Empty if the agent may stop. A loop ends when neither the hooks nor the agent do anything new. */
+  function reasonToGoOn(answers: Answer[], ctx: ExtensionContext): string {
+    const demand = joined(answers, "block", "context", "notice");
+    repeats = demand === lastDemand ? repeats + 1 : 0;
+    lastDemand = demand;
+    let reason = joined(answers, "block", "context");
+    const farewell = joined(answers, "endRun");
+    if (farewell) {
+      runner.tell(ctx, `AIWG hooks: the run was ended: ${farewell}`);
+      reason = "";
+    } else if (reason && repeats >= MOST_REPEATS) {
+      runner.tell(
+        ctx,
+        `AIWG hooks: a hook asked for the same ${MOST_REPEATS} times with no effect, so the agent stops.`,
+      );
+      reason = "";
+    }
+    rounds = reason ? rounds + 1 : 0;
+    if (!reason) lastDemand = "";
+    return reason;
+  }
+
+  pi.on("session_stop", async ({ stop_hook_active, last_assistant_message: last, signal }, ctx) => {
+    if (!stop_hook_active) rounds = 0;
+    const fields = { stop_hook_active, last_assistant_message: last?.role === "assistant" ? textOf(last.content) : "" };
+    const reason = reasonToGoOn(await runner.runAll(runner.matches("Stop", ctx), ctx, fields, signal), ctx);
+    if (!reason) return;
+    if (rounds > MOST_REPEATS && pi.pi.VERSION.startsWith("18.1.")) {
+      runner.tell(
+        ctx,
+        `AIWG hooks: this OMP ends a Stop hook's loop after ${MOST_REPEATS} rounds. OMP 18.2.3 goes on.`,
+      );
+      return;
+    }
+    pi.events.emit(STOP_CONTINUES, reason);
+    return { decision: "block", reason };
+  });
+
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    if (toolName !== "yield") return void (lastDemand = "");
+    const { type, data, error } = input as Record<string, unknown>;
+    const agent = runner.agentOf(ctx);
+    // With a list as its type, a yield hands over one part of the result, and the agent goes on.
+    if (!agent || Array.isArray(type)) return;
+    const matches = runner.matches("SubagentStop", ctx, claudeAgentNames(agent, runner.setup));
+    if (matches.length === 0) return;
+    const result = data ?? error ?? "";
+    const fields = {
+      stop_hook_active: rounds > 0,
+      last_assistant_message: typeof result === "string" ? result : JSON.stringify(result),
+      agent_transcript_path: transcriptOf(ctx, runner.setup),
+    };
+    const reason = reasonToGoOn(await runner.runAll(matches, ctx, fields), ctx);
+    return reason ? { block: true, reason } : undefined;
+  });
+}
