@@ -71,7 +71,7 @@ CODES: dict[str, Meaning] = {
     ),
     "model-unmapped": Meaning(
         "warning",
-        "no model is set for the role, so the session's model is used",
+        "the role has no model, so the session's is used",
         "set --reasoning-model, --coding-model and --efficiency-model",
     ),
     "model-not-an-id": Meaning(
@@ -81,7 +81,7 @@ CODES: dict[str, Meaning] = {
     ),
     "tool-omitted": Meaning(
         "warning",
-        "tools that OMP lacks, or has only in a wider form, are left out",
+        "a tool is left out, since OMP has none as narrow",
         "to grant more, edit `tools` in the deployed agent",
     ),
     "tool-denial": Meaning(
@@ -99,12 +99,10 @@ CODES: dict[str, Meaning] = {
         "a tool is left out, because the hook that guards it does not run",
         "to grant it without the hook, edit `tools` in the deployed agent",
     ),
-    "key-dropped": Meaning(
-        "warning", "OMP has nothing like this header key, so it has no effect", ""
-    ),
+    "key-dropped": Meaning("warning", "OMP ignores this header key", ""),
     "task-removed": Meaning(
         "warning",
-        "`task` is removed, because OMP would let it spawn any agent",
+        "`task` is removed, as it could start any agent",
         'add `spawns: [names]` or `spawns: "*"` to the source',
     ),
     "replaces-bundled": Meaning(
@@ -137,7 +135,7 @@ CODES: dict[str, Meaning] = {
     ),
     "hidden-characters": Meaning(
         "warning",
-        "holds invisible or direction-changing characters",
+        "has invisible characters",
         "read the source before you trust it",
     ),
     "header-repaired": Meaning("note", "invalid YAML in the header was read key by key", ""),
@@ -146,7 +144,7 @@ CODES: dict[str, Meaning] = {
     ),
     "prefixed": Meaning(
         "warning",
-        "renamed, because another resource has the name",
+        "renamed, since the name is taken",
         "between bundles, --prefer BUNDLE chooses who keeps it",
     ),
     "outranked": Meaning("note", "left out, because a preferred bundle has the name", ""),

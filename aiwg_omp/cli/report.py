@@ -16,6 +16,7 @@ from aiwg_omp.omp.kinds import KINDS
 
 LISTED = 12  # with more lines of one sort, they are counted instead
 WARNINGS_LISTED = 2
+SHORT_DETAILS = 20  # characters; so few can stand beside a count
 VERBS = {
     Action.CREATE: ("created", "green"),
     Action.UPDATE: ("updated", "green"),
@@ -84,7 +85,9 @@ def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> Non
 def _count_of(group: Sequence[Problem]) -> str:
     kinds = {diagnostic.subject.replace(" ", "/").partition("/")[0] for diagnostic in group}
     kind = kinds.pop() if len(kinds) == 1 else ""
-    return counted(len(group), kind if kind in (*KINDS, "bundle") else "resource")
+    count = counted(len(group), kind if kind in (*KINDS, "bundle") else "resource")
+    details = ", ".join(dict.fromkeys(problem.detail for problem in group if problem.detail))
+    return f"{count} ({details})" if 0 < len(details) <= SHORT_DETAILS else count
 
 
 def where(plan: Plan) -> str:

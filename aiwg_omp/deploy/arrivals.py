@@ -34,17 +34,25 @@ class Arrivals(NamedTuple):
 
     @property
     def thing_to_try(self) -> str:
-        for kind, text in THINGS_TO_TRY.items():
-            names = [each.name for each in self.resources if each.card.id.kind == kind]
-            if names:
-                # A library's own help is the safest start.
-                helpful = (name for name in names if name.rpartition("-")[2] == "help")
-                return text.format(name=next(helpful, names[0]))
-        return ""
+        usable = [each for each in self.resources if each.card.id.kind in THINGS_TO_TRY]
+        best = min(usable, key=_rank_to_try, default=None)
+        return THINGS_TO_TRY[best.card.id.kind].format(name=best.name) if best else ""
 
 
 class TooCostly(AiwgError):
     pass
+
+
+def _rank_to_try(resource: Deployed) -> tuple[int, ...]:
+    """A library's own help is the safest start, and then what has the library's name."""
+    card = resource.card
+    return (
+        card.id.name.rpartition("-")[2] != "help",
+        card.id.name != card.owner.bundle.name,
+        resource.hidden,
+        list(THINGS_TO_TRY).index(card.id.kind),
+        card.owner.bundle.comes_along,
+    )
 
 
 def arrivals_in(plan: Plan) -> Arrivals:

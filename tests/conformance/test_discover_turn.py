@@ -28,7 +28,7 @@ def script(request):
 
 
 def test_an_agent_finds_and_reads_a_skill_and_its_subagent_is_taught_how(omp, project, library):
-    project.deploy(library.write({"skills/changelog-writer/SKILL.md": SKILL}))
+    project.deploy(library.write({"skills/changelog-writer/SKILL.md": SKILL}), "--skills", "none")
     run = omp.run(project, "go", script, settings=SYNCHRONOUS)
 
     assert run.returncode == 0, run.stderr

@@ -84,6 +84,8 @@ class RealOmp:
         probe = Path(__file__).with_name("omp_probe.ts")
         with self.offline(settings=settings, env=env) as offline:
             done = _complete([self.bun, probe, self.modules, project], project, offline.env)
+        if "Cannot find package '@oh-my-pi/" in done.stderr and not os.environ.get("CI"):
+            pytest.skip("this OMP runs only as a bundle, and the probe imports its source")
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
