@@ -1,14 +1,13 @@
 """An estimate of what the deployment adds to every request."""
 
 from collections.abc import Iterable, Mapping
-from math import ceil
 from typing import NamedTuple
 
 from aiwg_omp.doctor.programs import Omp
+from aiwg_omp.omp.cost import tokens_in
 from aiwg_omp.omp.kinds import RULE, SKILL
 from aiwg_omp.omp.loader.items import Item, in_every_request
 
-BYTES_PER_TOKEN = 4
 # From this version on, OMP shortens the description of a skill to about so many characters.
 CUTS_SKILLS_FROM = "18.3.4"
 SKILL_DESCRIPTION_LIMIT = 100
@@ -36,8 +35,6 @@ def estimate(loaded: Iterable[Item], context: Mapping[str, str], omp: Omp) -> li
             texts.setdefault(kind, {})[item.name] = text
     costs = []
     for kind, by_name in texts.items():
-        items = [
-            (name, ceil(len(text.encode()) / BYTES_PER_TOKEN)) for name, text in by_name.items()
-        ]
+        items = [(name, tokens_in(text)) for name, text in by_name.items()]
         costs.append(Cost(kind, sorted(items, key=lambda item: -item[1])))
     return sorted((cost for cost in costs if cost.items), key=lambda cost: -cost.tokens)

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from typing import NamedTuple
 
+from aiwg_omp.omp.cost import agent_listing, rule_listing, skill_listing
 from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
 from aiwg_omp.omp.loader.ignores import glob_matches
@@ -101,12 +102,12 @@ def in_every_request(item: Item) -> str:
     """The text that an accepted item adds to each request of the main session."""
     parsed, description = item.parsed, item.parsed.text("description")
     if item.kind == AGENT.name:
-        return f"### {item.name}\n{description}\n"
+        return agent_listing(item.name, description)
     if item.kind == SKILL.name:
         hidden = any(parsed.fields.get(key) is True for key in ("hide", "disableModelInvocation"))
-        return "" if hidden else f"- {item.name}: {description}\n"
+        return "" if hidden else skill_listing(item.name, description)
     if item.kind != RULE.name or item.triggered or not item.for_main_session:
         return ""
     if item.always_on:
         return f"{parsed.body}\n"
-    return f"- {item.name} ({', '.join(parsed.items('globs'))}): {description}\n"
+    return rule_listing(item.name, parsed.items("globs"), description)
