@@ -4,12 +4,15 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.runs.model import ANSWERED, Json, Run, State, Turn
-from aiwg_omp.runs.verify import PASSED
+from aiwg_omp.runs.model import Json, Run, Turn
 from aiwg_omp.system.files import digest
 
-UNAVAILABLE = "unavailable"
-VERIFIED, UNVERIFIED = "verified", "unverified"
+# The digests of 0.1.0 cover these fields. Any other one counts only where it is set, so that a
+# new field leaves the digests of older turns as they are.
+_FIRST_TURN_FIELDS = frozenset(
+    {"number", "model", "prompt", "started_at", "status", "attempts", "cost"}
+    | {"reply", "claim", "ended_at"}
+)
 
 
 class Hop(NamedTuple):
@@ -25,13 +28,19 @@ def _link(previous: str, facts: object) -> str:
 
 
 def _objective(run: Run) -> Json:
-    mission = {"objective": run.objective, "done": run.done, "verify": run.verify}
+    mission: Json = {"objective": run.objective, "done": run.done, "verify": run.verify}
+    if run.protect or run.unprotect:
+        mission |= {"protect": list(run.protect), "unprotect": list(run.unprotect)}
     return {"run": run.id, "project": run.project, **mission, "baseline": run.baseline}
 
 
 def _hops(turn: Turn) -> dict[str, Json | None]:
     apart = ("run", "change", "verification", "receipt")
-    said = {key: value for key, value in turn._asdict().items() if key not in apart}
+    said = {
+        key: value
+        for key, value in turn._asdict().items()
+        if key in _FIRST_TURN_FIELDS or (value and key not in apart)
+    }
     return {"turn": said, "change": turn.change, "verification": turn.verification}
 
 
@@ -69,25 +78,3 @@ def _gap(name: str, facts: Json | None, run: Run) -> str:
     if name == "verification" and facts and facts.get("by") != "supervisor":
         return "was not run by the supervisor"
     return "" if facts else "was not recorded"
-
-
-def is_finished(run: Run, turn: Turn) -> bool:
-    """A check that passed from the start does not end a run whose model says that work remains."""
-    if turn.status != ANSWERED:
-        return False
-    if not run.verify:
-        return turn.claim == "done"
-    passed = bool(turn.verification and turn.verification.get("outcome") == PASSED)
-    return passed and turn.claim in ("done", "")
-
-
-def verdict(run: Run, turns: Sequence[Turn]) -> str | None:
-    """What the record proves of a run that says it is completed."""
-    if run.state != State.COMPLETED:
-        return None
-    last = {hop.name: hop.facts for hop in chain(run, turns)}
-    if not last.get("receipt") or not is_finished(run, turns[-1]):
-        return UNAVAILABLE
-    if not run.verify:
-        return UNVERIFIED
-    return VERIFIED if last["change"] and last["verification"] else UNAVAILABLE

@@ -107,6 +107,8 @@ def redactor_for(run: Run) -> Redactor:
     profile = run.setup["profile"]
     folders = (profile, os.path.dirname(profile), os.path.expanduser("~"))
     files = [*env_files(run.project), *(os.path.join(folder, ".env") for folder in folders)]
+    if run.origin:  # the files that git ignores stay there, and are not in the worktree
+        files += env_files(run.origin)
     files += [os.path.join(profile, f"models.{suffix}") for suffix in ("yml", "yaml", "json")]
     files += [os.path.join(folder, "mcp.json") for folder in (profile, f"{run.project}/.omp")]
     return Redactor(os.environ, [*files, *run.setup["settingsFiles"]])

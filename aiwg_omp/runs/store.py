@@ -9,30 +9,18 @@ from contextlib import contextmanager, suppress
 from typing import Any, Self, TypeVar
 
 from aiwg_omp.errors import AiwgError, AmbiguousError
-from aiwg_omp.runs.model import Note, Run, Stale, Turn
+from aiwg_omp.runs.disk import full_disk
+from aiwg_omp.runs.model import Event, Message, Note, Run, Stale, Turn
+from aiwg_omp.runs.schema import MIGRATIONS, SCHEMA_VERSION
 from aiwg_omp.system.files import data_folder, replace_user_file
 
-SCHEMA_VERSION = 1
-_SCHEMA = """
-    CREATE TABLE runs(
-        id TEXT PRIMARY KEY, title TEXT, project TEXT, tree TEXT,
-        objective TEXT, done TEXT, verify TEXT, tools TEXT,
-        turn_cap INTEGER, max_cost REAL, turn_seconds REAL, verify_seconds REAL,
-        model TEXT, setup TEXT, started_at REAL, state TEXT, reason TEXT, ended_at REAL,
-        generation INTEGER, pid INTEGER, pid_started REAL,
-        request TEXT, question TEXT, answer TEXT, runtime TEXT,
-        session_id TEXT, session_file TEXT, baseline TEXT,
-        turns_before INTEGER, cost_before REAL);
-    CREATE TABLE turns(
-        run TEXT REFERENCES runs, number INTEGER, model TEXT, prompt TEXT, started_at REAL,
-        status TEXT, attempts INTEGER, cost REAL, reply TEXT, claim TEXT, ended_at REAL,
-        change TEXT, verification TEXT, receipt TEXT, PRIMARY KEY(run, number));
-    CREATE TABLE notes(run TEXT REFERENCES runs, at REAL, text TEXT)
-"""
-_TABLES = {Run: "runs", Turn: "turns", Note: "notes"}
-_JSON_COLUMNS = frozenset({"setup", "runtime", "baseline", "change", "verification", "receipt"})
+_TABLES = {Run: "runs", Turn: "turns", Note: "notes", Message: "messages", Event: "events"}
+_OBJECT_COLUMNS = frozenset(
+    {"setup", "runtime", "baseline", "outage", "change", "verification", "receipt"}
+)
+_LIST_COLUMNS = frozenset({"protect", "unprotect", "undone", "unwatched"})
 
-Record = TypeVar("Record", Run, Turn, Note)
+Row = TypeVar("Row", Run, Turn, Note, Message, Event)
 
 
 def runs_folder() -> str:
@@ -40,7 +28,7 @@ def runs_folder() -> str:
 
 
 class Store:
-    """Use it in a `with` block. Unless it `writes`, it cannot, and it creates nothing."""
+    """Use it in a `with` block. Unless it `writes`, it only brings an old file up to date."""
 
     def __init__(self, folder: str, *, writes: bool = False) -> None:
         self.folder = folder
@@ -57,23 +45,30 @@ class Store:
             raise
 
     def _prepare(self, writes: bool) -> None:
-        if self._version() == 0:
-            if not writes:  # nothing has been recorded yet
-                self._db.close()
-                self._db = sqlite3.connect(":memory:", isolation_level=None)
-            with self.transaction():
-                for statement in _SCHEMA.split(";") if self._version() == 0 else ():
-                    self._db.execute(statement)
-                self._db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+        is_new = self._version() == 0
+        if is_new and not writes:  # nothing has been recorded yet
+            self._db.close()
+            self._db = sqlite3.connect(":memory:", isolation_level=None)
+        if self._version() < SCHEMA_VERSION:
+            self._migrate()
+        if (version := self._version()) > SCHEMA_VERSION:
+            cause = f"has schema version {version}, and this aiwg reads {SCHEMA_VERSION}"
+            raise AiwgError(f"{self.path}: {cause}", "upgrade aiwg")
+        if is_new and writes:
             # So that a reader, even a suspended one, holds up no writer.
             with suppress(sqlite3.OperationalError):  # another first run is doing the same
                 self._db.execute("PRAGMA journal_mode = WAL")
-            if writes:  # should the data folder lie in a project, no snapshot or commit takes it
-                replace_user_file(os.path.join(self.folder, ".gitignore"), b"*\n")
-        if (version := self._version()) != SCHEMA_VERSION:
-            cause = f"has schema version {version}, and this aiwg reads {SCHEMA_VERSION}"
-            raise AiwgError(f"{self.path}: {cause}", "upgrade aiwg")
+            # Should the data folder lie in a project, no snapshot or commit takes it.
+            replace_user_file(os.path.join(self.folder, ".gitignore"), b"*\n")
         self._db.execute(f"PRAGMA query_only = {not writes}")
+
+    def _migrate(self) -> None:
+        with self.transaction():
+            # The version is read under the lock, since another process may have come first.
+            while (version := self._version()) < SCHEMA_VERSION:
+                for statement in MIGRATIONS[version].split(";"):
+                    self._db.execute(statement)
+                self._db.execute(f"PRAGMA user_version = {version + 1}")
 
     def _version(self) -> int:
         return int(self._db.execute("PRAGMA user_version").fetchone()[0])
@@ -84,6 +79,8 @@ class Store:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self._db.close()
         if isinstance(error, sqlite3.Error):
+            if cause := full_disk(self.folder):
+                raise AiwgError(f"{self.path}: {cause}", "free some space, and try again") from None
             hint = "try again; if it is damaged, move it aside, which forgets all runs"
             raise AiwgError(f"{self.path}: {error}", hint) from None
 
@@ -101,6 +98,10 @@ class Store:
                 raise Stale(run_id)
             yield run
 
+    def folder_of(self, run_id: str) -> str:
+        """Holds the run's snapshots, and the files that its OMP is started with."""
+        return os.path.join(self.folder, run_id)
+
     def run(self, typed: str) -> Run:
         """By its id, or the start of it."""
         found = self._select(Run, "WHERE substr(id, 1, length(?1)) = ?1 AND ?1 != ''", typed)
@@ -116,6 +117,18 @@ class Store:
     def turns(self, run_id: str) -> list[Turn]:
         return self._select(Turn, "WHERE run = ? ORDER BY number", run_id)
 
+    def last_turn(self, run_id: str) -> Turn | None:
+        found = self._select(Turn, "WHERE run = ? ORDER BY number DESC LIMIT 1", run_id)
+        return found[0] if found else None
+
+    def messages(self, run_id: str) -> list[Message]:
+        return self._select(Message, "WHERE run = ? ORDER BY at", run_id)
+
+    def events(self, run_id: str, skipped: int = 0) -> list[Event]:
+        return self._select(
+            Event, "WHERE run = ? ORDER BY rowid LIMIT -1 OFFSET ?", run_id, skipped
+        )
+
     def notes(self, run_id: str) -> list[Note]:
         return self._select(Note, "WHERE run = ? ORDER BY rowid", run_id)
 
@@ -125,11 +138,8 @@ class Store:
         turns, cost = self._db.execute(query, (run_id,)).fetchone()
         return turns, cost
 
-    def put(self, record: Record) -> Record:
-        values = [
-            json.dumps(value) if name in _JSON_COLUMNS and value is not None else value
-            for name, value in record._asdict().items()
-        ]
+    def put(self, record: Row) -> Row:
+        values = [_stored(value) for value in record]
         columns, marks = ", ".join(record._fields), ", ".join("?" * len(values))
         table = _TABLES[type(record)]
         self._db.execute(f"INSERT OR REPLACE INTO {table}({columns}) VALUES ({marks})", values)
@@ -137,17 +147,40 @@ class Store:
 
     def note(self, run_id: str, text: str) -> None:
         self.put(Note(run_id, time.time(), text))
+        self.log(run_id, "note", text)
 
-    def _select(self, kind: type[Record], clause: str, *values: object) -> list[Record]:
+    def log(self, run_id: str, kind: str, text: str) -> None:
+        self.put(Event(run_id, time.time(), kind, text))
+
+    def forget(self, run_id: str) -> None:
+        for kind, table in _TABLES.items():
+            column = "id" if kind is Run else "run"
+            self._db.execute(f"DELETE FROM {table} WHERE {column} = ?", (run_id,))
+
+    def shrink(self) -> None:
+        with suppress(sqlite3.OperationalError):  # a run is writing, or the disk has no room
+            self._db.execute("VACUUM")
+
+    def _select(self, kind: type[Row], clause: str, *values: object) -> list[Row]:
         query = f"SELECT {', '.join(kind._fields)} FROM {_TABLES[kind]} {clause}"
         rows = self._db.execute(query, values)
         return [kind._make(map(_value, kind._fields, row)) for row in rows]
 
 
+def _stored(value: object) -> object:
+    return json.dumps(value) if isinstance(value, dict | list | tuple) else value
+
+
 def _value(column: str, stored: Any) -> Any:
     """A damaged hop is a missing one, which the evidence then reports."""
-    if column not in _JSON_COLUMNS:
-        return repr(stored) if isinstance(stored, bytes) else stored
+    if column in _OBJECT_COLUMNS:
+        return _parsed(stored, dict)
+    if column in _LIST_COLUMNS:
+        return _parsed(stored, list) or []
+    return repr(stored) if isinstance(stored, bytes) else stored
+
+
+def _parsed(stored: Any, kind: type) -> Any:
     with suppress(TypeError, ValueError):
-        return parsed if isinstance(parsed := json.loads(stored), dict) else None
+        return parsed if isinstance(parsed := json.loads(stored), kind) else None
     return None

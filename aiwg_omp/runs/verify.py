@@ -1,7 +1,9 @@
 """Run the owner's check. The supervisor does it itself, whatever the model says of it."""
 
 import os
+import shutil
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -14,7 +16,7 @@ from aiwg_omp.runs.redaction import MAX_BYTES, Redactor
 
 OUTPUT_BYTES = 8_000
 POLL_SECONDS = 0.1
-PASSED = "passed"
+PASSED, ERROR = "passed", "error"
 _SHELL_COULD_NOT_RUN_IT = (126, 127)
 
 
@@ -23,8 +25,7 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
     started = time.monotonic()
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
-            run.verify,
-            shell=True,
+            _shell_command(run.verify),
             cwd=run.project,
             env={**os.environ, MARKER: marker},
             stdin=subprocess.DEVNULL,
@@ -54,7 +55,25 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
     }
 
 
+def check_words(check: Json) -> str:
+    code = "" if check["exitCode"] is None else f" (exit {check['exitCode']})"
+    return f"{check['outcome'].replace('_', ' ')}{code} after {check['seconds']} s"
+
+
+def _shell_command(command: str) -> list[str] | str:
+    """With pipefail, `pytest | tail` fails if pytest does. Text that is no command gives 126."""
+    shell = shutil.which("bash") or shutil.which("bash", path=os.defpath) or shutil.which("sh")
+    if sys.platform == "win32" and not shell:
+        return f'cmd /c "{command}"'
+    # An `sh` without pipefail can still run a command that has no pipe.
+    options = "-o pipefail" if "|" in command else ""
+    script = f'"$0" {options} -n -c "$1" || exit 126; exec "$0" {options} -c "$1"'
+    return [shell or "sh", "-c", script, shell or "sh", command]
+
+
 def _outcome(status: int | None) -> str:
     if status is None:
         return "timed_out"
-    return PASSED if status == 0 else "error" if status in _SHELL_COULD_NOT_RUN_IT else "failed"
+    if status in _SHELL_COULD_NOT_RUN_IT:
+        return ERROR
+    return PASSED if status == 0 else "failed"

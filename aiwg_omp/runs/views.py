@@ -1,68 +1,83 @@
 """What a run looks like from outside. Nothing here writes."""
 
+import math
+import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
 
-import psutil
-
-from aiwg_omp.runs.evidence import chain, verdict
-from aiwg_omp.runs.model import LIVE, Json, Run, State
+from aiwg_omp.runs.disk import full_disk
+from aiwg_omp.runs.evidence import Hop, chain
+from aiwg_omp.runs.model import ACTIVE, LIVE, Json, Run, State, Turn
+from aiwg_omp.runs.states import current
 from aiwg_omp.runs.store import Store
+from aiwg_omp.runs.verdict import has_succeeded, verdict
 
 NO_SANDBOX = "none: tools run with your permissions, and a policy only selects among them"
+POLL_SECONDS = 0.1
 
 
-def process_identity(pid: int) -> float:
-    """Tells a process from a later one with its number, whatever the clock has done since."""
-    return round(psutil.Process(pid).create_time() - psutil.boot_time(), 2)
+def goes_on(state: State) -> bool:
+    """A paused run may be resumed from elsewhere. An interrupted one will not end by itself."""
+    return state in ACTIVE and state != State.INTERRUPTED
 
 
-def supervisor_of(run: Run) -> psutil.Process | None:
-    with suppress(psutil.Error):
-        process = psutil.Process(run.pid)
-        is_same = run.pid and abs(process_identity(run.pid) - run.pid_started) < 1.5
-        return process if is_same and process.status() != psutil.STATUS_ZOMBIE else None
-    return None
+def states_until_end(store: Store, typed: str, seconds: float | None) -> Iterator[State]:
+    """Each new state of a run that goes on, for `seconds` at most."""
+    deadline, seen = time.monotonic() + (seconds or math.inf), State.RUNNING
+    while goes_on(state := current(store, typed)[1]) and time.monotonic() < deadline:
+        if state != seen:
+            seen = state
+            yield state
+        time.sleep(POLL_SECONDS)
 
 
-def state_of(run: Run) -> State:
-    if run.state != State.RUNNING:
-        return State(run.state) if run.state in tuple(State) else State.FAILED
-    with suppress(psutil.Error):
-        # A suspended supervisor supervises nothing, and may be replaced.
-        if (process := supervisor_of(run)) and process.status() != psutil.STATUS_STOPPED:
-            if run.question and not run.answer:
-                return State.WAITING
-            return State.PAUSING if run.request == "pause" else State.RUNNING
-    return State.INTERRUPTED
-
-
-def current(store: Store, typed: str) -> tuple[Run, State]:
-    run = store.run(typed)
-    if (state := state_of(run)) == State.INTERRUPTED:  # or it has ended between the two looks
-        run = store.run(run.id)
-        state = state_of(run)
-    return run, state
+def owners_project(run: Run) -> str:
+    """The project in which the run was started, also if it works in a worktree."""
+    if not run.origin:
+        return run.project
+    return os.path.normpath(os.path.join(run.origin, os.path.relpath(run.project, run.tree)))
 
 
 def summary(store: Store, typed: str) -> Json:
     """For lists: no objective and no transcript."""
     run, state = current(store, typed)
-    turns, cost = store.totals(run.id)
+    turn_count, cost = store.totals(run.id)
+    turns = store.turns(run.id) if state == State.COMPLETED else []
     end = time.time() if state in LIVE else run.ended_at
     known = isinstance(end, float) and isinstance(run.started_at, float) and end >= run.started_at
     return {
         "id": run.id,
         "title": run.title,
-        "project": run.project,
+        "project": owners_project(run),
+        "worktree": {"path": run.tree, "applied": bool(run.applied)} if run.origin else None,
         "state": state,
-        "verdict": verdict(run, store.turns(run.id)) if state == State.COMPLETED else None,
+        "verdict": verdict(run, turns),
+        "succeeded": has_succeeded(run, turns),
+        "reason": _reason(store, run, state),
+        "question": run.question if state == State.WAITING else None,
+        "waitsUntil": run.outage["until"] if run.outage and state in LIVE else None,
         "model": run.model,
-        "turns": turns,
+        "turns": turn_count,
+        "lastTurn": _turn_summary(store.last_turn(run.id)),
         "cost": round(cost, 6),
+        "costKnown": not run.unpriced,
         "startedAt": run.started_at,
         "seconds": round(end - run.started_at, 1) if end and known else None,
     }
+
+
+def _reason(store: Store, run: Run, state: State) -> str:
+    if state == State.INTERRUPTED:
+        cause = full_disk(store.folder, run.tree)
+        return f"its supervisor is gone, and {cause}" if cause else "its supervisor is gone"
+    return str(run.outage["cause"]) if run.outage else run.reason
+
+
+def _turn_summary(turn: Turn | None) -> Json | None:
+    if turn is None:
+        return None
+    check = (turn.verification or {}).get("outcome")
+    return {"number": turn.number, "status": turn.status, "claim": turn.claim, "check": check}
 
 
 def disclosure(run: Run) -> Json:
@@ -83,34 +98,39 @@ def details(store: Store, typed: str) -> Json:
     facts = summary(store, typed)
     with store.transaction("DEFERRED"):
         run = store.run(facts["id"])
-        turns, notes = store.turns(run.id), store.notes(run.id)
-    is_gone = facts["state"] == State.INTERRUPTED
+        turns, notes, messages = store.turns(run.id), store.notes(run.id), store.messages(run.id)
+    is_under_way = facts["state"] in LIVE and bool(turns) and turns[-1].receipt is None
     return facts | {
-        "reason": "its supervisor is gone" if is_gone else run.reason,
-        "question": run.question if facts["state"] == State.WAITING else None,
         "mission": {
             "objective": run.objective,
             "done": run.done,
             "verify": run.verify,
+            "protect": run.protect,
+            "unprotect": run.unprotect,
+            "notify": run.notify,
             "turnCap": run.turn_cap,
             "maxCost": run.max_cost,
             "turnSeconds": run.turn_seconds,
             "verifySeconds": run.verify_seconds,
+            "waitSeconds": run.wait_seconds,
         },
         "disclosure": disclosure(run),
         "session": {"id": run.session_id, "file": run.session_file},
         "supervisor": {"generation": run.generation, "pid": run.pid},
         "evidence": [
-            {"hop": hop.name, "turn": hop.turn, "status": "unavailable", "why": hop.why_not}
-            if hop.facts is None
-            else {
-                "hop": hop.name,
-                "turn": hop.turn,
-                "status": "recorded",
-                "digest": hop.digest,
-                "facts": hop.facts,
-            }
+            _hop(hop, is_pending=is_under_way and hop.turn == turns[-1].number)
             for hop in chain(run, turns)
         ],
+        "undone": run.undone,
+        "messages": [{"at": m.at, "text": m.text, "turn": m.turn or None} for m in messages],
         "notes": [{"at": note.at, "text": note.text} for note in notes],
     }
+
+
+def _hop(hop: Hop, *, is_pending: bool) -> Json:
+    place = {"hop": hop.name, "turn": hop.turn}
+    if is_pending:
+        return place | {"status": "pending", "why": "the turn is in progress"}
+    if hop.facts is None:
+        return place | {"status": "unavailable", "why": hop.why_not}
+    return place | {"status": "recorded", "digest": hop.digest, "facts": hop.facts}

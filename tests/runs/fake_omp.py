@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -18,7 +19,7 @@ def answer(text="STATUS: done", model="one", final=True):
     send(type="agent_end", isTerminal=final)
 
 
-def misbehave(fault):
+def misbehave(fault, number):
     if fault == "malformed":
         print("not json", flush=True)
     elif fault == "oversized":
@@ -30,6 +31,15 @@ def misbehave(fault):
         answer(model="two")
     elif fault == "long reply":
         answer("é" * 40_000 + "\x1b[2J\nSTATUS: done")
+    elif fault == "script":
+        commands = json.loads(Path(os.environ["HOME"], "script").read_text())
+        subprocess.run(commands[number - 1], shell=True, check=True, stdout=subprocess.DEVNULL)
+        answer("STATUS: done" if number == len(commands) else "STATUS: continue")
+    elif fault == "question":
+        call = "command: " + "git push origin a-branch-with-a-long-name; " * 5 + "\n\nAsking."
+        send(
+            type="extension_ui_request", id="q", method="confirm", title="AIWG guard:", message=call
+        )
     elif fault == "idle":
         answer(final=False)
     elif fault == "dialog":
@@ -48,12 +58,17 @@ def main():
     for line in sys.stdin:
         request = json.loads(line)
         state = {"model": MODEL, "sessionId": "s", "sessionFile": str(session), "dumpTools": []}
+        if request["type"] == "extension_ui_response":
+            continue
         send(type="response", id=request["id"], command=request["type"], success=True, data=state)
         if request["type"] == "prompt":
             with prompts.open("a") as log:
                 log.write("p")
-            faulty = len(prompts.read_text()) <= int(os.environ["TIMES"])
-            misbehave(os.environ["FAULT"]) if faulty else answer()
+            number = len(prompts.read_text())
+            if number <= int(os.environ["TIMES"]):
+                misbehave(os.environ["FAULT"], number)
+            else:
+                answer()
 
 
 main()

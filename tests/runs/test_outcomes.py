@@ -43,7 +43,7 @@ def test_a_run_repairs_a_test_on_its_second_turn_and_ends_verified(owner, broken
     assert Folder(broken / ".git").tree() == repository
     eventually(lambda: not processes_of(run["id"]))
 
-    shown = me.auto("show", run["id"][:5]).out
+    shown = me.auto("show", run["id"][:5], "-v").out
     for text in ("completed, verified", "mock", "alpha", "bash", "sandbox", "sums.py +1 -1"):
         assert text in shown
     for listing in (me.auto("list").out, me.auto("list", "--json").out, me.auto("watch").out):
@@ -116,7 +116,7 @@ def test_a_turn_and_a_check_each_have_a_time_limit(owner, project):
     )
     assert [check and check["outcome"] for check in hops(run, "verification")] == [
         "timed_out",
-        None,
+        "timed_out",
     ]
     assert run["state"] == hops(run, "turn")[1]["status"] == "timed_out"
     with suppress(psutil.NoSuchProcess):
@@ -146,7 +146,8 @@ def test_nothing_is_substituted(owner, options, settings, message):
 def test_a_provider_error_is_a_failed_turn_and_no_credential_is_recorded(owner, project, home):
     secrets = ["plain-env-value", "from-dot-env", "omp-st0reNeverRead"]
     project.write({".env": f"OTHER_TOKEN={secrets[1]}\n", ".gitignore": ".env\n"}).commit()
-    script = [Reply(f"I saw {secrets[0]}"), Reply(f"Bad key {' '.join(secrets)}", status=401), DONE]
+    script = [Reply(f"I saw {secrets[0]}"), Reply(f"Bad key {' '.join(secrets)}", status=401)]
+    script += [bash("touch ok"), DONE]
     me = owner(script, env={"SOME_API_KEY": secrets[0]})
     run = me.finish("--verify", "cat .env; env; test -e ok", code=1)
     assert run["state"] == "failed"
@@ -157,5 +158,4 @@ def test_a_provider_error_is_a_failed_turn_and_no_credential_is_recorded(owner, 
     assert [secret for secret in secrets if secret.encode() in stored] == []
     assert data.stat().st_mode & 0o77 == (data / "runs.sqlite").stat().st_mode & 0o77 == 0
 
-    project.write({"ok": ""})
     assert me.auto("retry", run["id"], "--wait", "--json").json["turns"] == 3

@@ -1,38 +1,25 @@
 """Bad frames, limits and the record itself, with a stand-in for OMP."""
 
+import io
 import os
 import pty
 import sqlite3
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing
+from contextlib import closing
 from pathlib import Path
 
 import pytest
+from rich.console import Console
 
+from aiwg_omp.cli.auto.watch import screen_of
+from aiwg_omp.runs.agent.model_choice import model_asked_for
 from aiwg_omp.runs.model import Ending, Stale, State
 from aiwg_omp.runs.record import Record
-from aiwg_omp.runs.session import model_asked_for
 from aiwg_omp.runs.store import Store
-from aiwg_omp.runs.tree import Snapshots
-from tests.runs.owner import Owner, eventually, hops, processes_of
+from tests.runs.owner import eventually, hops, processes_of
 from tests.support.folders import Folder
-
-
-@pytest.fixture
-def fake(project, home, tmp_path):
-    program = tmp_path / "omp"
-    program.write_text(
-        f"#!{sys.executable} -S\n{Path(__file__).with_name('fake_omp.py').read_text()}"
-    )
-    program.chmod(0o755)
-    env = {"HOME": str(home), "PATH": os.defpath, "AIWG_OMP_BIN": str(program)}
-    env["AIWG_DATA_DIR"] = str(tmp_path / "data")
-    with ExitStack() as stack:
-        yield lambda fault="", times=0: stack.enter_context(
-            Owner(project, env | {"FAULT": fault, "TIMES": str(times)})
-        )
 
 
 def change_record(tmp_path, statement):
@@ -90,19 +77,7 @@ def test_a_role_stands_for_its_model(typed, asked):
     assert model_asked_for(typed, {"roles": roles}) == asked
 
 
-def test_a_change_covers_submodules_and_copies_no_env_file(project, library, tmp_path):
-    library.write({"x": "1\n"}).commit()
-    project.commit()
-    project.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
-    project.write({".env": "KEY=secret\n"})
-    snapshots = Snapshots(str(project), str(tmp_path / "run"))
-    baseline = snapshots.baseline()
-    project.write({"lib/x": "2\n", "lib/y": "", "a/.env.local": "KEY=secret\n"})
-    assert [file["path"] for file in snapshots.change(baseline)["files"]] == ["lib/x", "lib/y"]
-    assert [file["path"] for file in baseline["dirty"]["files"]] == [".gitmodules", "lib"]
-
-
-def test_a_pause_that_was_taken_back_does_not_settle(fake, tmp_path):
+def test_a_pause_that_was_taken_back_does_not_pause_the_run(fake, tmp_path):
     run_id = fake().finish()["id"]
     with Store(str(tmp_path / "data/runs"), writes=True) as store:
         assert not Record(store, run_id, 1).end(Ending(State.PAUSED, "paused"))
@@ -115,7 +90,7 @@ def test_another_dialog_is_dismissed_at_once(fake):
 
 def test_what_is_stored_and_printed_of_a_frame_is_bounded_and_inert(fake):
     me = fake("long reply", 1)
-    run = me.finish("--verify", "yes | head -c 5000000")
+    run = me.finish("--verify", "seq 1000000", code=1)
     assert 60_000 < len(hops(run, "turn")[0]["reply"].encode()) <= 64 * 1024
     assert len(hops(run, "verification")[0]["output"]) <= 8_000
     assert "\x1b" not in me.auto("show", run["id"], "-v").out
@@ -157,6 +132,8 @@ def test_two_folders_of_one_working_tree_share_its_one_run(fake, project):
         ("true", "UPDATE turns SET change = '{broken'", "change"),
         ("true", "UPDATE turns SET verification = NULL", "verification"),
         ("true", "UPDATE turns SET receipt = json_set(receipt, '$.receipt', 'x')", "receipt"),
+        ("true", "UPDATE turns SET start_tree = ''", "turn"),
+        ("true", "UPDATE runs SET unprotect = '[\"**\"]'", "objective"),
         ("true", "DELETE FROM turns", None),
         (
             "false",
@@ -192,11 +169,45 @@ def test_an_older_generation_cannot_write(fake, tmp_path):
 def test_a_newer_or_damaged_database_is_one_clear_error(fake, tmp_path):
     me = fake()
     me.finish()
-    change_record(tmp_path, "PRAGMA user_version = 2")
+    change_record(tmp_path, "PRAGMA user_version = 99")
     assert "upgrade aiwg" in me.auto("list", code=1).err
     (tmp_path / "data/runs/runs.sqlite").write_bytes(b"garbage" * 1000)
     assert "runs.sqlite: file is not a database" in me.auto("list", code=1).err
     (tmp_path / "data/runs/runs.sqlite").unlink()
+
+
+def test_runs_that_0_1_0_stored_keep_their_verdict(fake, tmp_path):
+    (tmp_path / "data/runs").mkdir(parents=True)
+    with closing(sqlite3.connect(tmp_path / "data/runs/runs.sqlite")) as database:
+        database.executescript(Path(__file__).with_name("version_1.sql").read_text())
+    me = fake()
+    capped, verified = me.auto("list", "--json").json["runs"]
+    assert (capped["state"], verified["verdict"]) == ("cap_reached", "verified")
+    run = me.auto("wait", verified["id"], "--json").json
+    assert {hop["status"] for hop in run["evidence"]} == {"recorded"}
+    assert me.auto("show", run["id"], "-v").out.startswith("completed, verified")
+    assert "Which module did you mean?" in me.auto("log", run["id"]).out
+    assert "git apply --reverse" in me.auto("undo", run["id"], code=1).err
+    me.finish()
+
+    change_record(tmp_path, "UPDATE turns SET reply = 'Another'")
+    assert me.show(run["id"])["verdict"] == "unavailable"
+
+
+def test_watch_fits_eight_runs_and_their_questions_in_80_by_24(fake, tmp_path):
+    me = fake("question", 99)
+    options = ("--title", "A long title, 長い題名, " * 5, "--target")
+    with ThreadPoolExecutor(8) as pool:
+        ids = list(pool.map(lambda n: me.start(*options, Folder(tmp_path / n)), "12345678"))
+    runs = [me.until(run_id, "waiting-for-approval") for run_id in ids]
+    ended = runs[0] | {"state": "stopped", "question": None, "reason": "stopped by its owner"}
+    runs = [run | {"state": State(run["state"])} for run in (*runs, *[ended] * 8)]
+    console = Console(width=80, height=24, file=io.StringIO())
+    console.print(screen_of(runs, 80, 24))
+    lines = console.file.getvalue().splitlines()
+    assert len(lines) < 24
+    assert [line.split()[0] for line in lines[1:17:2]] == ids
+    assert all(line.startswith("  ? command: git push") for line in lines[2:17:2])
 
 
 def test_watch_follows_a_run_in_a_terminal(fake):

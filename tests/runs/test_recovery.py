@@ -52,14 +52,14 @@ def test_a_kill_in_the_first_turn_keeps_the_session_too(owner):
 
 
 def test_a_kill_during_the_check_repeats_the_check_and_not_the_turn(owner, project):
-    me = owner([DONE])
-    before, supervisor, _ = in_a_long_call(
-        me, "--verify", "test -e began || { touch began; sleep 300; }"
-    )
+    project.write({".gitignore": "began\n"})
+    me = owner([bash("touch work"), DONE])
+    check = "test -e work && { test -e began || { touch began; sleep 300; }; }"
+    before, supervisor, _ = in_a_long_call(me, "--verify", check)
     supervisor.kill()
     me.until(before["id"], "interrupted")
     run = me.auto("resume", before["id"], "--wait", "--json").json
-    assert (run["verdict"], len(me.model.requests)) == ("verified", 1)
+    assert (run["verdict"], len(me.model.requests)) == ("verified", 2)
     eventually(lambda: not processes_of(run["id"]))
 
 

@@ -23,6 +23,8 @@ class Reply:
     args: Json = field(default_factory=dict)
     delay: float = 0.0
     status: int = 200
+    headers: Json = field(default_factory=dict)
+    cut_off: bool = False  # at the token limit
 
 
 class MockModel(ThreadingHTTPServer):
@@ -68,17 +70,19 @@ class _Handler(BaseHTTPRequestHandler):
             kind, text = "text/event-stream", _events(number, body["model"], reply)
         else:
             kind, text = "application/json", json.dumps({"error": {"message": reply.text}})
-        self._send(reply.status, kind, text)
+        self._send(reply.status, kind, text, reply.headers)
 
     def do_CONNECT(self) -> None:
         """Act as OMP's HTTPS proxy and refuse, so that its catalog refresh never leaves."""
         self.server.refused.append(self.path)
-        self._send(403, "text/plain", "")
+        self._send(403, "text/plain", "", {})
 
-    def _send(self, status: int, kind: str, text: str) -> None:
+    def _send(self, status: int, kind: str, text: str, headers: Json) -> None:
         with suppress(ConnectionError):  # OMP cancelled the turn or was killed.
             self.send_response(status)
             self.send_header("Content-Type", kind)
+            for name, value in headers.items():
+                self.send_header(name, str(value))
             self.end_headers()
             self.wfile.write(text.encode())
 
@@ -92,6 +96,8 @@ def _events(number: int, model: str, reply: Reply) -> str:
         fn = {"name": reply.tool, "arguments": json.dumps(reply.args)}
         delta["tool_calls"] = [{"index": 0, "id": f"c{number}", "type": "function", "function": fn}]
     finish = "tool_calls" if reply.tool else "stop"
+    if reply.cut_off:
+        finish = "length"
     head = {"id": f"mock-{number}", "object": "chat.completion.chunk", "model": model}
     chunks = [
         {**head, "choices": [{"index": 0, "delta": delta, "finish_reason": None}]},

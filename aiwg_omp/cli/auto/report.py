@@ -1,22 +1,19 @@
-"""Runs as text."""
+"""A run in one line, and the lines of its log."""
 
-import os
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from aiwg_omp.cli.output import counted, say
-from aiwg_omp.runs.evidence import UNAVAILABLE
-from aiwg_omp.runs.model import Json, State
+from aiwg_omp.runs.model import ANSWERED, BLOCKED, DISPATCHED, LIVE, RETRYABLE, Event, Json, State
+from aiwg_omp.runs.verdict import UNAVAILABLE
 
-COLUMNS = ("ID", "STATE", "TURNS", "COST", "TIME", "MODEL", "TITLE")
-COLOURS = {
+_COLOURS = {
     **dict.fromkeys(State, "red"),
-    **dict.fromkeys((State.PAUSING, State.PAUSED, State.WAITING, State.INTERRUPTED), "yellow"),
+    **dict.fromkeys((*LIVE, State.PAUSED, State.INTERRUPTED), "yellow"),
     State.RUNNING: "cyan",
-    State.COMPLETED: "green",
+    State.COMPLETED: "yellow",  # green is for one that succeeded
 }
-LAST_LINES = 4
-LISTED_FILES = 8
+_EVENT_COLOURS = {"turn": "cyan", "error": "red", "end": "cyan", "tool": "blue", "reply": "green"}
 
 
 def state_words(facts: Json) -> str:
@@ -25,16 +22,49 @@ def state_words(facts: Json) -> str:
 
 
 def colour_of(facts: Json) -> str:
-    return "red" if facts["verdict"] == UNAVAILABLE else COLOURS[facts["state"]]
+    if facts["verdict"] == UNAVAILABLE:
+        return "red"
+    return "green" if facts["succeeded"] else _COLOURS[facts["state"]]
 
 
-def cells(facts: Json) -> list[str]:
-    totals = (str(facts["turns"]), _dollars(facts["cost"]), _duration(facts["seconds"]))
-    return [facts["id"], state_words(facts), *totals, facts["model"], facts["title"]]
+def cells(facts: Json) -> dict[str, str]:
+    """By the heading of their column."""
+    return {
+        "ID": facts["id"],
+        "STATE": state_words(facts),
+        "TURNS": str(facts["turns"]),
+        "COST": cost_words(facts["cost"], facts["costKnown"]),
+        "TIME": _duration(facts["seconds"]),
+        "MODEL": facts["model"],
+        "TITLE": facts["title"],
+        "LAST TURN": _last_turn_words(facts),
+        "REASON": " ".join(reason_words(facts).split()),
+    }
 
 
-def _dollars(cost: float) -> str:
-    return f"${cost:.{4 if 0 < cost < 0.1 else 2}f}"
+def cost_words(cost: float, is_known: bool) -> str:
+    return f"${cost:.{4 if 0 < cost < 0.1 else 2}f}" if is_known else "cost unknown"
+
+
+def reason_words(facts: Json) -> str:
+    if facts["verdict"] == UNAVAILABLE:
+        return ""
+    if facts["waitsUntil"]:
+        until = time.strftime("%H:%M", time.localtime(facts["waitsUntil"]))
+        return f"until {until} at most: {facts['reason']}"
+    return str(facts["reason"])
+
+
+def _last_turn_words(facts: Json) -> str:
+    turn = facts["lastTurn"]
+    if not turn:
+        return "none yet"
+    if turn["status"] == DISPATCHED:
+        return "in progress" if facts["state"] in LIVE else "cut short"
+    words = (turn["claim"] or "no status") if turn["status"] == ANSWERED else turn["status"]
+    if turn["check"]:
+        words += f", check {turn['check']}"
+    return str(words).replace("_", " ")
 
 
 def _duration(seconds: float | None) -> str:
@@ -48,99 +78,35 @@ def print_list(runs: Sequence[Json]) -> None:
     if not runs:
         say('No runs. `aiwg auto start "OBJECTIVE"` begins one.')
         return
-    rows = [list(COLUMNS), *map(cells, runs)]
+    rows = [list(cells(runs[0])), *(list(cells(facts).values()) for facts in runs)]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     for row in rows:
         say("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def print_state(facts: Json, *, err: bool = False) -> None:
-    totals = f"{counted(facts['turns'], 'turn')}, {_dollars(facts['cost'])}"
-    reason = f": {facts['reason']}" if facts["reason"] and facts["verdict"] != UNAVAILABLE else ""
-    text = f"{reason} (run {facts['id']}, {totals}, time {_duration(facts['seconds'])})"
+    run_id, reason = facts["id"], reason_words(facts)
+    totals = f"{counted(facts['turns'], 'turn')}, {cost_words(facts['cost'], facts['costKnown'])}"
+    text = f" (run {run_id}, {totals}, time {_duration(facts['seconds'])})"
+    text = f": {reason}{text}" if reason else text
     say(text, label=state_words(facts), colour=colour_of(facts), err=err)
     if facts["question"]:
-        _field("question", facts["question"], err=err)
-        _field("answer", f"aiwg auto approve {facts['id']}, or deny", err=err)
+        print_field("question", facts["question"], err=err)
+        print_field("answer", f"aiwg auto approve {run_id}, or deny", err=err)
+    elif facts["state"] in RETRYABLE and (facts["lastTurn"] or {}).get("claim") == BLOCKED:
+        print_field("answer", f'aiwg auto retry {run_id} --message "..."', err=err)
 
 
-def _field(name: str, text: str, *, err: bool = False) -> None:
+def print_field(name: str, text: str, *, err: bool = False) -> None:
     """Further lines are indented, so that no text can pass for a field of its own."""
-    say(f"{name:<13} " + (text or UNAVAILABLE).replace("\n", f"\n{'':<14}"), err=err)
+    say(f"{name:<13} " + text.replace("\n", f"\n{'':<14}"), err=err)
 
 
-def print_disclosure(disclosure: Json, *, err: bool = False) -> None:
-    runtime = disclosure["runtime"]
-    fields = {
-        "runtime": f"OMP {runtime['version']} ({runtime['path']})",
-        "provider": disclosure["provider"],
-        "model": disclosure["model"],
-        "tools": ", ".join(disclosure["tools"] or ()),
-        "extensions": ", ".join(map(_extension_name, disclosure["extensions"] or ())),
-        "permissions": "\n".join(disclosure["permissions"] or ()),
-        "sandbox": disclosure["sandbox"],
-    }
-    for name, text in fields.items():
-        _field(name, text, err=err)
+def warn(text: str) -> None:
+    say(text, label="warning: ", colour="yellow", err=True)
 
 
-def _extension_name(path: str) -> str:
-    folder, name = os.path.split(path)
-    return os.path.basename(folder) if name.startswith("index.") else name
-
-
-def print_details(facts: Json, verbose: bool) -> None:
-    mission = facts["mission"]
-    print_state(facts)
-    _field("title", facts["title"])
-    _field("project", facts["project"])
-    seconds = f"{mission['turnSeconds']:g} s a turn, {mission['verifySeconds']:g} s a check"
-    _field("caps", f"{counted(mission['turnCap'], 'turn')}, ${mission['maxCost']:g}, {seconds}")
-    print_disclosure(facts["disclosure"])
-    _field("transcript", facts["session"]["file"])
-    for hop in facts["evidence"]:
-        name = f"turn {hop['turn']}" if hop["hop"] == "turn" else hop["hop"]
-        if hop["hop"] in ("objective", "turn"):
-            say("")
-        if "facts" in hop:
-            _field(name, "\n".join(_hop_lines(hop, verbose)))
-        else:
-            _field(name, f"{UNAVAILABLE}: {hop['why']}")
-    for index, note in enumerate(facts["notes"]):
-        at = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(note["at"]))
-        say("\nnotes") if index == 0 else None
-        _field("", f"{at}  {note['text']}")
-
-
-def _hop_lines(hop: Json, verbose: bool) -> Iterator[str]:
-    facts = hop["facts"]
-    if hop["hop"] == "objective":
-        yield facts["objective"]
-        yield from [f"done when: {facts['done']}"] * bool(facts["done"])
-        yield from [f"verify with: {facts['verify']}"] * bool(facts["verify"])
-        if (dirty := (facts["baseline"] or {}).get("dirty")) and dirty["fileCount"]:
-            yield f"{counted(dirty['fileCount'], 'file')} dirty before; those changes are left out"
-    elif hop["hop"] == "turn":
-        claim = f"; the model says {facts['claim']}" if facts["claim"] else ""
-        again = f", attempt {facts['attempts']}" if facts["attempts"] > 1 else ""
-        yield f"{facts['status']}{again}, {facts['model']}, {_dollars(facts['cost'])}{claim}"
-        yield from _quoted(facts["reply"], verbose)
-    elif hop["hop"] == "change":
-        yield f"tree {facts['tree'][:12]}, {counted(facts['fileCount'], 'file')} since the start"
-        for file in facts["files"][: None if verbose else LISTED_FILES]:
-            lines = "binary" if file["added"] is None else f"+{file['added']} -{file['deleted']}"
-            yield f"  {file['path']} {lines}"
-    elif hop["hop"] == "verification":
-        code = "" if facts["exitCode"] is None else f" (exit {facts['exitCode']})"
-        yield f"{facts['outcome']}{code} after {facts['seconds']} s: {facts['command']}"
-        yield from _quoted(facts["output"], verbose)
-    else:
-        links = ("objective", "turn", "change", "verification", "receipt")
-        yield " > ".join(facts[name].removeprefix("sha256:")[:10] for name in links)
-
-
-def _quoted(text: str, verbose: bool) -> list[str]:
-    lines = [line for line in text.split("\n") if line.strip()]
-    return [
-        f"| {line}" for line in (lines if verbose else [each[:200] for each in lines[-LAST_LINES:]])
-    ]
+def print_event(event: Event) -> None:
+    label = f"{time.strftime('%H:%M:%S', time.localtime(event.at))} {event.kind:<8} "
+    text = event.text.replace("\n", "\n" + " " * len(label))
+    say(text, label=label, colour=_EVENT_COLOURS.get(event.kind, "yellow"))

@@ -2,8 +2,7 @@
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.omp.loader.ignores import glob_matches
-from aiwg_omp.omp.settings import Settings as Settings
-from aiwg_omp.omp.settings import Switch
+from aiwg_omp.omp.settings import Settings, Switch
 
 _IDS = {"rule": "rule", "skill": "skill", "extension": "extension-module"}
 _NAME_LISTS = {"agent": "task.disabledAgents", "rule": "ttsr.disabledRules"}

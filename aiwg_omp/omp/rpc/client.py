@@ -117,6 +117,11 @@ class RpcClient:
             )
         return response.get("data")
 
+    @property
+    def has_events(self) -> bool:
+        """Whether frames came before the response to a request, and still wait to be taken."""
+        return bool(self._events)
+
     def next_event(self, timeout: float) -> Frame | None:
         """The next frame that no request took, or None if there is none in time."""
         return self._events.popleft() if self._events else self._receive(monotonic() + timeout)

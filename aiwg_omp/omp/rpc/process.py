@@ -14,6 +14,7 @@ from typing import IO
 from aiwg_omp.omp.rpc.errors import OmpMissing
 
 STDERR_TAIL_BYTES = 8192
+_FIRST_STDERR_BYTES = 1024 * 1024
 _CHUNK_BYTES = 65536
 # Once this many chunks are unread, OMP has to wait for us rather than fill our memory.
 _UNREAD_CHUNKS = 256
@@ -67,6 +68,7 @@ class OmpProcess:
         self._input: queue.SimpleQueue[bytes | None] = queue.SimpleQueue()
         self._output: queue.Queue[bytes] = queue.Queue(_UNREAD_CHUNKS)
         self._stderr = b""
+        self._first_stderr = b""
         self._stopping = threading.Event()
         self._stderr_reader = threading.Thread(
             target=self._keep_stderr, args=[self._child.stderr], daemon=True
@@ -82,6 +84,11 @@ class OmpProcess:
     @property
     def stderr(self) -> str:
         return self._stderr.decode(errors="replace")
+
+    @property
+    def first_stderr(self) -> str:
+        """What OMP said at its start, which later output cannot push out."""
+        return self._first_stderr.decode(errors="replace")
 
     def write(self, data: bytes) -> None:
         self._input.put(data)
@@ -137,3 +144,5 @@ class OmpProcess:
         with stderr:
             while chunk := stderr.read(_CHUNK_BYTES):
                 self._stderr = (self._stderr + chunk)[-STDERR_TAIL_BYTES:]
+                if len(self._first_stderr) < _FIRST_STDERR_BYTES:
+                    self._first_stderr += chunk

@@ -1,6 +1,7 @@
 """What a turn has cost so far, from the frames of its agent and subagents."""
 
 from aiwg_omp.omp.rpc.client import Frame
+from aiwg_omp.runs.agent.frames import event_of, number_at, value_at
 
 
 class Meter:
@@ -17,25 +18,13 @@ class Meter:
 
     def take(self, frame: Frame) -> bool:
         """Whether `frame` ends a message that is to be followed by another request."""
-        agent = str(_at(frame, "payload", "id") or "")
-        event = _at(frame, "payload", "event") if frame["type"] == "subagent_event" else frame
-        kind, cost = _at(event, "type"), number_at(event, "message", "usage", "cost", "total")
-        if _at(event, "message", "role") != "assistant":
+        agent, event = event_of(frame)
+        kind, cost = value_at(event, "type"), number_at(event, "message", "usage", "cost", "total")
+        if value_at(event, "message", "role") != "assistant":
             return False
         if kind == "message_update":
             self._open[agent] = cost
         elif kind == "message_end":
             self._finished += max(cost, self._open.pop(agent, 0.0))
-            return bool(agent) or _at(event, "message", "stopReason") == "toolUse"
+            return bool(agent) or value_at(event, "message", "stopReason") == "toolUse"
         return False
-
-
-def number_at(value: object, *keys: str) -> float:
-    found = _at(value, *keys)
-    return float(found) if isinstance(found, int | float) else 0.0
-
-
-def _at(value: object, *keys: str) -> object:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value

@@ -1,0 +1,1 @@
+"""What an owner can do to a run. Each command of `aiwg auto` that writes is a function here."""

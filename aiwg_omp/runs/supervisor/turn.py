@@ -1,0 +1,209 @@
+"""Follow one turn in OMP, from its prompt to its end."""
+
+import os
+from contextlib import suppress
+from time import monotonic
+
+from aiwg_omp.omp.rpc.client import Frame, RpcClient, ends_turn
+from aiwg_omp.omp.rpc.errors import CommandRefused, OmpError
+from aiwg_omp.runs.agent.frames import number_at, text_of
+from aiwg_omp.runs.agent.model_choice import name_of
+from aiwg_omp.runs.agent.prompts import claim_in, command_to_expand, steering_text
+from aiwg_omp.runs.agent.session import brief_file
+from aiwg_omp.runs.endings import cost_cap
+from aiwg_omp.runs.log import log_frame
+from aiwg_omp.runs.model import ANSWERED, Ending, Json, Message, State, Turn
+from aiwg_omp.runs.record import Record
+from aiwg_omp.runs.redaction import Redactor
+from aiwg_omp.runs.supervisor.approvals import Approvals
+from aiwg_omp.runs.supervisor.meter import Meter
+from aiwg_omp.runs.supervisor.outage import Outage, is_temporary
+from aiwg_omp.system.files import replace_user_file
+
+POLL_SECONDS = 0.1
+CANCEL_SECONDS = 10.0
+IDLE_SECONDS = 3.0
+
+
+class _OutOfTime(Exception):
+    pass
+
+
+class Follower:
+    def __init__(self, record: Record, client: RpcClient, turn: Turn, redactor: Redactor) -> None:
+        self._turn = turn
+        self._record = record
+        self._client = client
+        self._redactor = redactor
+        self._run = record.check_in()
+        self._command = command_to_expand(self._run)
+        self._approvals = Approvals(record, client, redactor)
+        self._outage = Outage(record, redactor)
+        self._meter = Meter()
+        self._cost_before = turn.cost  # of an attempt that was interrupted
+        self._time_left = self._run.turn_seconds
+        self._checked_in_at = monotonic()
+        self._last_answer: Json = {}
+        self._last_notice = ""  # from an extension, which may say why it blocks a prompt
+        self._has_started = False
+        self._steering: list[Message] = []  # sent to OMP, and not yet given to the model
+        # Since OMP was expected to start or go on, and has not said so.
+        self._silent_since: float | None = None
+
+    def follow(self) -> Turn:
+        """Raises Ending if the run must end with this turn, and OmpError if OMP failed."""
+        session_cost = self._session_cost()
+        try:
+            self._prompt()
+            while is_temporary(self._last_answer):
+                self._wait(self._outage.next_delay(self._last_answer))
+                self._prompt()
+        except _OutOfTime:
+            self._cancel()
+            return self._turn._replace(status=State.TIMED_OUT)
+        except Ending:
+            self._cancel()
+            raise
+        finally:
+            self._approvals.withdraw()
+            self._outage.end()
+        self._count_cost(at_least=self._session_cost() - session_cost)
+        return self._answered()
+
+    def _prompt(self) -> None:
+        """Returns when OMP has nothing more to do."""
+        for _ in self._client.events(0.01):  # an earlier turn's end must not pass for this one's
+            pass
+        self._last_answer, self._has_started, self._silent_since = {}, False, monotonic()
+        prompt_id = self._client.send("prompt", message=self._prepared_prompt())
+        while True:
+            frame = self._client.next_event(POLL_SECONDS)
+            if frame:
+                self._take(frame, prompt_id)
+            # A message that OMP got at the last moment may start the agent again.
+            if frame and ends_turn(frame) and not self._steering:
+                return
+            if not frame and self._has_gone_idle():
+                return
+            self._check_in()
+
+    def _prepared_prompt(self) -> str:
+        brief = brief_file(self._record.store.folder_of(self._run.id))
+        with suppress(FileNotFoundError):
+            os.unlink(brief)
+        if not self._command:
+            return self._turn.prompt
+        replace_user_file(brief, self._turn.prompt.encode())
+        return self._command
+
+    def _wait(self, seconds: float) -> None:
+        self._has_started = False
+        deadline = monotonic() + seconds
+        while monotonic() < deadline:
+            self._client.next_event(POLL_SECONDS)
+            self._check_in()
+
+    def _check_in(self) -> None:
+        """Act on what the owner asks for, and run the clocks."""
+        if (elapsed := monotonic() - self._checked_in_at) < POLL_SECONDS:
+            return
+        self._checked_in_at += elapsed
+        self._run = self._record.check_in()
+        self._approvals.pass_on_answer(self._run)
+        if self._has_started:
+            self._steer()
+        if self._approvals.questions:
+            return  # the owner's time is not the turn's, and neither is the provider's
+        if self._outage.cause:
+            self._outage.count(elapsed, self._run)
+            return
+        self._time_left -= elapsed
+        if self._time_left <= 0:
+            raise _OutOfTime
+
+    def _steer(self) -> None:
+        for message in self._record.unread_messages():
+            if message not in self._steering:
+                self._steering.append(message)
+                self._client.send("steer", message=steering_text(message))
+
+    def _take(self, frame: Frame, prompt_id: str) -> None:
+        log_frame(self._record, frame, self._redactor)
+        self._outage.take(frame)
+        goes_on = self._meter.take(frame)
+        self._count_cost()
+        self._approvals.take(frame)
+        run = self._run
+        # A last message may cross the cap: its turn is paid for, and is still worth verifying.
+        if goes_on and self._record.store.totals(run.id)[1] - run.cost_before >= run.max_cost:
+            raise cost_cap(run)
+        if frame["type"] == "message_end" and isinstance(message := frame.get("message"), dict):
+            self._take_message(message)
+        elif frame["type"] == "agent_start":
+            self._has_started, self._silent_since = True, None
+        elif frame["type"] == "agent_end":
+            self._silent_since = monotonic()
+        elif frame.get("method") == "notify":
+            self._last_notice = str(frame.get("message"))
+        elif frame.get("id") == prompt_id and frame.get("success") is False:
+            cause = self._redactor.error(str(frame.get("error")))
+            raise Ending(State.FAILED, f"OMP refused the prompt: {cause}")
+
+    def _take_message(self, message: Json) -> None:
+        if message.get("role") == "assistant":
+            self._last_answer = message
+            if (actual := name_of(message, "model")) != self._turn.model:
+                cause = f"asked for the model {self._turn.model}, but {actual} answered"
+                raise Ending(State.FAILED, cause)
+        elif message.get("role") == "user":
+            text = text_of(message)
+            if read := next((m for m in self._steering if steering_text(m) in text), None):
+                self._steering.remove(read)
+                self._record.mark_read(read, self._turn)
+            elif self._command and not self._run.expanded:
+                self._run = self._record.update(expanded=self._redactor.text(text))
+
+    def _has_gone_idle(self) -> bool:
+        """OMP sends no end for a prompt that an extension blocks, or when compaction gives up."""
+        if self._silent_since is None or monotonic() - self._silent_since < IDLE_SECONDS:
+            return False
+        self._silent_since = monotonic()
+        state = self._client.request("get_state") or {}
+        if state.get("isStreaming") or state.get("isCompacting") or self._client.has_events:
+            return False
+        if not self._last_answer:
+            return state.get("isStreaming") is False
+        return bool(self._steering) or self._last_answer.get("stopReason") == "stop"
+
+    def _count_cost(self, at_least: float = 0.0) -> None:
+        cost = self._cost_before + max(self._meter.cost, at_least)
+        if cost > self._turn.cost:
+            self._turn = self._record.save(self._turn._replace(cost=cost))
+
+    def _session_cost(self) -> float:
+        with suppress(CommandRefused):
+            return number_at(self._client.request("get_session_stats"), "cost")
+        return 0.0
+
+    def _cancel(self) -> None:
+        with suppress(OmpError):  # it is about to be stopped in any case
+            self._approvals.dismiss_all()
+            abort_id = self._client.send("abort")
+            for frame in self._client.events(CANCEL_SECONDS):
+                self._meter.take(frame)
+                if ends_turn(frame) or frame.get("id") == abort_id:
+                    break
+        self._count_cost()
+
+    def _answered(self) -> Turn:
+        answer, number = self._last_answer, self._turn.number
+        if not answer and not self._has_started:
+            notice = f": {self._redactor.error(self._last_notice)}" if self._last_notice else ""
+            raise Ending(State.FAILED, f"an extension blocked the prompt of turn {number}{notice}")
+        if not answer or answer.get("stopReason") in ("error", "aborted"):
+            cause = self._redactor.error(str(answer.get("errorMessage") or "no answer"))
+            raise Ending(State.FAILED, f"turn {number} failed: {cause}")
+        reply = text_of(answer)
+        # A reply that was cut off at the token limit might have gone on with "but".
+        claim = "" if answer.get("stopReason") == "length" else claim_in(reply)
+        return self._turn._replace(status=ANSWERED, reply=self._redactor.text(reply), claim=claim)

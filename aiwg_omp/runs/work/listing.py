@@ -1,0 +1,60 @@
+"""Which files a snapshot covers. Those of submodules and nested repositories are among them."""
+
+import os
+from collections.abc import Iterator, Mapping
+
+from aiwg_omp.omp.scope import is_git_root
+from aiwg_omp.runs.work.repository import git_rows, status_of
+
+# Tools fill these by themselves, also in a project that has no ignore rule for them.
+_GENERATED = frozenset(
+    {"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
+    | {".hypothesis", ".tox", ".nox", ".coverage", ".DS_Store"}
+)
+_ENV_SAMPLES = (".example", ".sample", ".template", ".dist")
+
+
+def covered_files(tree: str, variables: Mapping[str, str] | None) -> Iterator[tuple[str, bool]]:
+    """Each path, and whether git tracks it. `variables` lend git to a folder without one."""
+    tracked = git_rows(tree, "ls-files", "--cached", variables=variables)
+    untracked = git_rows(tree, "ls-files", "--others", "--exclude-standard", variables=variables)
+    wanted = [path for path in untracked if not _unwanted_part(path)]
+    for paths, is_tracked in ((tracked, True), (wanted, False)):
+        for path in paths:
+            if _is_nested_repository(tree, path):
+                for inner, is_inner_tracked in covered_files(os.path.join(tree, path), None):
+                    yield f"{path.rstrip('/')}/{inner}", is_inner_tracked
+            else:
+                yield path, is_tracked
+
+
+def uncovered_paths(tree: str, variables: Mapping[str, str] | None) -> Iterator[str]:
+    """The files and folders that are there now, and that no snapshot covers."""
+    status = status_of(tree, variables)
+    yield from (path.rstrip("/") for path in status.ignored)
+    yield from filter(None, map(_unwanted_part, status.untracked))
+    for path in (*git_rows(tree, "ls-files", "--cached", variables=variables), *status.untracked):
+        if _is_nested_repository(tree, path):
+            for inner in uncovered_paths(os.path.join(tree, path), None):
+                yield f"{path.rstrip('/')}/{inner}"
+
+
+def with_parents(path: str) -> list[str]:
+    """`a/b/c` gives `a`, `a/b` and `a/b/c`."""
+    parts = path.split("/")
+    return ["/".join(parts[: count + 1]) for count in range(len(parts))]
+
+
+def _is_nested_repository(tree: str, path: str) -> bool:
+    location = os.path.join(tree, path.rstrip("/"))
+    return is_git_root(location) and not os.path.islink(location)
+
+
+def _unwanted_part(untracked: str) -> str:
+    """The start of the path, up to a generated name; or all of it, for a file of credentials."""
+    for part in with_parents(untracked):
+        if part.rpartition("/")[2] in _GENERATED:
+            return part
+    name = untracked.rpartition("/")[2]
+    is_env_file = name == ".env" or (name.startswith(".env.") and not name.endswith(_ENV_SAMPLES))
+    return untracked if is_env_file else ""
