@@ -58,6 +58,7 @@ class Config(NamedTuple):
     root_context: str = ""  # a file to import, "auto" or "none"; empty until there is a block
     models_config: Mapping[str, Any] = {}
     policy: PolicyChoice = PolicyChoice()
+    overrides: Mapping[str, Any] = {}  # header keys by pattern; `override_values.py` checks them
 
     @property
     def guarded(self) -> bool:

@@ -13,6 +13,7 @@ from aiwg_omp.deploy.wanted.choices import choose
 from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files
 from aiwg_omp.deploy.wanted.jobs import work_for
 from aiwg_omp.deploy.wanted.names import decide_names
+from aiwg_omp.deploy.wanted.overrides import with_overrides
 from aiwg_omp.deploy.wanted.recorded import NotDeployed as NotDeployed
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import choose_resources
@@ -50,9 +51,10 @@ def plan_deployment(
     )
     config = chosen.config._replace(plain_names=names.plain_names)
     work, dead_references = work_for(resources, names, models, chosen.catalog, survey)
+    work, unused = with_overrides(work, config, resources.offered, survey)
     files = render_files(work, chosen.choices, renderer, scope)
     errors, held = unreadable(resources, files, config, survey)
-    diagnostics += [*names.diagnostics, *dead_references, *files.diagnostics, *errors]
+    diagnostics += [*unused, *names.diagnostics, *dead_references, *files.diagnostics, *errors]
 
     # Add what we generate ourselves.
     wanted = files.wanted | generated.extension_files(scope, config, cache)

@@ -10,7 +10,7 @@ from aiwg_omp.sources.markdown.summary import description_of
 def tokens_added(original: Document, job: Job, content: bytes) -> int:
     if job.kind == AGENT.name:
         return tokens_in(agent_listing(job.name, description_of(original, job.name)))
-    if job.kind == SKILL.name and not job.hidden:
+    if job.kind == SKILL.name and not job.hidden and original.flag("enabled") is not False:
         return tokens_in(skill_listing(job.name, description_of(original, job.name)))
     if job.kind == RULE.name:
         return tokens_in(_rule_text(parse_document(content, job.kind), job.name))

@@ -6,6 +6,7 @@ from typing import NamedTuple
 Models = tuple[tuple[str, tuple[str, ...]], ...]
 # The form of a mention, the name or path as the text has it, and what OMP knows it by.
 References = tuple[tuple[str, str, str], ...]
+HeaderValue = str | bool | tuple[str, ...]
 
 
 class Job(NamedTuple):
@@ -22,6 +23,7 @@ class Job(NamedTuple):
     root_folders: str = ""  # the end of the source's root, if that lies in `.claude`
     models: Models = ()
     references: References = ()
+    overrides: tuple[tuple[str, HeaderValue], ...] = ()  # the operator's, by OMP's header key
 
     def deployed_name(self, kind: str, typed: str) -> str:
         """What OMP calls the resource that this one names. An unknown name stays as it is."""

@@ -7,6 +7,7 @@ from aiwg_omp.render.agent import render_agent
 from aiwg_omp.render.checks import check_document, hidden_characters
 from aiwg_omp.render.cost import tokens_added
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.overrides import overridden
 from aiwg_omp.render.prompt import render_prompt
 from aiwg_omp.render.references import reference_notes, rewritten, with_references
 from aiwg_omp.render.rule import render_rule
@@ -37,6 +38,9 @@ def render(job: Job, source: bytes) -> Output:
     document = with_references(parse_document(source, job.kind, job.path), job)
     notes = check_document(document, job, source) + hidden_characters(source) + reference_notes(job)
     content = RENDERERS[job.kind](document, job, notes).encode()
+    if job.overrides:
+        content = overridden(content, job, notes)
+        document = parse_document(content, job.kind)
     return Output(content, notes, tokens_added(document, job, content))
 
 

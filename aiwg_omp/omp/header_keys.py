@@ -1,0 +1,54 @@
+"""The header keys that OMP reads, by kind, and what each may hold."""
+
+from enum import Enum, auto
+
+from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+
+
+class Holds(Enum):
+    TEXT = auto()
+    SWITCH = auto()
+    SWITCH_OR_MODEL = auto()
+    WORD = auto()  # one of `WORDS`
+    NAMES = auto()  # a list, or one text with commas
+    EXPRESSIONS = auto()  # a list, or one text in which a comma means itself
+    TOOLS = auto()
+    MODELS = auto()
+
+
+# Without `name`, which references depend on, and `output`, which is a whole JSON schema.
+HEADER_KEYS = {
+    AGENT.name: {
+        "description": Holds.TEXT,
+        "tools": Holds.TOOLS,
+        "spawns": Holds.NAMES,
+        "model": Holds.MODELS,
+        "thinkingLevel": Holds.WORD,
+        "autoloadSkills": Holds.NAMES,
+        "blocking": Holds.SWITCH,
+        "readSummarize": Holds.SWITCH,
+        "prewalk": Holds.SWITCH_OR_MODEL,
+        "advisor": Holds.SWITCH_OR_MODEL,
+    },
+    PROMPT.name: {"description": Holds.TEXT},
+    RULE.name: {
+        "description": Holds.TEXT,
+        "enabled": Holds.SWITCH,
+        "alwaysApply": Holds.SWITCH,
+        "globs": Holds.NAMES,
+        "agents": Holds.NAMES,
+        "condition": Holds.EXPRESSIONS,
+        "astCondition": Holds.EXPRESSIONS,
+        "scope": Holds.NAMES,
+        "interruptMode": Holds.WORD,
+    },
+    SKILL.name: {"description": Holds.TEXT, "enabled": Holds.SWITCH, "hide": Holds.SWITCH},
+}
+# Other keys that OMP reads with the same meaning.
+SYNONYMS = {"thinking": "thinkingLevel", "disableModelInvocation": "hide"}
+WORDS = {
+    "thinkingLevel": ("off", "minimal", "low", "medium", "high", "xhigh", "max", "auto", "inherit"),
+    "interruptMode": ("never", "prose-only", "tool-only", "always"),
+}
+# `@slow` and the like. A user's settings can add more.
+MODEL_ROLES = ("default", "smol", "slow", "vision", "plan", "commit", "tiny", "task", "advisor")
