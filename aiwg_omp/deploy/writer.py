@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import stat
 from collections.abc import Iterable
 from contextlib import suppress
@@ -49,7 +50,9 @@ class Writer:
         self.scope = survey.scope
         self._present = {path for path, kind in survey.disk.items() if kind == FOLDER}
         # The survey follows no link, so nothing that it saw lies outside the managed folders.
-        own = folders_above(self.scope, [f"{folder}/" for folder in self.scope.folders.values()])
+        own = folders_above(
+            self.scope, [f"{folder}/" for folder in self.scope.managed_folders.values()]
+        )
         own.add(record_folder(self.scope))
         self._removable = (self._present | own).difference(spared)
         self._spellings = {fold(folder): folder for folder in self._present}
@@ -90,6 +93,7 @@ class Writer:
         if content is None:
             if mode:
                 os.unlink(location)
+            _remove_bytecode(location)
             return True
         executable = (step.after or {}).get("executable")
         keep_mode = bool(mode) and executable == (step.before or {}).get("executable")
@@ -124,6 +128,19 @@ class Writer:
             except OSError as error:
                 if error.errno in _DISK_FAULTS:  # otherwise it is not empty, or a link
                     raise
+
+
+def _remove_bytecode(location: str) -> None:
+    """What Python compiled from a script that is now gone would keep its folder from going."""
+    folder, name = os.path.split(location)
+    cache = os.path.join(folder, "__pycache__")
+    if not name.endswith(".py") or os.path.islink(cache):
+        return
+    with suppress(OSError):  # there is none, or it holds more
+        for each in os.listdir(cache):
+            if re.fullmatch(rf"{re.escape(name[:-3])}\.[\w-]+(?:\.opt-\d)?\.pyc", each):
+                os.unlink(os.path.join(cache, each))
+        os.rmdir(cache)
 
 
 def _remove_emptied(folder: str) -> bool:

@@ -25,6 +25,16 @@ class Scope(NamedTuple):
     def is_project(self) -> bool:
         return self.name == "project"
 
+    @property
+    def plugin_files(self) -> str:
+        """Holds the files that come along with a plugin. They are no resources."""
+        return f"{self.home}/aiwg"
+
+    @property
+    def managed_folders(self) -> dict[str, str]:
+        """All that we deploy files in, each under a name that is the same in every scope."""
+        return {**self.folders, "plugin": self.plugin_files}
+
     def locate(self, path: str) -> str:
         # A dot-folder is relative, and joining its paths by hand saves a twentieth of a refresh.
         return self.base + os.sep + path if path[:1] == "." else os.path.join(self.base, path)

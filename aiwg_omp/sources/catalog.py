@@ -10,6 +10,7 @@ from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, SKILL, Kind
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.model import Resource, Source, SourceFile
+from aiwg_omp.sources.other_files import OtherFiles
 from aiwg_omp.sources.owners import Owner, owners_of
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.progress import tracked
@@ -91,6 +92,7 @@ class Catalog:
         self.owners = owners_of(sources)
         self.cache = cache
         self._cards: dict[str, list[Card]] = {}
+        self._other_files: dict[str, OtherFiles] = {}
 
     def owners_in(self, location: str) -> list[Owner]:
         return [owner for owner in self.owners if owner.source.location == location]
@@ -110,6 +112,11 @@ class Catalog:
             )
             self._cards[owner.name].append(Card(its_id, owner, resource, facts))
         return [card for owner in owners for card in self._cards[owner.name]]
+
+    def other_files(self, source: Source) -> OtherFiles:
+        if source.root not in self._other_files:
+            self._other_files[source.root] = OtherFiles(source, self.cache)
+        return self._other_files[source.root]
 
     def mentions_in(self, card: Card, file: SourceFile) -> Mentions:
         """Of a support file. Only a skill's Markdown is looked into."""

@@ -15,6 +15,27 @@ class SourceFile(NamedTuple):
     executable: bool
 
 
+_SCRIPT_ENDINGS = (
+    ".sh",
+    ".bash",
+    ".zsh",
+    ".py",
+    ".js",
+    ".cjs",
+    ".mjs",
+    ".ts",
+    ".rb",
+    ".pl",
+    ".ps1",
+)
+
+
+def is_script(file: SourceFile) -> bool:
+    # Some libraries have the executable bit on every file.
+    has_no_ending = "." not in file.path.rpartition("/")[2]
+    return file.path.endswith((*_SCRIPT_ENDINGS, ".cmd")) or (has_no_ending and file.executable)
+
+
 class Resource(NamedTuple):
     """A resource that has been found, but not read: its name may be in its header."""
 
@@ -44,6 +65,7 @@ class Bundle(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     extras: tuple[Resource, ...] = ()  # found, but not offered: see extras.py
     remote: SourceChoice | None = None  # fetches a marketplace entry that is hosted elsewhere
+    root: str = ""  # the plugin's folder in its source
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -90,6 +90,10 @@ class Cache:
         self._used[key] = value
         return value
 
+    def note_change(self) -> None:
+        """A result that this cache gave out has been added to."""
+        self._changed = True
+
     def save(self) -> None:
         if self._changed:
             payload = marshal.dumps(self._used)

@@ -38,6 +38,7 @@ def survey_scope(scope: Scope, *, join_conflicts: bool = False) -> Survey:
         _list(survey, record, deep=False)
     for kind, folder in scope.folders.items():
         _list(survey, folder, deep=KINDS[kind].has_subfolders)
+    _list(survey, scope.plugin_files, deep=True)
     if scope.is_project:
         for path in (*PROJECT_FILES.values(), TEMPORARY):
             if path not in survey.disk and os.path.lexists(location := scope.locate(path)):

@@ -12,7 +12,7 @@ from aiwg_omp.deploy.wanted.recorded import label_at, receipts_in
 from aiwg_omp.deploy.wanted.resources import Resources, excluding
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.receipts.manifest import Receipt, owner_of
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.owners import Owner
 
@@ -33,6 +33,13 @@ def unreadable(
         *_vanished(resources.selection, unwanted, survey),
     ]
     held = {path for problem in problems for path in problem.paths}
+    # A text that stays still needs the files that it refers to.
+    bundles = {owner_of(receipts[path]) for path in held}
+    held.update(
+        path
+        for path, receipt in unwanted.items()
+        if path.startswith(f"{survey.scope.plugin_files}/") and owner_of(receipt) in bundles
+    )
     return [problem.diagnostic for problem in problems], held
 
 

@@ -67,6 +67,7 @@ def read_plugin(
         "plugin",
         tuple(resource for resource in resources if resource.kind != LOOSE),
         description=first_string(manifest.get("description")),
+        root=folder,
         requires=_dependencies([entry, own]),
         diagnostics=(*diagnostics, *walk.diagnostics, *undeployed(tree, folder, name, manifest)),
     )

@@ -1,0 +1,131 @@
+"""Which files must come along for some paths in a plugin to be of use. It reads the source."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+
+from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, PROJECT_FILES
+from aiwg_omp.sources.model import SourceFile, is_script
+from aiwg_omp.sources.script_words import script_words
+from aiwg_omp.sources.tree import MAX_FILE_BYTES, MAX_SUPPORT_FILES, Tree, join, name_fault
+from aiwg_omp.system.files import read_bytes
+
+# These come along only if they are named, and never as a part of a folder.
+_NOT_NEEDED_FOLDERS = frozenset(
+    {"test", "tests", "__tests__", "testdata", "fixtures", "__fixtures__", "e2e", "evals"}
+    | {"doc", "docs", "dist", "build", "target", "coverage", "venv"}
+)
+_TEST_FILE = re.compile(r"test_.*\.py|conftest\.py|.*(?:[._]test|\.spec)\.\w+|.*\.(?:bats|pyc)")
+# They tell an interpreter how to run the scripts below them.
+_PACKAGE_FILES = (
+    *("package.json", "package-lock.json", "bun.lock", "tsconfig.json"),
+    *("pyproject.toml", "requirements.txt", "uv.lock", "__init__.py"),
+)
+_IMPORT_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", ".json")
+
+
+class Gatherer:
+    """Paths are those in the source."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree = tree
+        self._files: dict[str, tuple[SourceFile, str]] = {}
+        self._needs: dict[tuple[str, str], list[str]] = {}
+
+    def has(self, path: str) -> bool:
+        entry = self.tree.entry(path)
+        if entry is None:
+            return not path
+        return entry.name.lower() not in INSTALLER_FILES and not self.tree.is_private_key(entry)
+
+    def gather(self, root: str, paths: Sequence[str]) -> list[tuple[SourceFile, str]]:
+        """Each file, and why it must not be read, if there is a reason."""
+        queue = [path for path in paths if self.has(path)]
+        seen = set(queue)
+        taken: set[str] = set()
+        for path in queue:
+            for each in self._files_at(root, path):
+                taken.add(each)
+                file, fault = self._file(each)
+                if not fault and is_script(file):
+                    queue += [need for need in self._needed_by(root, file) if need not in seen]
+                    seen.update(self._needed_by(root, file))
+        # A script may also find its neighbours by a name that it works out.
+        scripts = (path for path in taken if is_script(self._file(path)[0]))
+        for folder in {posixpath.dirname(path) for path in scripts}:
+            taken.update(self._files_in(root, folder, deep=folder not in (root, "")))
+        if len(taken) > MAX_SUPPORT_FILES:
+            fault = f"needs more than {MAX_SUPPORT_FILES:,} files"
+            return [(SourceFile(path, "", None, False), fault) for path in paths]
+        return [self._file(path) for path in sorted(taken)]
+
+    def _file(self, path: str) -> tuple[SourceFile, str]:
+        if path not in self._files:
+            folder, _, name = path.rpartition("/")
+            file, fault = self.tree.file(path, self.tree.list(folder)[name], MAX_FILE_BYTES)
+            self._files[path] = file, fault or max(map(name_fault, path.split("/")))
+        return self._files[path]
+
+    def _files_at(self, root: str, path: str) -> Iterator[str]:
+        if f"/{path}".endswith(SKILL.main_file) and posixpath.dirname(path) != root:
+            path = posixpath.dirname(path)  # a skill names its own files in too many ways
+        if not self.tree.is_folder(path):
+            yield path
+        elif path != root:
+            yield from self._files_in(root, path, deep=True)
+        else:
+            files = self._files_in(root, root, deep=True)
+            yield from (each for each in files if not _is_resource_text(root, each))
+
+    def _files_in(self, root: str, folder: str, *, deep: bool) -> Iterator[str]:
+        for name in self.tree.list(folder):
+            path = join(folder, name)
+            is_about_plugin = folder == root and name.partition(".")[0] in PROJECT_FILES
+            if name.startswith(".") or is_about_plugin or not self.has(path):
+                continue
+            if not self.tree.is_folder(path):
+                if not _TEST_FILE.fullmatch(name):
+                    yield path
+            elif deep and name not in _NOT_NEEDED_FOLDERS:
+                yield from self._files_in(root, path, deep=True)
+
+    def _needed_by(self, root: str, script: SourceFile) -> list[str]:
+        if (root, script.path) not in self._needs:
+            self._needs[root, script.path] = list(dict.fromkeys(self._read_needs(root, script)))
+        return self._needs[root, script.path]
+
+    def _read_needs(self, root: str, script: SourceFile) -> Iterator[str]:
+        try:
+            words = script_words(read_bytes(script.location).decode())
+        except (OSError, UnicodeDecodeError):  # a program, or a fault that its copy will name
+            return
+        folders = [posixpath.dirname(script.path)]
+        while folders[-1] not in (root, ""):
+            folders.append(posixpath.dirname(folders[-1]))
+        for folder in folders:
+            yield from filter(self.has, (join(folder, name) for name in _PACKAGE_FILES))
+        for word in words.paths:
+            # TypeScript imports `x.ts` as `x.js`.
+            spellings = [*(word + end for end in _IMPORT_ENDINGS), re.sub(r"\.js$", ".ts", word)]
+            yield from self._nearest(folders if words.climbs else folders[:1], spellings)
+        is_in_package = self.has(join(folders[0], "__init__.py"))
+        for module in words.modules:
+            # The plugin's own folder may be the package.
+            inner = module.removeprefix(f"{posixpath.basename(root or self.tree.root)}/")
+            spellings = [f"{module}.py", module, f"{inner}.py", inner]
+            can_climb = words.climbs or is_in_package or "/" in module
+            yield from self._nearest(folders if can_climb else folders[:1], spellings)
+
+    def _nearest(self, folders: Sequence[str], spellings: Sequence[str]) -> list[str]:
+        paths = (join(folder, spelling) for folder in folders for spelling in spellings)
+        path = next(filter(self.has, paths), "")
+        # A script that names `tests` or `.claude` more likely means those of the user's project.
+        name = posixpath.basename(path)
+        is_doubtful = name in _NOT_NEEDED_FOLDERS or name.startswith(".")
+        return [] if not path or (is_doubtful and self.tree.is_folder(path)) else [path]
+
+
+def _is_resource_text(root: str, path: str) -> bool:
+    top = path.removeprefix(root).lstrip("/").partition("/")[0]
+    return top in KIND_FOLDERS and path.endswith(".md")

@@ -1,0 +1,66 @@
+"""A source's files besides its resources. A warm run gets its answers from the cache."""
+
+from collections.abc import Callable, Hashable, Iterable
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.sources.seen import Seen
+from aiwg_omp.system.cache import Cache
+
+if TYPE_CHECKING:
+    from aiwg_omp.sources.gathering import Gatherer
+
+T = TypeVar("T")
+
+
+class Gathered(NamedTuple):
+    file: SourceFile
+    fault: str  # why it must not be read
+
+
+class OtherFiles:
+    """Paths are those in the source. What is private, or ignored by git, is not there."""
+
+    def __init__(self, source: Source, cache: Cache) -> None:
+        self._source = source
+        self._cache = cache
+        # The answers hold for as long as all that was seen for them is unchanged.
+        record: tuple[Any, dict[Hashable, Any]] = cache.get_if(
+            ("other files", source.root, source.fetched),
+            lambda known: Seen(*known[0]).is_unchanged(),
+            lambda: (({}, {}), {}),
+        )
+        self._seen, self._answers = Seen(*record[0]), record[1]
+
+    def has(self, path: str) -> bool:
+        return self._answer(("has", path), lambda: self._gatherer.has(path))
+
+    def is_folder(self, path: str) -> bool:
+        return self._answer(("is folder", path), lambda: self._gatherer.tree.is_folder(path))
+
+    def gather(self, root: str, paths: Iterable[str]) -> list[Gathered]:
+        """The files at `paths`, with what their scripts need from the plugin at `root`."""
+        asked = tuple(sorted(set(paths)))
+        found = self._answer(
+            ("gather", root, asked),
+            lambda: [(tuple(file), fault) for file, fault in self._gatherer.gather(root, asked)],
+        )
+        return [Gathered(SourceFile._make(file), fault) for file, fault in found]
+
+    def _answer(self, question: Hashable, compute: Callable[[], T]) -> T:
+        if question not in self._answers:
+            self._answers[question] = compute()
+            self._cache.note_change()
+        answer: T = self._answers[question]
+        return answer
+
+    @cached_property
+    def _gatherer(self) -> "Gatherer":
+        # A warm run is spared this whole stage.
+        from aiwg_omp.sources.gathering import Gatherer
+        from aiwg_omp.sources.tree import Tree
+
+        tree = Tree(self._source.root, fetched=self._source.fetched)
+        tree.seen = self._seen
+        return Gatherer(tree)
