@@ -10,7 +10,9 @@ _SECRET_WORD = re.compile(
     r"\w*(?:token|secret|passw(?:or)?d|passphrase)|(?:api|access|secret|private|app|auth)?key"
     r"|(?:db|my|pg|sql|smtp|ssh|user|admin|root)?(?:pass|pwd|pw)|pat|psk|jwt|bearer|cookie|salt"
     r"|auth|authorization|creds?|credentials?|sig|signature|secrets|passwords|passcode|apikeys"
+    r"|mnemonic|\w*(?:api|ai)key|(?:github|gitlab|gh)pat"
 )
+_SECRET_PHRASE = re.compile(r"\b(?:(?:seed|recovery|pass) phrase|session string|access code)\b")
 # As the last word, these say something about a secret: TOKEN_FILE, AUTH_MODE.
 _DESCRIBING_WORD = re.compile(
     r"file|path|dir|sock|url|uri|endpoint|host|port|domain|server|region|arn|id|name|user|username"
@@ -43,6 +45,7 @@ _CARRIERS = (
     re.compile(r"://[^\s/:@]{0,200}:(?!\d+[/?])([^\s\"'/]{1,200}|[^\s\"'@]{1,200})@"),
     re.compile(r"://((?=[^@]{0,200}\d)[\w-]{20,200}):?@"),  # a token in the place of a user
     re.compile(r"\w:([^\s:@]{1,200})@(?:tcp|unix)\("),  # MySQL's address, as Go writes it
+    re.compile(r"jdbc:oracle:\w+:\w+/([^\s@]{1,200})@"),
     re.compile(r"\b(?:[Bb]earer|Basic) +((?=[a-z]{0,200}[\dA-Z_])[\w.~+/=-]{12,})"),
     re.compile(r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([\w/-]+)"),
 )
@@ -90,7 +93,7 @@ def is_secret_name(name: str) -> bool:
         return False
     if len(words) == 2 and _SWITCH_WORD.fullmatch(words[0]):
         return False
-    return any(_SECRET_WORD.fullmatch(word) for word in words)
+    return any(map(_SECRET_WORD.fullmatch, words)) or bool(_SECRET_PHRASE.search(" ".join(words)))
 
 
 def is_describing_name(name: str) -> bool:

@@ -150,3 +150,25 @@ def test_nothing_is_copied_while_git_cannot_say_what_it_ignores(project, stocked
     monkeypatch.setenv("PATH", "")
     assert "git cannot say which files it ignores" in project.deploy(stocked, code=1).err
     assert project.tree() == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        *((name, KEY) for name in ("id_rsa.work", "me.ed25519", "deploy.example.com", "k.pem.1")),
+        (".npmrc", "//registry.example.com/:_authToken=made-up\n"),
+        (".yarnrc.yml", "npmAuthToken: made-up\n"),
+        (".pgpass", "db:5432:*:me:made-up\n"),
+        (".env.dist-prod", "A=made-up\n"),
+    ],
+)
+def test_a_key_or_a_login_stays_behind_whatever_its_ending(project, stocked, name, content):
+    project.deploy(stocked.write({f"skills/pack/{name}": content}))
+    assert project.has(f"{PACK}/SKILL.md")
+    assert not holds_secret(project)
+
+
+def test_package_settings_without_a_login_are_copied(project, stocked):
+    settings = "engine-strict=true\n//registry.example.com/:_authToken=${NPM_TOKEN}\n"
+    project.deploy(stocked.write({"skills/pack/.npmrc": settings}))
+    assert project.read(f"{PACK}/.npmrc") == settings

@@ -14,7 +14,7 @@ from aiwg_omp.system.secrets import (
     shaped_secrets,
 )
 
-_REFERENCE = re.compile(r"\$\{([^}:]+)(?::-([^}]*))?\}")  # as OMP expands it
+_REFERENCE = re.compile(r"\$\{([^}:=-]+)(?::?[-=]([^}]*))?\}")  # with a shell's forms of default
 _OPTION = re.compile(r"--?[A-Za-z][\w-]*")
 _USER_OPTIONS = ("-u", "--user")
 
