@@ -60,7 +60,11 @@ def tool_limits(
         if part.name not in PARTS_OF_TOOLS or PARTS_OF_TOOLS[part.name] in tools:
             notes.append(("tool-denial", part.typed))
 
-    barred = {job.deployed_name(AGENT.name, name) for name in denials.agents}
+    barred = {job.deployed_name(AGENT.name, name) for name in denials.agents} | {
+        job.deployed_name(AGENT.name, name)
+        for name in targets
+        if any(_may_mean(denial, name) for denial in denials.agents)
+    }
     spawns = [agent for agent in spawns if agent not in barred]
     if "task" in tools and not spawns:
         tools.remove("task")
@@ -84,6 +88,14 @@ def _denials(denied: list[Tool], spawns: list[str], notes: Notes) -> Denials:
             if tool.scope and taken:
                 notes.append(("tool-omitted", f"{tool.name}, since the source denies {tool.typed}"))
     return denials
+
+
+def _may_mean(denial: str, target: str) -> bool:
+    """A name with no plugin before it may be any plugin's."""
+    denied_plugin, _, denied_name = denial.lower().rpartition(":")
+    plugin, _, name = target.lower().rpartition(":")
+    is_other_plugin = plugin and denied_plugin and not fnmatchcase(plugin, denied_plugin)
+    return fnmatchcase(name, denied_name) and not is_other_plugin
 
 
 def _as_spawns(agents: list[str]) -> list[str] | str | None:
