@@ -3,14 +3,18 @@
 import re
 
 from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.config.reading import read_config
+from aiwg_omp.config.writing import SEAL, is_untouched
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.addresses import COMMIT
 from aiwg_omp.sources.git import pin, refs_of
+from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import short_key
 
 
-def pinned(choice: SourceChoice, *, update: bool) -> SourceChoice:
-    if update or not choice.commit or _ref_was_edited(choice):
+def pinned(choice: SourceChoice, scope: Scope, cache: Cache, *, update: bool) -> SourceChoice:
+    if update or not choice.commit or _ref_was_edited(choice, scope, cache):
         choice = pin(choice)
     return choice._replace(pin_check=_check_of(choice))
 
@@ -28,10 +32,11 @@ def _check_of(choice: SourceChoice) -> str:
     return f"{short_key(choice.ref)[:6]}-{short_key(choice.commit)[:6]}"
 
 
-def _ref_was_edited(choice: SourceChoice) -> bool:
+def _ref_was_edited(choice: SourceChoice, scope: Scope, cache: Cache) -> bool:
     """Whoever edits `commit` too has chosen the pin by hand."""
     if not choice.pin_check:
-        return _is_another_refs_commit(choice)
+        content = read_config(scope, cache)[1] or b""
+        return _is_another_refs_commit(choice) or _was_written_with_another_ref(choice, content)
     ref_then, _, commit_then = choice.pin_check.partition("-")
     ref_now, _, commit_now = _check_of(choice).partition("-")
     return commit_then == commit_now and ref_then != ref_now
@@ -47,3 +52,22 @@ def _is_another_refs_commit(choice: SourceChoice) -> bool:
         return False
     tagged = refs.get(f"refs/tags/{choice.ref}", choice.commit)
     return tagged != choice.commit and choice.commit in refs.values()
+
+
+def _was_written_with_another_ref(choice: SourceChoice, content: bytes) -> bool:
+    """For a pin with no check yet: the file's own checksum fits again with the old ref put back."""
+    if not content.startswith(SEAL) or is_untouched(content):
+        return False
+    try:
+        names = [name.split("/", 2)[-1] for name in refs_of(choice)]
+    except AiwgError:
+        names = []
+    text = content.decode().replace("\r\n", "\n")
+    commit_line = f"    commit: {choice.commit}\n"
+    before, _, after = text.partition(commit_line)
+    before = re.sub(r" +ref:.*\n\Z", "", before)
+    others = [name for name in (*names, choice.commit) if name != choice.ref]
+    old_lines = [f"    ref: {quote}{name}{quote}\n" for name in others for quote in ("", "'")]
+    if choice.ref:
+        old_lines.append("")
+    return any(is_untouched(f"{before}{line}{commit_line}{after}".encode()) for line in old_lines)

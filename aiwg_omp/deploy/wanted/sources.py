@@ -62,7 +62,7 @@ def open_sources(
     def read(location: str) -> None:
         choice = choices[location]
         if is_git(choice):
-            choices[location] = pinned(choice, update=request.update)
+            choices[location] = pinned(choice, scope, cache, update=request.update)
             notes[location] = pin_notes(choice, choices[location], location)
         else:
             _refuse_overlap(choice, scope)
