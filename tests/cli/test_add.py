@@ -222,3 +222,11 @@ def test_a_wrong_guess_gets_the_command_that_works(project, guess):
     result = project.aiwg(*guess.split(), code=None)
     assert (result.code > 0, "`aiwg add acme/kit`" in result.err) == (True, True)
     assert project.tree() == {}
+
+
+def test_a_plugin_that_is_listed_under_several_names_costs_its_skills_once(project, library):
+    entries = [{"name": name, "source": "./kit"} for name in ("kit", "old-kit", "older-kit")]
+    library.write({".claude-plugin/marketplace.json": json.dumps({"plugins": entries})})
+    library.write({f"kit/{path}": text for path, text in skills(20, words=100).items()})
+    project.aiwg("add", library)
+    assert (len(project.names(".agents/skills")), hidden(project)) == (22, [])

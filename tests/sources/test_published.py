@@ -215,3 +215,11 @@ def test_an_extension_that_imports_its_package_loads_in_omp(omp, project, librar
     project.deploy(library, "--allow-extensions")
     assert project.names(".omp/extensions/library") == ["lib", "package.json"]
     assert "the package is loaded" in omp.run(project.path, "Hello", ["Done."]).stderr
+
+
+def test_a_plugin_with_no_skills_folder_offers_the_skills_at_its_top(library):
+    library.write({PLUGIN: '{"name": "p"}', "commands/go.md": "Go."})
+    library.write(skills("plan", "ship", "template", "drafts/next"))
+    assert sorted(offered(library)) == ["prompt/go", "skill/plan", "skill/ship"]
+    library.write(skills("skills/main"))
+    assert sorted(offered(library)) == ["prompt/go", "skill/main"]

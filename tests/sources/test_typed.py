@@ -150,3 +150,22 @@ def test_a_relative_source_is_found_from_a_worktree_at_another_depth(project, st
     assert "source: ../library" in worktree.read(".omp/aiwg.yml")
     shutil.rmtree(stocked)
     assert "does not exist" in worktree.aiwg("refresh", code=1).err
+
+
+@pytest.mark.parametrize(
+    ("typed", "ref", "path"),
+    [
+        ("acme/kit#release/v2", "release/v2", ""),
+        (f"{KIT}#release/v2", "release/v2", ""),
+        ("acme/kit/skills/pdf", "", "skills/pdf"),
+        ("acme/kit/skills/pdf@main", "main", "skills/pdf"),
+        ("acme/kit/tree/release/v2/skills", "release/v2", "skills"),
+    ],
+)
+def test_the_spellings_of_other_installers(kit, typed, ref, path):
+    assert choose_source(typed, None) == SourceChoice(KIT, ref=ref, path=path)
+
+
+def test_a_ref_with_no_repository_does_not_mean_the_project(project, kit):
+    project.write({"agents/mine.md": agent("mine")}).commit()
+    assert "does not exist" in project.aiwg("add", "@main", code=1).err

@@ -22,9 +22,14 @@ class Skills(NamedTuple):
 
 def sort_skills(skills: Sequence[Card], choices: Choices, config: Config) -> Skills:
     costs: Counter[str] = Counter()
-    for card in skills:
-        if choices[card.id.source].skills == "auto" and not card.facts.hides_itself:
-            costs[card.id.source] += tokens_in(skill_listing(card.id.name, card.facts.description))
+    # A skill that several bundles ship is deployed once, so it counts once.
+    listings = {
+        (card.id.source, skill_listing(card.id.name, card.facts.description))
+        for card in skills
+        if choices[card.id.source].skills == "auto" and not card.facts.hides_itself
+    }
+    for source, listing in listings:
+        costs[source] += tokens_in(listing)
 
     result = Skills(listed=[], hidden=[], not_copied=[])
     for card in skills:

@@ -6,7 +6,14 @@ from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.sources.conventions import COMPONENTS, LOOSE, PROJECT_RULES
+from aiwg_omp.sources.conventions import (
+    COMPONENTS,
+    DRAFT_SKILL_FOLDERS,
+    LOOSE,
+    PROJECT_FOLDERS,
+    PROJECT_RULES,
+    SAMPLE_FOLDERS,
+)
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
@@ -104,12 +111,22 @@ def _with_unlisted(walk: Walk, folder: str, resources: list[Resource]) -> list[R
         walk.visit(folder, Place(SKILL.name if is_missing else ""))
     elif not has_skills and "SKILL.md" in walk.tree.list(folder):
         walk.top_skill = (join(folder, "SKILL.md"), Place())
+    elif not has_skills and (skill_folders := _skills_at_top(walk.tree, folder)):
+        for path in skill_folders:
+            walk.visit(path, Place(SKILL.name))
     else:
         return resources
     return [
         r._replace(aside="own-use") if posixpath.basename(r.file.path) in PROJECT_RULES else r
         for r in walk.resources()
     ]
+
+
+def _skills_at_top(tree: Tree, folder: str) -> list[str]:
+    others = SAMPLE_FOLDERS | PROJECT_FOLDERS | DRAFT_SKILL_FOLDERS
+    names = (name for name in tree.list(folder) if name[0] != "." and name not in others)
+    paths = (join(folder, name) for name in names)
+    return [path for path in paths if tree.is_folder(path) and "SKILL.md" in tree.list(path)]
 
 
 def _dependencies(manifests: Sequence[Mapping[str, Any]]) -> tuple[str, ...]:
