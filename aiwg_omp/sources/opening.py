@@ -1,11 +1,12 @@
 """From a source as the config records it to its bundles."""
 
 import os
+import re
 from functools import partial
 
 from aiwg_omp.config.model import AIWG_ROOT, LOCAL, STARTER, SourceChoice
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.addresses import checked, folder_of, plain_url
+from aiwg_omp.sources.addresses import GITHUB, checked, folder_of, plain_url
 from aiwg_omp.sources.addresses import is_git as is_git
 from aiwg_omp.sources.addresses import location_of as location_of
 from aiwg_omp.sources.conventions import LOCAL_FOLDERS
@@ -90,7 +91,11 @@ def read_source(
         if not any(os.path.isdir(os.path.join(root, folder)) for folder in LOCAL_FOLDERS):
             return Source(LOCAL, root, ())
         return read_folder(choice, cache, root, "")
-    _require_folder(location_of(choice), root, "bring it back, or correct its entry in aiwg.yml")
+    hint = "bring it back, or correct its entry in aiwg.yml"
+    # Never fetched on a guess: `vendor/lib` may only be missing from this clone.
+    if re.fullmatch(r"\w[\w-]*/[\w.-]+", choice.source):
+        hint += f"; a repository is written in full there, as {GITHUB}/{choice.source}"
+    _require_folder(location_of(choice), root, hint)
     # The recorded name, since a teammate's link or clone may lead to a folder of another name.
     name = os.path.basename(location_of(choice).rstrip("/")).strip(".")
     if choice.source == AIWG_ROOT or not name:

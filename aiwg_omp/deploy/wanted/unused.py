@@ -10,6 +10,7 @@ from aiwg_omp.deploy.wanted.resources import Resources, excluding
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import near_names
 from aiwg_omp.render.job import Models
+from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.patterns import cards_matching, parse_pattern
 
 
@@ -17,10 +18,24 @@ def unused_choices(
     chosen: Chosen, request: Request, resources: Resources, models: Models
 ) -> list[Diagnostic]:
     return [
+        *_unused_source_keys(chosen),
         *_unused_only(chosen, resources),
         *_unused_exclude(chosen, request, resources),
         *_unused_models(resources, models),
     ]
+
+
+def _unused_source_keys(chosen: Chosen) -> Iterator[Diagnostic]:
+    for location, choice in chosen.choices.items():
+        for key, value in (("ref", choice.ref), ("commit", choice.commit)):
+            if value and not is_git(choice):
+                detail = f"{location} is read as it is on disk; only a git URL is pinned"
+                yield Diagnostic("choice-unused", f"{key}: {value}", detail)
+        bundles = [owner.bundle.name for owner in chosen.catalog.owners_in(location)]
+        for name in choice.without:
+            if name not in bundles:
+                detail = f"it is no bundle of {location}"
+                yield Diagnostic("choice-unused", f"without: {name}", detail)
 
 
 def _unused_only(chosen: Chosen, resources: Resources) -> Iterator[Diagnostic]:
