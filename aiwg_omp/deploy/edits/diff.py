@@ -23,7 +23,7 @@ class FileDiff(NamedTuple):
     texts: dict[str, str]  # `edit` is the operator's change, and `update` the source's
 
 
-class _Side(NamedTuple):
+class Side(NamedTuple):
     name: str
     content: bytes | None
 
@@ -31,39 +31,54 @@ class _Side(NamedTuple):
 def diffs_of(plan: Plan, typed: Sequence[str]) -> list[FileDiff]:
     steps = steps_named(plan, typed) if typed else plan.steps
     diffs = [FileDiff(step, {}) for step in steps if step.action != Action.LEAVE]
-    waiting: list[tuple[dict[str, str], str]] = []  # where the hunks of each pair belong
+    places: list[tuple[dict[str, str], str]] = []  # where the text of each comparison belongs
 
-    def text_pairs() -> Iterator[tuple[bytes, bytes]]:
+    def comparisons() -> Iterator[tuple[str, Side, Side]]:
         for step, texts in diffs:
             path = plan.scope.show(step.path)
             if step.found and step.found.obstacle:
                 texts["update"] = f"{path}: {step.found.obstacle}\n"
                 continue
             for key, old, new in _comparisons(plan, step):
-                before, after = old.content or b"", new.content or b""
-                if b"\0" in before or b"\0" in after:
-                    binary = f"{path}: {old.name} and {new.name} are binary, and differ\n"
-                    texts[key] = binary if before != after else ""
-                    continue
-                before, after = before.replace(b"\r\n", b"\n"), after.replace(b"\r\n", b"\n")
-                texts[key] = ""
-                if before != after:
-                    texts[key] = f"--- {path} ({old.name})\n+++ {path} ({new.name})\n"
-                    waiting.append((texts, key))
-                    yield before, after
+                places.append((texts, key))
+                yield path, old, new
 
-    for number, hunks in _hunks(text_pairs()).items():
-        texts, key = waiting[number]
-        texts[key] += hunks
+    for text, (texts, key) in zip(unified_diffs(comparisons()), places, strict=True):
+        texts[key] = text
     return diffs
 
 
-def _comparisons(plan: Plan, step: Step) -> list[tuple[str, _Side, _Side]]:
-    yours = _Side("yours", plan.observer.content(step.path))
-    update = _Side("update", step.wanted.content() if step.wanted else None)
-    base = _Side("deployed", base_of(plan.scope, step) if step.state in EDITS else None)
+def unified_diffs(comparisons: Iterable[tuple[str, Side, Side]]) -> list[str]:
+    """A text for each path and its two sides. It is empty if only their line endings differ."""
+    texts: list[str] = []
+    waiting: list[int] = []  # the texts that still lack their hunks
+
+    def text_pairs() -> Iterator[tuple[bytes, bytes]]:
+        for path, old, new in comparisons:
+            before, after = old.content or b"", new.content or b""
+            if b"\0" in before or b"\0" in after:
+                binary = f"{path}: {old.name} and {new.name} are binary, and differ\n"
+                texts.append(binary if before != after else "")
+                continue
+            before, after = before.replace(b"\r\n", b"\n"), after.replace(b"\r\n", b"\n")
+            if before == after:
+                texts.append("")
+                continue
+            waiting.append(len(texts))
+            texts.append(f"--- {path} ({old.name})\n+++ {path} ({new.name})\n")
+            yield before, after
+
+    for number, hunks in _hunks(text_pairs()).items():
+        texts[waiting[number]] += hunks
+    return texts
+
+
+def _comparisons(plan: Plan, step: Step) -> list[tuple[str, Side, Side]]:
+    yours = Side("yours", plan.observer.content(step.path))
+    update = Side("update", step.wanted.content() if step.wanted else None)
+    base = Side("deployed", base_of(plan.scope, step) if step.state in EDITS else None)
     if step.state == State.OUTDATED:
-        return [("update", _Side("deployed", yours.content), update)]
+        return [("update", Side("deployed", yours.content), update)]
     if base.content is None:
         return [("update", yours, update)]
     return [("edit", base, yours), ("update", base, update if step.wanted else base)]

@@ -19,6 +19,11 @@ def pinned(choice: SourceChoice, scope: Scope, cache: Cache, *, update: bool) ->
     return choice._replace(pin_check=_check_of(choice))
 
 
+def pinned_at(choice: SourceChoice, commit: str) -> SourceChoice:
+    choice = choice._replace(commit=commit)
+    return choice._replace(pin_check=_check_of(choice))
+
+
 def pin_notes(old: SourceChoice, new: SourceChoice, location: str) -> list[str]:
     if not old.commit:
         return [f"{location} pinned at {new.commit[:10]}"]

@@ -22,4 +22,6 @@ class Request(NamedTuple):
     policy: Literal["guard", "none"] | None = None
     allow_extensions: bool | None = None
     update: bool = False
+    pins: Mapping[str, str] = {}  # by git source, the commit that it is to have
+    fetch_plugins: bool = True  # those that a marketplace lists, and does not host
     remove: Sequence[str] = ()  # bundles or sources

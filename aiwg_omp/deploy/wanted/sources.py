@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.hosted import hosted_elsewhere
-from aiwg_omp.deploy.wanted.pins import pin_notes, pinned
+from aiwg_omp.deploy.wanted.pins import pin_notes, pinned, pinned_at
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -61,7 +61,9 @@ def open_sources(
 
     def read(location: str) -> None:
         choice = choices[location]
-        if is_git(choice):
+        if location in request.pins:
+            choices[location] = pinned_at(choice, request.pins[location])
+        elif is_git(choice):
             choices[location] = pinned(choice, scope, cache, update=request.update)
             notes[location] = pin_notes(choice, choices[location], location)
         else:
@@ -78,7 +80,7 @@ def open_sources(
         for location in set(given) - recorded.keys():
             del choices[location], sources[location]
         given = []
-    for plugin in plugins:
+    for plugin in plugins if request.fetch_plugins else ():
         given.append(_add(choices, plugin, scope))
         read(given[-1])
 
@@ -128,7 +130,7 @@ def _without_removed(
     """The sources that stay, and the words that are left."""
     staying, used = {}, []
     for location, choice in recorded.items():
-        naming = [word for word in words if _names_source(word, choice, scope)]
+        naming = [word for word in words if names_source(word, choice, scope)]
         shared = {name for key in recorded if key != location for name in recorded[key].bundles}
         if naming:
             used += naming
@@ -139,7 +141,7 @@ def _without_removed(
     return staying, [word for word in words if word not in used]
 
 
-def _names_source(word: str, choice: SourceChoice, scope: Scope) -> bool:
+def names_source(word: str, choice: SourceChoice, scope: Scope) -> bool:
     """A word with no slash is a bundle, even if the current folder has a folder of that name."""
     if word == location_of(choice):
         return True
