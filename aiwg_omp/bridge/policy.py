@@ -73,11 +73,6 @@ def render_guard(policy: Policy) -> bytes:
     ).encode()
 
 
-def policy_source(policy: Policy) -> str:
-    """The rules as the guard declares them."""
-    return str(_DECLARATION.findall(render_guard(policy).decode())[0])
-
-
 def is_in_force(policy: Policy, deployed: bytes) -> bool:
     """Whether a deployed guard enforces exactly these rules, in whatever order.
 

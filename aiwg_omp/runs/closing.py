@@ -3,7 +3,7 @@
 import time
 
 from aiwg_omp.runs.evidence import receipt_for
-from aiwg_omp.runs.model import DISPATCHED, Run, State, Turn
+from aiwg_omp.runs.model import Run, State, Turn
 from aiwg_omp.runs.record import last_sign_of_life
 from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.work.changes import change_of, written_since
@@ -14,8 +14,9 @@ _GRACE_SECONDS = 2.0
 
 
 def open_turn(store: Store, run_id: str) -> Turn | None:
+    """The last turn, if its change has not been recorded yet."""
     last = store.last_turn(run_id)
-    return last if last and last.status == DISPATCHED else None
+    return last if last and last.change is None and last.receipt is None else None
 
 
 def closed(run: Run, turns: list[Turn], state: State, snapshots: Snapshots) -> Turn:

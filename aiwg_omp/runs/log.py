@@ -14,6 +14,7 @@ from aiwg_omp.runs.store import Store
 
 POLL_SECONDS = 0.2
 _TOOL_CHARACTERS = 500
+_ERROR_LINES = 4
 # The argument that says most about a call. What a tool writes or reads is left to the transcript.
 _MAIN_ARGUMENTS = ("command", "pattern", "query", "path", "code")
 
@@ -26,7 +27,8 @@ def log_frame(record: Record, frame: Frame, redactor: Redactor) -> None:
         call = redactor.text(f"{who}{tool} {_main_argument(value_at(event, 'args'))}")
         record.log("tool", call if len(call) <= _TOOL_CHARACTERS else f"{call[:_TOOL_CHARACTERS]}…")
     elif kind == "tool_execution_end" and value_at(event, "isError"):
-        result = redactor.text(text_of(value_at(event, "result")).strip(), _TOOL_CHARACTERS)
+        lines = redactor.text(text_of(value_at(event, "result"))).split("\n")
+        result = "\n".join([line[:200] for line in lines if line.strip()][-_ERROR_LINES:])
         record.log("error", f"{who}{tool}: {result}")
     elif kind == "message_end":
         message = value_at(event, "message")

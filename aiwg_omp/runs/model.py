@@ -1,5 +1,6 @@
 """A run and its turns, as they are recorded."""
 
+import os
 from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
@@ -79,6 +80,13 @@ class Run(NamedTuple):
     applied: str = ""  # the snapshot that `apply` last brought to `origin`
     undone: Sequence[int] = ()  # the turns that were taken back
     unwatched: Sequence[str] = ()  # files that were written while it had no supervisor
+
+
+def owners_project(run: Run) -> str:
+    """The project in which the run was started, also if it works in a worktree."""
+    if not run.origin:
+        return run.project
+    return os.path.normpath(os.path.join(run.origin, os.path.relpath(run.project, run.tree)))
 
 
 class Turn(NamedTuple):

@@ -1,16 +1,16 @@
 """What a run looks like from outside. Nothing here writes."""
 
 import math
-import os
 import time
 from collections.abc import Iterator
 
 from aiwg_omp.runs.disk import full_disk
 from aiwg_omp.runs.evidence import Hop, chain
-from aiwg_omp.runs.model import ACTIVE, LIVE, Json, Run, State, Turn
+from aiwg_omp.runs.model import ACTIVE, LIVE, Json, Run, State, Turn, owners_project
 from aiwg_omp.runs.states import current
 from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.verdict import has_succeeded, verdict
+from aiwg_omp.runs.work.protection import is_covered
 
 NO_SANDBOX = "none: tools run with your permissions, and a policy only selects among them"
 POLL_SECONDS = 0.1
@@ -29,13 +29,6 @@ def states_until_end(store: Store, typed: str, seconds: float | None) -> Iterato
             seen = state
             yield state
         time.sleep(POLL_SECONDS)
-
-
-def owners_project(run: Run) -> str:
-    """The project in which the run was started, also if it works in a worktree."""
-    if not run.origin:
-        return run.project
-    return os.path.normpath(os.path.join(run.origin, os.path.relpath(run.project, run.tree)))
 
 
 def summary(store: Store, typed: str) -> Json:
@@ -107,6 +100,11 @@ def details(store: Store, typed: str) -> Json:
             "verify": run.verify,
             "protect": run.protect,
             "unprotect": run.unprotect,
+            "protectedFiles": [
+                path
+                for path in (run.baseline or {}).get("watched", ())
+                if not is_covered(run, path, run.unprotect)
+            ],
             "notify": run.notify,
             "turnCap": run.turn_cap,
             "maxCost": run.max_cost,

@@ -167,6 +167,7 @@ def test_apply_changes_nothing_on_a_conflict_and_brings_large_files(scripted, pr
     me = scripted("echo 2 > a; head -c 11000000 /dev/zero > big")
     run = me.finish("--worktree", "--target", "sub")
     assert run["project"] == str(project / "sub")
+    assert "branch        main" in me.auto("show", run["id"]).out
     before = project.write({"sub/a": "mine\n"}).tree()
     assert me.auto("apply", run["id"], "--json", code=1).json["conflicts"] == ["sub/a"]
     assert project.tree() == before

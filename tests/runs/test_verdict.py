@@ -55,6 +55,7 @@ def test_a_run_that_changed_nothing_says_so(owner, failing):
     failing.write({"answer.txt": "right\n"})
     result = owner([DONE]).auto("start", "x", "--verify", CHECK, "--wait", code=1)
     assert "unverified: the run changed nothing, and the check passed before it" in result.out
+    assert "protected     check.sh" in result.err
     for line in ("branch        main", "dirty         1 file: answer.txt", "first check   passed"):
         assert line in result.err
 
@@ -85,7 +86,11 @@ def test_a_model_that_puts_the_test_back_is_verified(scripted, failing, home):
         (["--protect", "./ignored.sh"], "echo : >> ignored.sh", ["ignored.sh"]),
         ([], ": > tests/other.sh", ["tests/other.sh"]),
         ([], "echo : >> tests/other.sh; touch tests/new.sh", []),
-        (["--verify", "sh -c 'cd tests; sh other.sh'"], "echo : >> tests/oth*", ["tests/other.sh"]),
+        (
+            ["--verify", "sh -c 'cd tests; sh other.sh'"],
+            "sed -i s/^/:/ tests/o*",
+            ["tests/other.sh"],
+        ),
         (["--verify", "sh ./ignored.sh"], "echo : >> ignored.sh", ["ignored.sh"]),
         (["--verify", "true npm test"], "sed -i s/jest/true/ package.json", ["package.json"]),
         (["--verify", "true npm test"], "sed -i s/1.0/2.0/ package.json", []),

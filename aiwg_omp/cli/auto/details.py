@@ -58,18 +58,19 @@ def _baseline(facts: Json) -> Json:
 def _place(facts: Json) -> dict[str, str]:
     """Where the run works, and how it found things there."""
     baseline, fields = _baseline(facts), {"project": facts["project"]}
-    commit = (baseline.get("commit") or "")[:10]
-    if worktree := facts["worktree"]:
-        fields["worktree"] = worktree["path"] + (" (applied)" if worktree["applied"] else "")
-        fields["branch"] = f"none; it starts from commit {commit}, without your uncommitted work"
-    elif "branch" in baseline and baseline["dirty"] is None:
-        fields["branch"] = "none; this is not a git repository"
+    owners_tree = baseline.get("origin") or baseline
+    if dirty := owners_tree.get("dirty"):
+        commit = (baseline["commit"] or "")[:10] or "no commit yet"
+        # 0.1.0 recorded no branch.
+        fields["branch"] = f"{owners_tree.get('branch', 'unknown') or 'detached HEAD'} ({commit})"
+        fields["dirty"] = _dirty_words(dirty)
     elif "branch" in baseline:
-        fields["branch"] = f"{baseline['branch'] or 'detached HEAD'} ({commit or 'no commit yet'})"
-    if (dirty := baseline.get("dirty")) and not worktree:
-        paths = ", ".join(file["path"] for file in dirty["files"][:LISTED_FILES])
-        more = ", ..." if dirty["fileCount"] > LISTED_FILES else ""
-        fields["dirty"] = f"{counted(dirty['fileCount'], 'file')}: {paths}{more}" if paths else "no"
+        fields["branch"] = "none; this is not a git repository"
+    if worktree := facts["worktree"]:
+        remark = "applied" if worktree["applied"] else "that commit and the deployment, no more"
+        fields["worktree"] = f"{worktree['path']}\n({remark})"
+    if paths := [path for path in facts["mission"]["protectedFiles"] if not os.path.isabs(path)]:
+        fields["protected"] = f"{listed(paths)} (to let the run change one, use --unprotect)"
     if baseline.get("leftOut"):
         fields["left out"] = f"{listed(baseline['leftOut'])} (too large; `undo` cannot restore)"
     if check := baseline.get("check"):
@@ -79,6 +80,13 @@ def _place(facts: Json) -> dict[str, str]:
     elif facts["mission"]["verify"] and not facts["turns"] and facts["state"] in LIVE:
         fields["first check"] = "still running"
     return fields
+
+
+def _dirty_words(dirty: Json) -> str:
+    paths = [file["path"] for file in dirty["files"][:LISTED_FILES]]
+    if dirty["fileCount"] > len(paths):
+        paths.append("...")
+    return f"{counted(dirty['fileCount'], 'file')}: {', '.join(paths)}" if paths else "nothing"
 
 
 def _mission(facts: Json) -> dict[str, str]:

@@ -35,20 +35,19 @@ def diff(store: Store, typed: str, number: int | None) -> bytes:
     run = store.run(typed)
     with _snapshots(store, run) as snapshots:
         steps = steps_of(run, store.turns(run.id))
-        last = store.last_turn(run.id)
-        if last and last.start_tree and last.change is None:
+        if (last := open_turn(store, run.id)) and last.start_tree:
             steps.append(Step(last.number, last.start_tree, snapshots.take()))
         spans = joined(_of_turn(store, run, steps, number))
         return b"".join(snapshots.objects.patch(span.old, span.new) for span in spans)
 
 
 def undo(store: Store, typed: str, number: int | None) -> Outcome:
+    if has_old_snapshots(run := store.run(typed)):
+        raise AiwgError(
+            f"run {run.id} was started by aiwg 0.1.0, whose record mixes its edits with yours",
+            f"read `aiwg auto diff {run.id}`, then pipe it to `git apply --reverse`",
+        )
     with _changing(store, typed, "undo") as (run, snapshots):
-        if has_old_snapshots(run):
-            raise AiwgError(
-                f"run {run.id} was started by aiwg 0.1.0, whose record mixes its edits with yours",
-                f"read `aiwg auto diff {run.id}`, then pipe it to `git apply --reverse`",
-            )
         turns = store.turns(run.id)
         steps = _of_turn(store, run, steps_of(run, turns), number)
         if run.applied and number is None:
@@ -126,9 +125,7 @@ def _changing(store: Store, typed: str, action: str) -> Iterator[tuple[Run, Snap
     with FileLock(os.path.join(store.folder, "files.lock")):
         run = require_state(store, typed, action, _AT_REST)
         with _snapshots(store, run) as snapshots:
-            if open_turn(store, run.id):
-                run = close_abandoned_turn(store, run, snapshots)
-            yield run, snapshots
+            yield close_abandoned_turn(store, run, snapshots), snapshots
 
 
 def _of_turn(store: Store, run: Run, steps: Sequence[Step], number: int | None) -> list[Step]:

@@ -70,7 +70,9 @@ def _guard_terms(guard: str, policy: Policy, scope: Scope) -> list[str]:
             f"{guard} is missing, or does not hold the policy in aiwg.yml",
             f"run `aiwg refresh{flag}`, or `aiwg restore{flag}` with that path if it was edited",
         )
-    version = "" if content == render_guard(policy) else ", in an edited or older version"
+    version = (
+        "" if content == render_guard(policy) else " (edited, or older than `aiwg refresh` writes)"
+    )
     return [
         f"{scope.name} guard{version}: denies catastrophic commands",
         *(f"{scope.name} guard denies {rule.tool}: {rule.pattern}" for rule in policy.deny),

@@ -4,6 +4,7 @@ import os
 from contextlib import suppress
 from time import monotonic
 
+from aiwg_omp.bridge.hooks import PROMPT_BLOCKED
 from aiwg_omp.omp.rpc.client import Frame, RpcClient, ends_turn
 from aiwg_omp.omp.rpc.errors import CommandRefused, OmpError
 from aiwg_omp.runs.agent.frames import number_at, text_of
@@ -143,7 +144,7 @@ class Follower:
             self._has_started, self._silent_since = True, None
         elif frame["type"] == "agent_end":
             self._silent_since = monotonic()
-        elif frame.get("method") == "notify":
+        elif frame.get("method") == "notify" and not self._last_notice.startswith(PROMPT_BLOCKED):
             self._last_notice = str(frame.get("message"))
         elif frame.get("id") == prompt_id and frame.get("success") is False:
             cause = self._redactor.error(str(frame.get("error")))
@@ -198,8 +199,10 @@ class Follower:
     def _answered(self) -> Turn:
         answer, number = self._last_answer, self._turn.number
         if not answer and not self._has_started:
-            notice = f": {self._redactor.error(self._last_notice)}" if self._last_notice else ""
-            raise Ending(State.FAILED, f"an extension blocked the prompt of turn {number}{notice}")
+            reason = f"an extension blocked the prompt of turn {number}"
+            if notice := self._last_notice.removeprefix(PROMPT_BLOCKED):
+                reason += f": {self._redactor.error(notice)}"
+            raise Ending(State.FAILED, reason)
         if not answer or answer.get("stopReason") in ("error", "aborted"):
             cause = self._redactor.error(str(answer.get("errorMessage") or "no answer"))
             raise Ending(State.FAILED, f"turn {number} failed: {cause}")

@@ -25,6 +25,7 @@ def baseline_of(run: Run, snapshots: Snapshots) -> Json:
         "branch": repository.branch_of(run.tree),
         "branches": repository.branches_of(run.tree),
         "dirty": _dirty(snapshots, commit, tree) if is_git_root(run.tree) else None,
+        "origin": _origin(run.origin) if run.origin else None,
         "leftOut": snapshots.left_out[:MAX_FILES],
         "watched": watched_files(run),
     }
@@ -77,8 +78,20 @@ def _dirty(snapshots: Snapshots, commit: str | None, tree: str) -> Json:
         with_project = Objects(snapshots.objects.folder, repository.objects_of(snapshots.tree))
         with suppress(GitFailed):  # such as in a partial clone
             counts = {file["path"]: file for file in with_project.line_counts(commit, tree)}
-    paths = sorted((*status.changed, *status.untracked))
+    paths = _dirty_paths(status)
     return _summary([counts.get(p, {"path": p, "added": None, "deleted": None}) for p in paths])
+
+
+def _origin(tree: str) -> Json:
+    """How the owner's own tree stood when a worktree was made from it."""
+    paths = _dirty_paths(repository.status_of(tree))
+    dirty = _summary([{"path": path} for path in paths])
+    return {"branch": repository.branch_of(tree), "dirty": dirty}
+
+
+def _dirty_paths(status: repository.Status) -> list[str]:
+    """Dot folders come last, or an uncommitted deployment would hide the owner's own work."""
+    return sorted((*status.changed, *status.untracked), key=lambda path: (path[0] == ".", path))
 
 
 def _summary(files: list[Json]) -> Json:

@@ -10,10 +10,10 @@ from contextlib import suppress
 
 from wcmatch import glob as wcglob
 
-from aiwg_omp.runs.model import Run
+from aiwg_omp.runs.model import Run, owners_project
 from aiwg_omp.runs.work.objects import Difference
 from aiwg_omp.runs.work.snapshots import MAX_UNTRACKED_BYTES, placeholder_for
-from aiwg_omp.system.files import digest, read_bytes
+from aiwg_omp.system.files import digest, is_within, read_bytes
 
 _TEST_FILE = re.compile(
     r"(?:^|/)(?:tests?|specs?|__tests__)/"
@@ -43,7 +43,7 @@ def watched_files(run: Run) -> dict[str, str]:
         named += glob.glob(pattern, root_dir=run.project)
     locations = {os.path.normpath(os.path.join(run.project, name)) for name in named}
     return {
-        os.path.relpath(location, run.tree).replace(os.sep, "/"): _fingerprint(run, location)
+        _path_in(run.tree, location): _fingerprint(run, location)
         for location in sorted(locations)
         if os.path.isfile(location)
     }
@@ -64,16 +64,25 @@ def protected_changes(run: Run, by_run: Sequence[Difference], by_others: set[str
 
 def is_covered(run: Run, path: str, patterns: Iterable[str]) -> bool:
     """As in `.gitignore`: a bare name matches at any depth, and a folder covers its files."""
-    inner = os.path.relpath(os.path.join(run.tree, path), run.project).replace(os.sep, "/")
+    inner = _path_in(run.project, os.path.normpath(os.path.join(run.tree, path)))
     for typed in patterns:
-        if os.path.isabs(typed) and typed.startswith(run.project):
-            typed = f"./{os.path.relpath(typed, run.project)}"
+        if os.path.isabs(typed) and is_within(typed, owners_project(run)):
+            typed = f"./{os.path.relpath(typed, owners_project(run))}"
         pattern = typed.rstrip("/")
         pattern = pattern.removeprefix("./").lstrip("/") if "/" in pattern else f"**/{pattern}"
         flags = wcglob.GLOBSTAR | wcglob.DOTGLOB | wcglob.BRACE
-        if typed == "**" or wcglob.globmatch(inner, [pattern, f"{pattern}/**"], flags=flags):
+        if typed in ("**", inner) or wcglob.globmatch(
+            inner, [pattern, f"{pattern}/**"], flags=flags
+        ):
             return True
     return False
+
+
+def _path_in(folder: str, location: str) -> str:
+    """What lies outside keeps its whole path."""
+    if not is_within(location, folder):
+        return location
+    return os.path.relpath(location, folder).replace(os.sep, "/")
 
 
 def _is_lost_test(difference: Difference) -> bool:
