@@ -167,7 +167,7 @@ CODES: dict[str, Meaning] = {
     "left-out": Meaning(
         "warning",
         "looks like a resource, and is not deployed",
-        "to deploy it, name it with --only, or its folder with --path",
+        "to deploy it, add its folder with --path; inside a bundle, --only NAME works too",
     ),
     "file-skipped": Meaning("note", "a private or temporary file is not copied", ""),
     "link-skipped": Meaning(

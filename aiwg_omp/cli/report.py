@@ -71,6 +71,7 @@ def _list_steps(common: Common, steps: Sequence[Step], partly: bool) -> None:
 
 def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> None:
     """Errors, and everything under -v, are listed in full. Many warnings are counted."""
+    has_unnamed = False
     for group in by_code(problem_of(CODES, *each) for each in diagnostics):
         level = group[0].severity
         if level == "error" or common.verbose:
@@ -80,6 +81,9 @@ def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> Non
         else:
             continue
         print_group(group, limit=limit, counted_as=_count_of(group), err=True)
+        has_unnamed = has_unnamed or limit == 0
+    if has_unnamed:
+        say("-v names each resource that these warnings count.", err=True)
 
 
 def _count_of(group: Sequence[Problem]) -> str:

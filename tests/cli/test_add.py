@@ -230,3 +230,13 @@ def test_a_plugin_that_is_listed_under_several_names_costs_its_skills_once(proje
     library.write({f"kit/{path}": text for path, text in skills(20, words=100).items()})
     project.aiwg("add", library)
     assert (len(project.names(".agents/skills")), hidden(project)) == (22, [])
+
+
+def test_a_skill_in_the_place_of_a_bundle_gets_the_option_that_works(project, library):
+    assert "--only s1" in project.aiwg("add", library.write(skills(2)), "s1", code=1).err
+
+
+def test_warnings_that_are_only_counted_say_how_to_see_them(project, library):
+    library.write(skills(1) | {f"agents/{name}.yaml": "name: a\n" for name in "abc"})
+    assert "-v names" in project.aiwg("add", library).err
+    assert "agents/c.yaml" in project.aiwg("refresh", "-v").err

@@ -11,6 +11,7 @@ from aiwg_omp.sources.addresses import without_credentials
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.guesses import add_command_for, looks_like_a_source
 from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.patterns import cards_matching
 
 
 class Selection(NamedTuple):
@@ -49,7 +50,9 @@ def sources_with(choices: Choices, catalog: Catalog, word: str) -> dict[str, lis
             f"`{without_credentials(word)}` is not a bundle",
             f"for a source, run `{add_command_for(word)}`",
         )
-    if known:
+    if cards_matching(word, catalog.cards(known)):
+        hint = f"it is the name of a resource, which `--only {word}` chooses"
+    elif known:
         names = [name for owner in known for name in owner.bundle.names]
         hint = f"{near_names(word, names)}\n{hint}"
     raise AiwgError(f"no bundle `{word}` in {places or 'this deployment'}", hint)
