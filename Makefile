@@ -20,10 +20,10 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# Times the installed wheel against ruler. CORPUS is an AIWG root.
+# Times the installed wheel against its peers. CORPUS is an AIWG root.
 benchmark: $(VENV)/.dev
-	npm install --prefix .tools/ruler $(NPM_FLAGS) @intellectronica/ruler@0.3.44
-	$(BIN)/python -m tests.benchmark.run --ruler .tools/ruler/node_modules/.bin/ruler $(ARGS) $(CORPUS)
+	npm install --prefix .tools/peers $(NPM_FLAGS) @intellectronica/ruler@0.3.44 skills@1.7.4 node@22
+	$(BIN)/python -m tests.benchmark.run --peers .tools/peers/node_modules/.bin $(ARGS) $(CORPUS)
 
 # Without npm, the tests that need the real OMP skip and say why.
 omp: $(if $(shell command -v npm),$(OMP)/.installed)

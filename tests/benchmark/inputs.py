@@ -51,8 +51,31 @@ def large_repository(corpus, target, files=20_000):
         path = target / f"src/module{number // 50}/file{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{number}\n" * 200)
+    return committed(target)
+
+
+def committed(folder):
     identity = ("-c", "user.name=benchmark", "-c", "user.email=benchmark@example.com")
     for arguments in (("init",), ("add", "--all"), ("commit", "--message=all"), ("gc",)):
-        git = ["git", "-C", target, "-c", "gc.auto=0", *identity, *arguments]
+        git = ["git", "-C", folder, "-c", "gc.auto=0", *identity, *arguments]
         subprocess.run(git, check=True, capture_output=True)
+    return folder
+
+
+def multiplied_skills(library, target, times):
+    """`library` has its skills in `skills/`."""
+    for number in range(times):
+        for original in library.glob("skills/*/"):
+            copy = writable_copy(original, target / f"skills/{original.name}-{number}")
+            text = (copy / "SKILL.md").read_text("utf-8")
+            text = re.sub(r"(?m)^name: .*", f"name: {copy.name}", text, count=1)
+            (copy / "SKILL.md").write_text(text, "utf-8")
     return target
+
+
+def with_an_update(library):
+    """A repository in which one skill has changed since the tag `before`."""
+    subprocess.run(["git", "-C", committed(library), "tag", "before"], check=True)
+    path = min(library.glob("skills/*/SKILL.md"))
+    path.write_bytes(path.read_bytes() + b"\nOne more line.\n")
+    return committed(library)

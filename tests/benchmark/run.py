@@ -1,6 +1,7 @@
-"""Time whole processes of the installed wheel, interleaved with ruler on the same resources."""
+"""Time whole processes of the installed wheel, interleaved with its peers on the same input."""
 
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -16,10 +17,13 @@ from tests.benchmark import inputs
 from tests.support.wheel import install_wheel
 
 RULER, CLICK, FIRST = "ruler: first deploy", "import click", "first deploy, cold cache"
+FEW, MANY = "skills from a folder", "skills from git"
 EVERYTHING = ("--copy-all", "--on-collision", "prefix")
 # The most that each may take, as a multiple of another row.
 TARGETS = {
-    FIRST: (0.5, RULER),
+    FIRST: (0.4, RULER),
+    f"add: {FEW}": (0.6, f"skills add: {FEW}"),
+    f"add: {MANY}": (0.2, f"skills add: {MANY}"),
     "no-op refresh": (0.14, RULER),
     "status --check": (0.14, RULER),
     "refresh after one change": (0.25, RULER),
@@ -45,10 +49,10 @@ print("", status, time.perf_counter() - start, usage.ru_maxrss)
 
 
 class Bench:
-    def __init__(self, scratch, scripts, ruler):
+    def __init__(self, scratch, scripts, peers):
         self.scratch = scratch
         self.scripts = scripts
-        self.ruler = ruler
+        self.peers = peers
         self.seconds = defaultdict(list)
         self.mebibytes = defaultdict(int)
         self.start_afresh()
@@ -61,12 +65,13 @@ class Bench:
         self.home.mkdir()
         os.sync()
 
-    def time(self, name, *command):
+    def time(self, name, *command, may_fail=False):
         environment = {"HOME": str(self.home), "PATH": f"{self.scripts}:{os.environ['PATH']}"}
+        environment["DO_NOT_TRACK"] = "1"  # `skills` would otherwise call its makers
         stopwatch = [sys.executable, "-S", "-c", STOPWATCH, *command]
         done = subprocess.run(stopwatch, cwd=self.project, env=environment, capture_output=True)
         status, seconds, kibibytes = done.stdout.split()[-3:]
-        assert status == b"0", (command, done.stderr.decode())
+        assert may_fail or status == b"0", (command, done.stderr.decode())
         self.seconds[name].append(float(seconds))
         self.mebibytes[name] = max(self.mebibytes[name], int(kibibytes) // 1024)
 
@@ -86,12 +91,44 @@ def time_ruler(bench, resources):
     shutil.copytree(resources, bench.project / ".ruler")
     os.sync()
     apply = ("apply", "--agents", "claude", "--subagents", "--local-only", "--no-mcp")
-    bench.time(RULER, bench.ruler, *apply)
+    bench.time(RULER, bench.peers / "ruler", *apply)
     for kind in ("agents", "skills"):
         assert set(os.listdir(bench.project / ".claude" / kind)) >= set(
             os.listdir(resources / kind)
         )
-    bench.time("ruler: no-op", bench.ruler, *apply)
+    bench.time("ruler: no-op", bench.peers / "ruler", *apply)
+
+
+def time_skills(bench, label, source):
+    """Node 22 is for `skills` alone, which needs it."""
+    options = ("-y", "-a", "codex", "--copy", "-s", "*")
+    bench.time(
+        f"skills add: {label}",
+        bench.peers / "node",
+        bench.peers / "skills",
+        "add",
+        source,
+        *options,
+    )
+    theirs = set(os.listdir(bench.project / ".agents/skills"))
+    bench.start_afresh()
+    bench.aiwg(f"add: {label}", "add", source)
+    assert len(os.listdir(bench.project / ".agents/skills")) == len(theirs) + 2  # and the kernel
+
+
+def time_authors_commands(bench, label, library):
+    """`library` is a repository, whose last commit changes one skill."""
+    bench.time(f"{label}: lint", bench.scripts / "aiwg", "lint", library, may_fail=True)
+    bench.aiwg(None, "add", f"{library}@before")
+    config = bench.project / ".omp/aiwg.yml"
+    config.write_text(re.sub(r"ref: before\n|pinCheck: .*\n", "\n", config.read_text()))
+    bench.aiwg(None, "refresh")
+    bench.aiwg(f"{label}: update --dry-run", "update", "--dry-run")
+
+
+def time_one_folder(bench, repository):
+    folder = f"{inputs.BUNDLES}/addons/testing-quality"
+    bench.aiwg("git: add --path", "add", repository.as_uri(), "--path", folder)
 
 
 def time_targets(bench, corpus):
@@ -150,7 +187,7 @@ def print_table(bench):
         if name in TARGETS:
             limit, other = TARGETS[name]
             ratio = median / medians[other]
-            unit = "R" if other == RULER else "times"
+            unit = "R" if other == RULER else "S" if other.startswith("skills add") else "times"
             measured = "" if other == RULER else f" ({ratio:.2f})"
             verdict = f"{limit} {unit}: {'met' if ratio <= limit else 'missed'}{measured}"
         spread = f"{min(bench.seconds[name]) * 1000:.0f}-{max(bench.seconds[name]) * 1000:.0f}"
@@ -158,23 +195,35 @@ def print_table(bench):
         click.echo(f"| {' | '.join(map(str, cells))} | {median / medians[RULER]:.2f} | {verdict} |")
 
 
+FOLDER = click.Path(exists=True, resolve_path=True, path_type=Path)
+
+
 @click.command()
 @click.argument("corpus", type=click.Path(exists=True, path_type=Path))
-@click.option("--ruler", required=True, type=click.Path(exists=True, resolve_path=True))
+@click.option("--peers", required=True, type=FOLDER, help="Holds ruler, skills and Node 22.")
+@click.option("--few-skills", type=FOLDER, help="A small library, with its skills in skills/.")
+@click.option("--many-skills", type=FOLDER, help="A large one.")
 @click.option("--rounds", default=11)
 @click.option("--targets-only", is_flag=True, help="Leave out the other commands and inputs.")
-@click.option(
-    "--also", multiple=True, type=click.Path(exists=True, resolve_path=True, path_type=Path)
-)
-def main(corpus, ruler, rounds, targets_only, also):
+@click.option("--also", multiple=True, type=FOLDER)
+def main(corpus, peers, few_skills, many_skills, rounds, targets_only, also):
     """CORPUS is an AIWG root; --also adds other sources."""
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
-        bench = Bench(scratch, install_wheel(scratch / "wheel"), ruler)
+        bench = Bench(scratch, install_wheel(scratch / "wheel"), peers)
         corpus = inputs.writable_copy(corpus, scratch / "corpus")
         bench.aiwg(None, "deploy", "omp", "--source", corpus, *EVERYTHING)
         resources = inputs.ruler_input(bench.project, scratch / "ruler")
         steps = [(time_ruler, resources), (time_targets, corpus)]
+        if few_skills:
+            steps.append((time_skills, FEW, few_skills))
+        if many_skills:
+            library = inputs.with_an_update(inputs.writable_copy(many_skills, scratch / "many"))
+            steps.append((time_skills, MANY, library.as_uri()))
+        if many_skills and not targets_only:
+            tenfold = inputs.multiplied_skills(many_skills, scratch / "tenfold", 10)
+            steps.append((time_authors_commands, "skills", library))
+            steps.append((time_authors_commands, "10x skills", inputs.with_an_update(tenfold)))
         if not targets_only:
             repository = inputs.large_repository(corpus, scratch / "repository")
             steps += [
@@ -183,6 +232,7 @@ def main(corpus, ruler, rounds, targets_only, also):
                 *((time_life, path.name, "--source", path) for path in also),
                 (time_life, "10x", "--source", inputs.multiplied(corpus, scratch / "10x", 10)),
                 (time_life, "git", "--source", repository.as_uri()),
+                (time_one_folder, repository),
             ]
         for _ in range(rounds):
             for step, *arguments in steps:
