@@ -4,6 +4,7 @@ import os
 import re
 
 BRIDGE_FILE = "aiwg-bridge.ts"
+ROOT_FILE = "aiwg-root.ts"
 # By scope. OMP loads one extension of each name, and a project must not replace the user's guard.
 GUARD_FILES = {"project": "aiwg-guard.ts", "user": "aiwg-user-guard.ts"}
 HOOK_FILES = {"project": "aiwg-hooks.ts", "user": "aiwg-user-hooks.ts"}

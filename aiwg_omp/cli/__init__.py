@@ -6,7 +6,8 @@ from importlib import import_module
 import click
 
 from aiwg_omp import __version__
-from aiwg_omp.errors import AiwgError, WrongCommand
+from aiwg_omp.cli.spellings import ALIASES, accept_other_options, in_our_words
+from aiwg_omp.errors import AiwgError
 
 # By section of the help: name, module and summary.
 COMMANDS = {
@@ -24,9 +25,10 @@ COMMANDS = {
         ("restore", "edits", "Take aiwg's version of a file, after saving yours."),
     ],
     "Find resources": [
-        ("list", "library", "List the bundles and resources of the sources."),
-        ("discover", "library", "Search the sources, deployed or not."),
-        ("show", "library", "Print a resource or one of its files."),
+        ("list", "library.listing", "List the bundles and resources of the sources."),
+        ("discover", "library.discover", "Search the sources, deployed or not."),
+        ("show", "library.show", "Print a resource or one of its files."),
+        ("run", "library.run", "Run the script of a skill."),
     ],
     "Work with OMP": [
         ("doctor", "doctor", "Explain why OMP does not see something."),
@@ -35,33 +37,27 @@ COMMANDS = {
     ],
 }
 _MODULES = {name: module for rows in COMMANDS.values() for name, module, _ in rows}
-# What other installers call these commands.
-_GUESSES = {"install": "add", "i": "add", "get": "add", "uninstall": "remove", "rm": "remove"}
-_GUESSES |= {"search": "discover", "find": "discover"}
-_ALIASES = {"ls": "list", "sync": "refresh"}
+# The main help leaves these out.
+_MODULES |= {"root": "library.root", "version": "spellings"}
 
 
 class LazyGroup(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return list(_MODULES)
+        return [name for rows in COMMANDS.values() for name, _, _ in rows]
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        name = _ALIASES.get(cmd_name, cmd_name)
+        name = ALIASES.get(cmd_name, cmd_name)
         if name not in _MODULES:
             return None
         module = import_module(f"aiwg_omp.cli.{_MODULES[name]}")
         command: click.Command = getattr(module, f"{name}_command")
+        accept_other_options(command)
         return command
 
-    def resolve_command(
-        self, ctx: click.Context, args: list[str]
-    ) -> tuple[str | None, click.Command | None, list[str]]:
-        if args[0] in _GUESSES and not ctx.resilient_parsing:
-            # They may hold a URL's credentials, so such words are not repeated.
-            words = [word if "@" not in word or "://" not in word else "URL" for word in args[1:]]
-            command = " ".join(["aiwg", _GUESSES[args[0]], *(words or ["SOURCE"])])
-            raise WrongCommand(f"there is no command `{args[0]}`", f"run `{command}`")
-        return super().resolve_command(ctx, args)
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        if args and not ctx.resilient_parsing:
+            args = in_our_words(args)
+        return super().parse_args(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for section, rows in COMMANDS.items():

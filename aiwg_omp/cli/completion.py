@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.search.types import TYPE_WORDS, TYPES
 
 if TYPE_CHECKING:
     from aiwg_omp.search.library import Library
@@ -36,15 +37,12 @@ def complete_resources(context: click.Context, _: object, typed: str) -> list[st
 
 
 def complete_shown(context: click.Context, _: object, typed: str) -> list[str]:
-    from aiwg_omp.omp.kinds import KIND_WORDS
-    from aiwg_omp.search.collection import SEARCHED_KINDS
-
     before = context.params.get("words") or ()
-    kind = KIND_WORDS.get(before[-1], "") if before else ""
+    kind = TYPE_WORDS.get(before[-1], "") if before else ""
 
     def names(library: "Library") -> Iterable[str]:
-        yield from () if kind else SEARCHED_KINDS
-        for card in library.collection.cards:
+        yield from () if kind else TYPES
+        for card in library.collection_of(kind).cards:
             if kind in ("", card.id.kind):
                 yield str(card.id) if "/" in typed else library.precedence.name_of(card)
 

@@ -35,7 +35,8 @@ def counted(count: int, noun: str) -> str:
 
 def report_failure(error: AiwgError, code: int, arguments: Sequence[str]) -> None:
     say(error.message, label="error: ", colour="red", err=True)
-    say(error.hint.replace("\n", "\n      "), label="hint: ", colour="cyan", err=True)
+    if error.hint:
+        say(error.hint.replace("\n", "\n      "), label="hint: ", colour="cyan", err=True)
     if {"--json", "--format=json"} & set(arguments) or "--format json" in " ".join(arguments):
         failure = {"message": error.message, "hint": error.hint}
         say_json({"outcome": "failed", "exitCode": code, "error": failure, **error.details})

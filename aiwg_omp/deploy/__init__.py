@@ -17,6 +17,7 @@ from aiwg_omp.deploy.wanted.overrides import with_overrides
 from aiwg_omp.deploy.wanted.recorded import NotDeployed as NotDeployed
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import choose_resources
+from aiwg_omp.deploy.wanted.shortcuts import operators_prompts
 from aiwg_omp.deploy.wanted.sources import open_sources
 from aiwg_omp.deploy.wanted.unreadable import unreadable
 from aiwg_omp.deploy.wanted.unused import unused_choices
@@ -47,6 +48,7 @@ def plan_deployment(
         resources.wanted,
         recorded.precedence_in(survey, chosen.config, resources),
         partial(fingerprint, renderer, models, resources.directory),
+        operators_prompts(survey),
         may_prefix=chosen.config.on_collision == "prefix",
     )
     config = chosen.config._replace(plain_names=names.plain_names)
@@ -58,6 +60,7 @@ def plan_deployment(
 
     # Add what we generate ourselves.
     wanted = files.wanted | generated.extension_files(scope, config, cache)
+    wanted |= generated.root_extension(scope, chosen.catalog.sources)
     if scope.is_project:
         config = config._replace(root_context=generated.root_context(observer, config.root_context))
         context, hidden = generated.context_files(observer, config.root_context)

@@ -9,6 +9,15 @@ References = tuple[tuple[str, str, str], ...]
 HeaderValue = str | bool | tuple[str, ...]
 
 
+class Shortcut(NamedTuple):
+    """What the prompt that starts a skill says."""
+
+    skill_id: str
+    deployed_name: str  # empty if the skill stays in its source
+    description: str
+    hint: str
+
+
 class Job(NamedTuple):
     """The cache key of a render. A renderer that needs another input gets a field here."""
 
@@ -24,6 +33,8 @@ class Job(NamedTuple):
     models: Models = ()
     references: References = ()
     overrides: tuple[tuple[str, HeaderValue], ...] = ()  # the operator's, by OMP's header key
+    core_part: str = ""  # of a rule with a digest: "digest", which is always on, or "full"
+    shortcut: tuple[str, ...] = ()  # a Shortcut as plain data, which the cache can hold
 
     def deployed_name(self, kind: str, typed: str) -> str:
         """What OMP calls the resource that this one names. An unknown name stays as it is."""

@@ -100,18 +100,18 @@ def _named(text: str, numbers: dict[str, int]) -> str:
 def _as_template(body: str, placeholders: list[Placeholder]) -> str:
     pieces, position = [], 0
     for start, end, form in placeholders:
-        pieces += [_escaped(body[position:start]), form]
+        pieces += [escaped(body[position:start]), form]
         if re.match(r"\d|\[\d", body[end : end + 2]):  # OMP would read it as part of the form
             pieces.append(NOTHING)
         position = end
-    template = "".join([*pieces, _escaped(body[position:])])
+    template = "".join([*pieces, escaped(body[position:])])
     # OMP appends the arguments by itself, but an escape can make it think that it need not.
     if not placeholders and template != body:
         return f"{template.rstrip()}\n\n{ALL_ARGUMENTS}\n"
     return template
 
 
-def _escaped(text: str) -> str:
+def escaped(text: str) -> str:
     def escape(match: re.Match[str]) -> str:
         token = match[0]
         if not token.startswith("{"):

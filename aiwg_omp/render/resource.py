@@ -6,11 +6,12 @@ from typing import NamedTuple
 from aiwg_omp.render.agent import render_agent
 from aiwg_omp.render.checks import check_document, hidden_characters
 from aiwg_omp.render.cost import tokens_added
-from aiwg_omp.render.job import Job
+from aiwg_omp.render.job import Job, Shortcut
 from aiwg_omp.render.overrides import overridden
 from aiwg_omp.render.prompt import render_prompt
 from aiwg_omp.render.references import reference_notes, rewritten, with_references
 from aiwg_omp.render.rule import render_rule
+from aiwg_omp.render.shortcut import render_shortcut
 from aiwg_omp.render.skill import render_skill
 from aiwg_omp.render.text import Notes
 from aiwg_omp.sources.markdown.document import Document, parse_document
@@ -32,6 +33,10 @@ class Output(NamedTuple):
 
 def render(job: Job, source: bytes) -> Output:
     """Raises Unreadable."""
+    if job.shortcut:
+        content = render_shortcut(Shortcut(*job.shortcut)).encode()
+        notes = hidden_characters(content)
+        return Output(overridden(content, job, notes) if job.overrides else content, notes)
     if job.is_support:
         text = rewritten(source.decode(), job)
         return Output(text.encode(), hidden_characters(source) + reference_notes(job))

@@ -20,6 +20,8 @@ def render_rule(document: Document, job: Job, notes: Notes) -> str:
     body = document.body if document.body.strip() else document.string("description")
     if not body:
         raise Unreadable("the rule has no text", 1)
+    if job.core_part == "digest":
+        body = f"{body.rstrip()}\n\nThis is a digest. The whole rule is `rule://{job.name}`."
     native = passed_through(document, NATIVE_KEYS)
     native["condition"] = document.get("condition", "ttsrtrigger")
     # Elsewhere `scope` is prose about where a rule applies.
@@ -45,6 +47,8 @@ def _globs(value: object) -> list[str]:
 def _is_always_on(document: Document, job: Job) -> bool:
     """Whether the harness that it was written for puts it into every session."""
     *folders, file_name = job.path.split("/")
+    if job.core_part:
+        return job.core_part == "digest"
     if job.dialect == "omp":
         is_sticky = file_name == "RULES.md" and job.stem != "RULES"
         return is_sticky or document.get("alwaysapply") is True

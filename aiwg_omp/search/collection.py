@@ -1,24 +1,24 @@
 """The resources that a search covers. A file is read again only when it changes."""
 
 import marshal
+from collections.abc import Sequence
 from functools import partial
 
-from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.search.texts import Blurb, Passages
-from aiwg_omp.sources.catalog import Card, Catalog
+from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.model import Unreadable
+from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.progress import tracked
 from aiwg_omp.system.spool import Spool
 
-SEARCHED_KINDS = tuple(name for name, kind in KINDS.items() if not kind.is_code)
 MEMORY_BYTES = 4 * 2**20
 
 
 class Collection:
-    def __init__(self, catalog: Catalog) -> None:
-        self.key = "\n".join(source.root for source in catalog.sources if source.bundles)
-        self.cards = [card for card in catalog.cards(catalog.owners) if not card.kind.is_code]
-        self._cache = catalog.cache
+    def __init__(self, key: str, cards: Sequence[Card], cache: Cache) -> None:
+        self.key = key  # names its index in the cache
+        self.cards = cards
+        self._cache = cache
         self._just_read = Spool(MEMORY_BYTES)
         self.blurbs = {card.id: self._blurb(card) for card in tracked(self.cards, "reading")}
 

@@ -4,12 +4,13 @@ import os
 import stat
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import KINDS, Kind
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MANIFEST, parse_receipt_file, read_entries
-from aiwg_omp.search.collection import SEARCHED_KINDS
+from aiwg_omp.search.types import RESOURCE_KINDS
 from aiwg_omp.sources.catalog import Card, ResourceId
 from aiwg_omp.system.cache import Cache, file_stamp
 from aiwg_omp.system.files import read_bytes
@@ -17,24 +18,38 @@ from aiwg_omp.system.files import read_bytes
 Origin = tuple[str, str]  # the bundle, and the path in its source
 
 
-def deployed_origins(scopes: Sequence[Scope], cache: Cache) -> dict[str, list[tuple[str, str]]]:
-    """By path in a source: the bundle, and the name that it is deployed under."""
-    by_path: dict[str, list[tuple[str, str]]] = {}
+class Copy(NamedTuple):
+    """A deployed resource."""
+
+    kind: str  # a skill's file can be the origin of a prompt too
+    bundle: str
+    name: str
+    scope: Scope
+
+    @property
+    def folder(self) -> str:
+        """Of a skill."""
+        return self.scope.locate(f"{self.scope.folders[self.kind]}/{self.name}")
+
+
+def deployed_origins(scopes: Sequence[Scope], cache: Cache) -> dict[str, list[Copy]]:
+    """By path in a source."""
+    by_path: dict[str, list[Copy]] = {}
     for scope in reversed(scopes):  # the first has the last word
-        for kind in SEARCHED_KINDS:
+        for kind in RESOURCE_KINDS:
             for name, (bundle, path) in _deployed(KINDS[kind], scope, cache):
-                by_path.setdefault(path, []).append((bundle, name))
+                by_path.setdefault(path, []).append(Copy(kind, bundle, name, scope))
     return by_path
 
 
-def names_of(
-    cards: Sequence[Card], origins: Mapping[str, Sequence[tuple[str, str]]]
-) -> dict[ResourceId, str]:
+def copies_of(
+    cards: Sequence[Card], origins: Mapping[str, Sequence[Copy]]
+) -> dict[ResourceId, Copy]:
     return {
-        card.id: name
+        card.id: copy
         for card in cards
-        for bundle, name in origins.get(card.resource.file.path, ())
-        if card.owner.answers_to(bundle)
+        for copy in origins.get(card.resource.file.path, ())
+        if copy.kind == card.id.kind and card.owner.answers_to(copy.bundle)
     }
 
 

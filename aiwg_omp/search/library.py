@@ -1,27 +1,47 @@
 """The answers of `list`, `discover` and `show`, as data."""
 
 import os
+import shlex
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import Any
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.search.collection import Collection
+from aiwg_omp.search.deployed import Copy
 from aiwg_omp.search.lookup import look_up
-from aiwg_omp.sources.catalog import Card, Catalog
+from aiwg_omp.search.materials import open_materials
+from aiwg_omp.search.types import MATERIAL_KINDS
+from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
 from aiwg_omp.sources.precedence import Precedence
 
 Row = dict[str, Any]
 
 
-class Library(NamedTuple):
-    catalog: Catalog
-    choices: Mapping[str, SourceChoice]  # by the source's location
-    collection: Collection
-    precedence: Precedence
-    problems: list[AiwgError]  # sources that had to be left out
+class Library:
+    def __init__(
+        self,
+        catalog: Catalog,
+        choices: Mapping[str, SourceChoice],
+        collection: Collection,
+        precedence: Precedence,
+        copies: Mapping[ResourceId, Copy],
+        problems: Sequence[AiwgError],
+    ) -> None:
+        self.catalog = catalog
+        self.choices = choices  # by the source's location
+        self.collection = collection
+        self.precedence = precedence
+        self.copies = copies
+        self.problems = problems  # sources that had to be left out
+
+    @cached_property
+    def materials(self) -> Collection:
+        """Templates, flows and behaviors. Only a question that may be about them pays for them."""
+        return open_materials(self.collection.key, self.catalog.owners)
 
     def find(self, name: str, kind: str = "", *, first: bool = False) -> Card:
         found = self._look_up(name, kind)
@@ -48,11 +68,9 @@ class Library(NamedTuple):
     def how_to_read(self, resource_id: str) -> str:
         """The plainest way to this very resource."""
         card = self.find(resource_id)
-        kind, name = card.id.kind, self.precedence.name_of(card)
-        is_enough = [each.id for each in self._look_up(name, kind)] == [card.id]
-        command = f"aiwg show {kind} {name}" if is_enough else f"aiwg show {resource_id}"
-        if card.kind is SKILL and card.id in self.precedence.deployed:
-            return f"skill://{name} in OMP, or {command}"
+        command = f"aiwg show {card.id.kind} {self._words_for(card)}"
+        if card.id.kind == SKILL.name and card.id in self.copies:
+            return f"skill://{self.copies[card.id].name} in OMP, or {command}"
         return command
 
     def is_file(self, name: str) -> bool:
@@ -63,10 +81,11 @@ class Library(NamedTuple):
 
     def discover(self, phrase: str, kinds: Sequence[str], limit: int) -> tuple[list[Row], str]:
         """The best results, and a hint if none of them fits."""
-        from aiwg_omp.search.ranking import FITS, one_for_each_name, rank  # spares SQLite
+        from aiwg_omp.search.discovery import FITS, best_hits  # spares SQLite
 
-        hits = [hit for hit in rank(self.collection, phrase, kinds) if _is_for_agents(hit.card)]
-        best = one_for_each_name(hits, self.precedence)[:limit]
+        best = best_hits(
+            phrase, kinds, limit, self.collection, lambda: self.materials, self.precedence
+        )
         rows = [
             self.row(card)
             | {"score": score, "capability": card.facts.description, "ranking": {"matched": words}}
@@ -110,7 +129,7 @@ class Library(NamedTuple):
 
     def row(self, card: Card) -> Row:
         """Under the names that AIWG's JSON has for them."""
-        blurb = self.collection.blurbs[card.id]
+        blurb = self.collection_of(card.id.kind).blurbs[card.id]
         row = {
             "id": str(card.id),
             "type": card.id.kind,
@@ -123,16 +142,31 @@ class Library(NamedTuple):
             "path": card.resource.file.location,
             "provenance": {"source": card.id.source, "bundle": card.id.bundle},
         }
+        if blurb.has_script:
+            row |= {"executable": True, "run_hint": f"aiwg run skill {self._words_for(card)}"}
         if card.facts.fault:
             row["problem"] = card.facts.fault
         return row
 
+    def folder_of(self, skill: Card) -> str:
+        """Where its scripts and other files are. Empty for a skill that is a lone file."""
+        if copy := self.copies.get(skill.id):
+            return copy.folder
+        return "" if skill.folder is None else os.path.dirname(skill.resource.file.location)
+
+    def collection_of(self, kind: str) -> Collection:
+        return self.materials if kind in MATERIAL_KINDS else self.collection
+
     def _cards(self, kind: str) -> list[Card]:
-        return [card for card in self.collection.cards if kind in ("", card.id.kind)]
+        return [card for card in self.collection_of(kind).cards if kind in ("", card.id.kind)]
 
     def _look_up(self, name: str, kind: str = "") -> list[Card]:
-        return look_up(self.collection, self.precedence, name, kind)
+        """Without a kind, a resource comes before a template of its name."""
+        found = look_up(self.collection_of(kind), self.precedence, name, kind)
+        return found if found or kind else look_up(self.materials, self.precedence, name)
 
-
-def _is_for_agents(card: Card) -> bool:
-    return not (card.kind is SKILL and (card.facts.user_only or card.facts.unpublished))
+    def _words_for(self, card: Card) -> str:
+        """Its name if that is enough to mean it, and else its id."""
+        name = self.precedence.name_of(card)
+        is_enough = [each.id for each in self._look_up(name, card.id.kind)] == [card.id]
+        return shlex.quote(name if is_enough else str(card.id))

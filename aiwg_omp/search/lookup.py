@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
-from aiwg_omp.omp.kinds import KIND_WORDS
 from aiwg_omp.search.collection import Collection
+from aiwg_omp.search.types import MATERIAL_KINDS, TYPE_WORDS
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.files import read_bytes
@@ -15,16 +15,18 @@ def look_up(
     """More than one result means that the name is ambiguous."""
     word = typed.strip().lower()
     first, slash, rest = word.partition("/")
-    if slash and first in KIND_WORDS and kind in ("", KIND_WORDS[first]):
-        kind, name = KIND_WORDS[first], rest
+    if slash and first in TYPE_WORDS and kind in ("", TYPE_WORDS[first]):
+        kind, name = TYPE_WORDS[first], rest
     else:
         name = word
     spellings: list[Callable[[Card], bool]] = [
         lambda c: bool(slash) and str(c.id) == word,
+        lambda c: bool(slash) and _is_shorter_id(word, c),
         lambda c: name in (precedence.name_of(c).lower(), c.id.name.lower()),
         lambda c: c.resource.stem.lower() == name.removesuffix(".md"),
         lambda c: name in (f"{c.owner.bundle.name}{sign}{c.id.name}".lower() for sign in "-:/"),
         lambda c: word in (c.resource.file.path.lower(), c.resource.file.location.lower()),
+        lambda c: c.id.kind in MATERIAL_KINDS and _ends_its_path(name, c),
         lambda c: bool(word) and collection.blurbs[c.id].title.lower() == word,
     ]
     candidates = [card for card in collection.cards if kind in ("", card.id.kind)]
@@ -37,6 +39,20 @@ def look_up(
                 c for group in by_kind.values() for c in _keepers(group, collection, precedence)
             ]
     return []
+
+
+def _is_shorter_id(word: str, card: Card) -> bool:
+    """A deployed prompt holds an id, which grows when another source brings the same bundle."""
+    bundle, _, rest = word.rpartition(f"/{card.id.kind}/")
+    return bool(bundle) and str(card.id).endswith(f"/{rest}") and card.owner.answers_to(bundle)
+
+
+def _ends_its_path(name: str, card: Card) -> bool:
+    """`management/risk-list` means `templates/management/risk-list-template.md`."""
+    path = f"/{card.resource.file.path.lower()}"
+    bare = path.rpartition(".")[0]
+    spellings = (path, bare, bare.removesuffix(f"-{card.id.kind}"))
+    return any(spelling.endswith(f"/{name}") for spelling in spellings)
 
 
 def _keepers(

@@ -1,6 +1,7 @@
 """Open the sources that `list`, `discover` and `show` cover. Only the cache is written."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
@@ -8,7 +9,7 @@ from aiwg_omp.config.reading import read_config
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.search.collection import Collection
-from aiwg_omp.search.deployed import deployed_origins, names_of
+from aiwg_omp.search.deployed import copies_of, deployed_origins
 from aiwg_omp.search.library import Library
 from aiwg_omp.sources.addresses import location_of
 from aiwg_omp.sources.catalog import Catalog
@@ -33,7 +34,7 @@ class Deployment(NamedTuple):
 
 def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> Library:
     """`typed` sources replace the recorded ones."""
-    cache = Cache(f"library of {scope.locate(scope.home)}")
+    cache = _cache_of(scope)
     deployments = _deployments(scope, cache)
     origins = deployed_origins([each.scope for each in deployments], cache)
     by_root: dict[str, tuple[SourceChoice, Source]] = {}
@@ -53,12 +54,30 @@ def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> L
         sources.append(_starter_kernel(cache))
 
     catalog = Catalog(sources, cache)
-    collection = Collection(catalog)
+    roots = "\n".join(source.root for source in sources if source.bundles)
+    cards = [card for card in catalog.cards(catalog.owners) if not card.kind.is_code]
+    collection = Collection(roots, cards, cache)
     cache.save()
     config = deployments[0].config
-    precedence = Precedence(config.prefer, config.plain_names, names_of(collection.cards, origins))
+    copies = copies_of(cards, origins)
+    names = {key: copy.name for key, copy in copies.items()}
+    precedence = Precedence(config.prefer, config.plain_names, names)
     choices = {source.location: choice for choice, source in by_root.values()}
-    return Library(catalog, choices, collection, precedence, problems)
+    return Library(catalog, choices, collection, precedence, copies, problems)
+
+
+def covered_sources(scope: Scope) -> list[Source]:
+    """The recorded sources that can be read, without their catalog."""
+    cache = _cache_of(scope)
+    sources = []
+    for choice, its_scope in _covered(scope, _deployments(scope, cache), ()):
+        with suppress(AiwgError):
+            sources.append(read_source(choice, its_scope.base, cache))
+    return sources
+
+
+def _cache_of(scope: Scope) -> Cache:
+    return Cache(f"library of {scope.locate(scope.home)}")
 
 
 def _deployments(scope: Scope, cache: Cache) -> list[Deployment]:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.sources.aiwg_root import CODE
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.conventions import KIND_FOLDERS
-from aiwg_omp.sources.layouts.aiwg import CODE
 from aiwg_omp.sources.layouts.plugins import PLUGIN
 from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join

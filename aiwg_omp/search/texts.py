@@ -9,6 +9,8 @@ class Blurb(NamedTuple):
     title: str = ""
     triggers: tuple[str, ...] = ()
     digest: str = ""  # of the whole text
+    has_script: bool = False  # `aiwg run skill` can start it
+    bound_to: tuple[str, ...] = ()  # what a rule governs, each as `kind/name`
 
 
 class Passages(NamedTuple):

@@ -34,6 +34,7 @@ class Card(NamedTuple):
     owner: Owner
     resource: Resource
     facts: Facts
+    shortcut_to: "Card | None" = None  # for a prompt that only starts a skill
 
     @property
     def kind(self) -> Kind:
@@ -79,9 +80,10 @@ class Card(NamedTuple):
         # AIWG's own receipts have no bundle, and their source is an absolute path.
         if "bundle" in receipt and not self.owner.answers_to(receipt["bundle"]):
             return False
-        path = self.resource.file.path if self.folder is None else self.folder
+        files = self.resource.files
+        paths = [file.path for file in files] if self.folder is None else [self.folder]
         # A refused link stands for all that was found below it.
-        return not path or f"/{path}/" in f"/{receipt.get('source')}/"
+        return any(not path or f"/{path}/" in f"/{receipt.get('source')}/" for path in paths)
 
 
 class Catalog:

@@ -25,6 +25,8 @@ class Facts(NamedTuple):
     user_only: bool = False  # a skill that only a person may start
     hides_itself: bool = False  # OMP does not list it, whatever we choose
     unpublished: bool = False  # its author marked it as internal, a draft or deprecated
+    command_hint: str | None = None  # the arguments of an AIWG skill that answers to `/NAME`
+    is_core: bool = False  # an AIWG rule of which only the digest is to be always on
     model_words: tuple[str, ...] = ()  # the models and roles that it asks for, in lower case
     mentions: Mentions = ()
     fault: str = ""  # why nothing but the name is known

@@ -66,6 +66,7 @@ class Bundle(NamedTuple):
     extras: tuple[Resource, ...] = ()  # found, but not offered: see extras.py
     remote: SourceChoice | None = None  # fetches a marketplace entry that is hosted elsewhere
     root: str = ""  # the plugin's folder in its source
+    folder: str | None = None  # of an AIWG bundle: where its templates, flows and behaviors are
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -215,7 +215,12 @@ def test_a_plugins_variable_means_the_plugins_folder(project, library):
 
 def test_a_sources_text_cannot_drive_the_terminal(project, library):
     library.write({"rules/loud.md": "# Loud\n\nRed \x1b]0;title\x07 text.\n"})
-    for words in (["list"], ["discover", "loud"], ["show", "loud"], ["show", "metadata", "loud"]):
+    for words in (
+        ["list", "all"],
+        ["discover", "loud"],
+        ["show", "loud"],
+        ["show", "metadata", "loud"],
+    ):
         assert "Red \\x1b]0;title\\x07" in project.aiwg(*words, "--source", library).out
 
 

@@ -41,7 +41,8 @@ def described(description, body=""):
 
 def catalog_of(folder):
     cache = Cache("a test")
-    collection = Collection(Catalog([read_source(SourceChoice(str(folder)), "")], cache))
+    catalog = Catalog([read_source(SourceChoice(str(folder)), "")], cache)
+    collection = Collection(str(folder), catalog.cards(catalog.owners), cache)
     cache.save()
     return collection
 

@@ -88,6 +88,10 @@ function deviceInput(content: unknown): Input {
 
 export function enforce(pi: ExtensionAPI, policy: Policy): void {
   registerAiwgHandler(pi, "tool_call", async ({ toolName, input }, ctx) => {
+    // Whichever is loaded first, aiwg-root.ts fills in `$AIWG_ROOT` before the call is judged.
+    const pending: Promise<void>[] = [];
+    pi.events.emit("aiwg:resolve-paths", { tool: toolName, input, cwd: ctx.cwd, pending });
+    await Promise.all(pending);
     const decision = decide(policy, toolName, { ...input }, { cwd: ctx.cwd, home: os.homedir() });
     if (decision.verdict === "allow") return;
     const block = (outcome: string) => ({

@@ -38,9 +38,9 @@ def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, sco
             files.broken.append((card, faults[0]))
             continue
         place = f"{scope.folders[card.id.kind]}/{name}"
-        main, result = results[0]
+        main, tokens = parts[0], sum(result.tokens for _, result in results)
         is_hidden = main.job is not None and main.job.hidden
-        files.resources.append(Deployed(card, name, place + main.tail, result.tokens, is_hidden))
+        files.resources.append(Deployed(card, name, place + main.tail, tokens, is_hidden))
         choice = choices.get(card.id.source) or SourceChoice(card.id.source)
         for part, result in results:
             files.wanted[place + part.tail] = Wanted(

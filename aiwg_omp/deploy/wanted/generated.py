@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, bridge_source
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, ROOT_FILE, bridge_source, typescript
 from aiwg_omp.bridge.policy import is_in_force, render_guard
 from aiwg_omp.config.location import config_path, outer_deployments
 from aiwg_omp.config.model import Config
@@ -20,6 +20,8 @@ from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
 from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
+from aiwg_omp.sources.aiwg_root import aiwg_root_of
+from aiwg_omp.sources.model import Source
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
 from aiwg_omp.system.templates import read_template
@@ -48,6 +50,14 @@ def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wan
     if any(config.policy) and (content := cache.get(("guard", repr(config.policy)), guard)):
         wanted[_guard_path(scope)] = _generated(content, "omp-guard", EXTENSION.transformation)
     return wanted
+
+
+def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Wanted]:
+    """What opens `$AIWG_ROOT/PATH` in OMP. Only an AIWG source needs it."""
+    if not any(map(aiwg_root_of, sources)):
+        return {}
+    file = _generated(typescript(ROOT_FILE).encode(), "omp-root", EXTENSION.transformation)
+    return {f"{scope.folders[EXTENSION.name]}/{ROOT_FILE}": file}
 
 
 def _guard_path(scope: Scope) -> str:

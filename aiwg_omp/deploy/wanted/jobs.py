@@ -11,7 +11,8 @@ from aiwg_omp.deploy.wanted.recorded import label_at
 from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.render.job import Job, Models
+from aiwg_omp.omp.kinds import RULE
+from aiwg_omp.render.job import Job, Models, Shortcut
 from aiwg_omp.sources.catalog import Card, Catalog
 from aiwg_omp.sources.model import SourceFile
 
@@ -45,6 +46,9 @@ def work_for(
         references, dead = resolver.resolve(card, "", card.facts.mentions)
         job = job_for(card, name, models)
         job = job._replace(hidden=card.id in resources.hidden, references=references)
+        if skill := card.shortcut_to:
+            about = (card.facts.description, card.facts.command_hint or "")
+            job = job._replace(shortcut=tuple(Shortcut(str(skill.id), names.of(skill), *about)))
         parts = []
         for part in parts_of(card, job):
             if part.job is None and (mentions := catalog.mentions_in(card, part.file)):
@@ -80,7 +84,20 @@ def parts_of(card: Card, job: Job) -> list[Part]:
     if card.kind.is_code:
         # An extension is one `.ts` or `.js` file, or a folder whose files are all support files.
         return support or [Part(file.path[-3:], file)]
+    if card.kind is RULE:
+        return _parts_of_rule(card, job)
     return [Part(card.kind.main_file, file, job), *support]
+
+
+def _parts_of_rule(card: Card, job: Job) -> list[Part]:
+    """A core rule without a digest is always on as a whole."""
+    file, *digests = card.resource.files
+    if not (card.facts.is_core and digests):
+        return [Part(RULE.main_file, file, job)]
+    return [
+        Part(RULE.main_file, file, job._replace(core_part="full")),
+        Part(f".core{RULE.main_file}", digests[0], job._replace(core_part="digest")),
+    ]
 
 
 @cache

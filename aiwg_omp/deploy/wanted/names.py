@@ -39,13 +39,21 @@ class ClashError(AiwgError):
 
 
 def decide_names(
-    cards: Sequence[Card], precedence: Precedence, fingerprint: Fingerprint, *, may_prefix: bool
+    cards: Sequence[Card],
+    precedence: Precedence,
+    fingerprint: Fingerprint,
+    operators_prompts: set[str],
+    *,
+    may_prefix: bool,
 ) -> Names:
     """Raises ClashError if two bundles that were both asked for have different namesakes."""
     groups: dict[str, list[Card]] = {}
+    shortcuts: dict[str, list[Card]] = {}
     for card in cards:
+        if card.shortcut_to:
+            shortcuts.setdefault(fold(card.label), []).append(card)
         # One that cannot be read keeps its place in a recorded clash, so that no name moves.
-        if not card.facts.fault or fold(card.label) in precedence.plain_names:
+        elif not card.facts.fault or fold(card.label) in precedence.plain_names:
             groups.setdefault(fold(card.label), []).append(card)
     taken = set(groups)
     names = Names(deployed={}, stand_ins={}, plain_names={}, diagnostics=[])
@@ -84,7 +92,38 @@ def decide_names(
         )
     if clashes:
         raise _clash_error(clashes)
+    _name_shortcuts(shortcuts, names, precedence, fingerprint, taken | operators_prompts)
     return names
+
+
+def _name_shortcuts(
+    groups: Mapping[str, list[Card]],
+    names: Names,
+    precedence: Precedence,
+    fingerprint: Fingerprint,
+    real: set[str],
+) -> None:
+    """They yield to every real prompt, and never clash. `/NAME` starts the skill called NAME."""
+    taken = real | set(groups)
+    for label, group in groups.items():
+        if label in real:
+            continue
+        by_skill = {card.shortcut_to.id: card for card in group if card.shortcut_to}
+        skills = [card.shortcut_to for card in group if card.shortcut_to]
+        originals = _originals(skills, precedence, fingerprint)
+        winner, *losers = [by_skill[key] for key, skill in originals.items() if key == skill.id]
+        if winner.id.name in COMMANDS:
+            _name_beside_omps_command(winner, names, taken)
+        else:
+            names.deployed[winner.id] = winner.id.name
+        for loser in losers:
+            names.deployed[loser.id] = _free_name(loser, _prefixes(loser, winner), taken)
+
+
+def _name_beside_omps_command(card: Card, names: Names, taken: set[str]) -> None:
+    name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
+    detail = f"in place of /{card.id.name}"
+    names.diagnostics.append(Diagnostic("prompt-shadowed", f"{PROMPT.name}/{name}", detail))
 
 
 def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]) -> list[Card]:
@@ -95,9 +134,7 @@ def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]
         if card.kind is not PROMPT or card.facts.fault:
             others.append(card)
         elif card.id.name in COMMANDS:
-            name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
-            detail = f"in place of /{card.id.name}"
-            names.diagnostics.append(Diagnostic("prompt-shadowed", f"{PROMPT.name}/{name}", detail))
+            _name_beside_omps_command(card, names, taken)
         elif card.namespace and any(other.namespace != card.namespace for other in own):
             name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
             detail = f"another namespace has /{card.id.name} too"

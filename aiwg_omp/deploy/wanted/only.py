@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from aiwg_omp.config.model import without_curly_quotes
 from aiwg_omp.deploy.wanted.bundles import find_bundles, select_bundles
 from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.deploy.wanted.shortcuts import shortcuts_to
 from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.omp.kinds import SKILL
@@ -27,7 +28,10 @@ def apply_only(
         return choices, []
     earlier = select_bundles(before, catalog, utils).owners
     cards = catalog.cards(select_bundles(choices, catalog, utils).owners)
-    matched = {typed: cards_matching(typed, cards) for typed in request.only}
+    matched = {
+        typed: cards_matching(typed, cards) or cards_matching(typed, shortcuts_to(cards))
+        for typed in request.only
+    }
     for typed, fitting in matched.items():
         if not fitting:
             raise matches_nothing(f"--only {typed}", typed, cards, catalog)

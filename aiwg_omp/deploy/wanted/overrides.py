@@ -80,6 +80,13 @@ def _overridden(work: Work, overrides: Sequence[Override]) -> Work:
         return work
     hidden = bool(values.get("hide", main.job.hidden))
     job = main.job._replace(overrides=tuple(sorted(values.items())), hidden=hidden)
+    # A rule's digest must follow it, or turning the rule off would leave the digest on.
+    support = [
+        part._replace(job=part.job._replace(overrides=job.overrides))
+        if part.job and part.job.core_part
+        else part
+        for part in support
+    ]
     return work._replace(parts=[main._replace(job=job), *support])
 
 

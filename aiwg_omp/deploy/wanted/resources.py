@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, ROOT_FILE
 from aiwg_omp.config.model import STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.bundles import Selection, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.directory import Directory
+from aiwg_omp.deploy.wanted.shortcuts import shortcuts_to
 from aiwg_omp.deploy.wanted.skills import sort_skills
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import RULE, SKILL
@@ -15,7 +16,7 @@ from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
 from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
 
 OUR_EXTENSIONS = frozenset(
-    name.removesuffix(".ts") for name in (BRIDGE_FILE, *GUARD_FILES.values())
+    name.removesuffix(".ts") for name in (BRIDGE_FILE, ROOT_FILE, *GUARD_FILES.values())
 )
 
 
@@ -57,16 +58,18 @@ def choose_resources(chosen: Chosen) -> Resources:
     preloaded = _preloaded_skills(wanted, directory, config)
     wanted += preloaded
     hidden += preloaded
+    shortcuts = shortcuts_to(cards)
+    wanted += [card for card in shortcuts if _wants_shortcut(card, choices[card.id.source], config)]
 
     unlisted = [*hidden, *not_copied]
     if not _has_more_to_discover(unlisted, selection, catalog):
         kernel = [card for card in kernel if card.kind is not RULE]
     # The kernel comes with every deployment, and yields to any other resource of its name.
-    taken = {card.label for card in wanted if not card.facts.fault}
+    taken = {card.label for card in wanted if not (card.facts.fault or card.shortcut_to)}
     wanted += [card for card in kernel if card.label not in taken and not excluding(config, card)]
     return Resources(
         selection,
-        offered=offered,
+        offered=[*offered, *shortcuts],
         directory=directory,
         wanted=wanted,
         hidden={card.id for card in hidden},
@@ -86,6 +89,14 @@ def _passes_patterns(card: Card, choice: SourceChoice, config: Config) -> bool:
     if choice.only and not any(matches(text, card) for text in choice.only):
         return False
     return not excluding(config, card)
+
+
+def _wants_shortcut(card: Card, choice: SourceChoice, config: Config) -> bool:
+    """It comes and goes with its skill, and `prompt/NAME` means it alone."""
+    both = (card, card.shortcut_to or card)
+    if any(excluding(config, each) for each in both):
+        return False
+    return any(_passes_patterns(each, choice, config) for each in both)
 
 
 def _reason_to_leave_out(card: Card, choice: SourceChoice) -> Diagnostic | None:

@@ -1,6 +1,7 @@
 """AIWG's layouts: a whole root, one bundle folder, and a project's own `.aiwg/` bundles."""
 
-from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
+from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+from aiwg_omp.sources.aiwg_root import CODE
 from aiwg_omp.sources.conventions import COMPONENTS, LOCAL_FOLDERS
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import (
@@ -11,11 +12,10 @@ from aiwg_omp.sources.layouts.manifests import (
     section,
     strings,
 )
-from aiwg_omp.sources.model import Bundle
-from aiwg_omp.sources.tree import Tree, join
+from aiwg_omp.sources.model import Bundle, Resource
+from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree, join
 from aiwg_omp.sources.walk import Walk
 
-CODE = "agentic/code"
 ROLE_FOLDERS = {"frameworks": "framework", "addons": "addon", "extensions": "extension"}
 MANIFEST_KEYS = frozenset({"id", "framework", "type", "entry", "dependencies", "path"})
 # AIWG's command line knows these; no manifest does.
@@ -74,6 +74,16 @@ def _subfolders(tree: Tree, folder: str) -> list[str]:
     ]
 
 
+def _with_digest(tree: Tree, resource: Resource) -> Resource:
+    """A rule's digest lies beside it, as `<name>.core.md`."""
+    path = f"{resource.file.path.removesuffix(RULE.main_file)}.core.md"
+    if resource.kind != RULE.name or not (entry := tree.entry(path)):
+        return resource
+    file, fault = tree.file(path, entry, MAX_DOCUMENT_BYTES)
+    is_usable = not fault and entry.stat().st_size > 0
+    return resource._replace(support=((entry.name, file),)) if is_usable else resource
+
+
 def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle:
     manifest, diagnostics = read_manifest(tree, join(folder, "manifest.json"))
     folder_name = folder.rpartition("/")[2] or source_name
@@ -97,11 +107,12 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
     return Bundle(
         name,
         role,
-        walk.resources(),
+        tuple(_with_digest(tree, resource) for resource in walk.resources()),
         description=first_string(manifest.get("description")),
         aliases=(*map(str.lower, [*aliases, folder_name]), *BUILT_IN_ALIASES.get(name, ())),
         requires=tuple(strings(required)),
         comes_along=optional and not by_name_only,
         overrides=tuple(strings(manifest.get("overrides"))) if role == "local" else (),
         diagnostics=(*diagnostics, *walk.diagnostics),
+        folder=payload,
     )

@@ -35,6 +35,8 @@ def read_facts(resource: Resource) -> Facts:
         user_only=user_only,
         hides_itself=user_only or bool(document.flag("hide")),
         unpublished=resource.dialect not in OWN_DIALECTS and _is_unpublished(document),
+        command_hint=_command_hint(document) if resource.dialect == "aiwg" else None,
+        is_core=document.string("activation").lower() == "core",
         model_words=_model_words(document),
         mentions=mentions,
     )
@@ -55,6 +57,16 @@ def _is_unpublished(document: Document) -> bool:
         document.flag(word) or str(nested.get(word)).lower() == "true"
         for word in ("internal", "draft", "deprecated")
     )
+
+
+def _command_hint(document: Document) -> str | None:
+    if "commandhint" not in document.header.fields or document.flag("commandhint") is False:
+        return None
+    hint = document.get("commandhint")
+    arguments = hint.get("argumentHint") if isinstance(hint, dict) else None
+    if isinstance(arguments, list):  # YAML reads `[--json]` as a list
+        return f"[{', '.join(map(str, arguments))}]"
+    return arguments if isinstance(arguments, str) else ""
 
 
 def _model_words(document: Document) -> tuple[str, ...]:

@@ -1,0 +1,1 @@
+"""The commands that reach the sources' resources, deployed or not. Each has a module."""

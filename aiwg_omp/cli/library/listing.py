@@ -1,0 +1,114 @@
+"""`list`."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import click
+
+from aiwg_omp.cli.library.shared import cut, library_options, open_reporting
+from aiwg_omp.cli.options import Common
+from aiwg_omp.cli.output import counted, say, say_json
+from aiwg_omp.cli.spellings import project_local_option
+from aiwg_omp.config.model import LOCAL
+from aiwg_omp.search.types import TYPE_WORDS, TYPES
+
+LISTS = ("all", "sources", "bundles", "commands", *(f"{kind}s" for kind in TYPES))
+
+
+@click.command("list")
+@click.argument("what", type=click.Choice(LISTS, case_sensitive=False), required=False)
+@click.option("--deployed", is_flag=True, help="Only what is deployed.")
+@project_local_option
+@library_options
+def list_command(
+    common: Common,
+    what: str | None,
+    deployed: bool,
+    project_local: bool,
+    sources: list[str],
+    form: str | None,
+    compact: bool,
+) -> None:
+    """List the sources, or their bundles or resources. A * marks what is deployed.
+
+    Without an argument, the text is a summary by bundle.
+
+    \b
+    Examples:
+      aiwg list bundles --source ~/agent-library
+      aiwg list skills --deployed
+    """
+    library = open_reporting(common, sources)
+    kind = TYPE_WORDS.get(what or "", "")
+    if what == "sources":
+        noun, rows, cells = "source", library.sources(), _source_cells
+    elif what == "bundles":
+        noun, rows, cells = "bundle", library.bundles(), _bundle_cells
+    else:
+        noun, rows, cells = "resource", library.resources(kind), _resource_cells
+    if deployed:
+        rows = [row for row in rows if row["installed"]]
+    if project_local:
+        rows = [row for row in rows if row.get("provenance", row)["source"] == LOCAL]
+    if common.as_json or form == "json":
+        say_json({f"{noun}s": rows, "total": len(rows)}, compact=compact)
+        return
+    if rows and what is None:
+        say(_summary(rows, common))
+    elif rows:
+        say(_table([["*" if row["installed"] else "", *cells(row)] for row in rows], common))
+    if not common.quiet:
+        installed = sum(row["installed"] for row in rows)
+        total = counted(len(rows), kind or noun)
+        say(f"{total}, {installed} deployed{' (*)' if installed else ''}")
+        if rows and what is None:
+            say("For names: `aiwg discover PHRASE`, `aiwg list skills` or `aiwg list all`.")
+
+
+def _summary(resources: Sequence[dict[str, Any]], common: Common) -> str:
+    by_bundle: dict[str, list[dict[str, Any]]] = {}
+    for row in resources:
+        by_bundle.setdefault(row["provenance"]["bundle"], []).append(row)
+    lines = []
+    for bundle, rows in sorted(by_bundle.items()):
+        about = _counts(Counter(row["type"] for row in rows))
+        if installed := sum(row["installed"] for row in rows):
+            about += f"; {installed} deployed"
+        if broken := sum("problem" in row for row in rows):
+            about += f"; {broken} cannot be read"
+        lines.append(["*" if installed else "", bundle, about])
+    return _table(lines, common)
+
+
+def _counts(by_kind: Counter[str]) -> str:
+    return ", ".join(counted(count, kind) for kind, count in by_kind.items())
+
+
+def _source_cells(row: dict[str, Any]) -> list[str]:
+    pin = f"{row['ref'] or 'HEAD'} at {row['commit'][:10]}" if row["commit"] else ""
+    return [row["source"], pin, ", ".join(row["deployedBundles"] or row["bundles"])]
+
+
+def _bundle_cells(row: dict[str, Any]) -> list[str]:
+    return [row["name"], _counts(row["counts"]), row["description"]]
+
+
+def _resource_cells(row: dict[str, Any]) -> list[str]:
+    about = f"cannot be read: {row['problem']}" if "problem" in row else row["description"]
+    return [row["type"], row["name"], row["provenance"]["bundle"], about]
+
+
+def _table(rows: Sequence[Sequence[str]], common: Common) -> str:
+    """The last column gives way to the width of a terminal, unless -v is given."""
+    widths = [min(40, max(map(len, column))) for column in zip(*rows, strict=True)][:-1]
+    columns = (os.get_terminal_size().columns if sys.stdout.isatty() else 0) or 160
+    lines = []
+    for row in rows:
+        start = " ".join(map(str.ljust, row, widths))
+        about = " ".join(row[-1].split())
+        about = about if common.verbose else cut(about, max(20, columns - len(start) - 2))
+        lines.append(f"{start}  {about}".rstrip())
+    return "\n".join(lines)

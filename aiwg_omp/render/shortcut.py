@@ -1,0 +1,21 @@
+"""The prompt that fetches a skill and passes the user's arguments on to it."""
+
+import shlex
+
+from aiwg_omp.render.job import Shortcut
+from aiwg_omp.render.prompt import ALL_ARGUMENTS, escaped
+from aiwg_omp.render.text import with_header
+
+
+def render_shortcut(shortcut: Shortcut) -> str:
+    if shortcut.deployed_name:
+        fetch = f"Read `skill://{shortcut.deployed_name}`"
+    else:
+        # AIWG's own program may hold the name `aiwg`.
+        fetch = f"Run `aiwg-omp show skill {shlex.quote(shortcut.skill_id)}` with bash"
+    request = (
+        f"{fetch} to get a skill's instructions. Read all of them, then follow them.\n"
+        "The user's arguments for the skill, if there are any, are below.\n\n"
+    )
+    fields = {"description": shortcut.description, "argument-hint": shortcut.hint or None}
+    return with_header(fields, escaped(request) + ALL_ARGUMENTS)

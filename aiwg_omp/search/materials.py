@@ -1,0 +1,59 @@
+"""AIWG's templates, flows and behaviors. They have a cache and an index of their own."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import Any
+
+from aiwg_omp.search.collection import Collection
+from aiwg_omp.sources.aiwg_root import CODE, aiwg_root_of
+from aiwg_omp.sources.catalog import Card, ResourceId
+from aiwg_omp.sources.facts import Facts
+from aiwg_omp.sources.model import Bundle, Resource, Source, SourceFile
+from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.seen import Seen
+from aiwg_omp.system.cache import Cache
+
+# For what lies in an AIWG root outside every bundle.
+ROOT_BUNDLE = Bundle("aiwg", "personas", (), folder=CODE)
+
+
+def open_materials(key: str, owners: Sequence[Owner]) -> Collection:
+    cache = Cache(f"materials of {key}")
+    by_source: dict[str, list[Owner]] = {}
+    for owner in owners:
+        if owner.bundle.folder is not None:
+            by_source.setdefault(owner.source.root, []).append(owner)
+    cards = [card for its_owners in by_source.values() for card in _cards(its_owners, cache)]
+    collection = Collection(f"materials of {key}", cards, cache)
+    cache.save()
+    return collection
+
+
+def _cards(owners: Sequence[Owner], cache: Cache) -> Iterator[Card]:
+    """`owners` are of one source."""
+    source = owners[0].source
+    if aiwg_root_of(source) == source.root:
+        owners = [*owners, Owner(source, ROOT_BUNDLE, ROOT_BUNDLE.name, ROOT_BUNDLE.name)]
+    by_folder = {owner.bundle.folder or "": owner for owner in owners}
+    _, rows = cache.get_if(
+        (source.root, *by_folder),
+        lambda known: Seen(*known[0]).is_unchanged(),
+        partial(_walk, source, list(by_folder)),
+    )
+    seen: Counter[tuple[str, str, str]] = Counter()
+    for folder, kind, name, description, file in rows:
+        owner, place = by_folder[folder], (folder, kind, name.lower())
+        seen[place] += 1
+        yield Card(
+            ResourceId(source.location, owner.name, kind, name, seen[place]),
+            owner,
+            Resource(kind, name, owner.bundle.name, "aiwg", SourceFile(*file)),
+            Facts(name, description=description),
+        )
+
+
+def _walk(source: Source, folders: Sequence[str]) -> tuple[tuple[Any, ...], list[tuple[Any, ...]]]:
+    from aiwg_omp.search.material_files import find_materials  # a warm run is spared this stage
+
+    return find_materials(source, folders)
