@@ -240,3 +240,13 @@ def test_warnings_that_are_only_counted_say_how_to_see_them(project, library):
     library.write(skills(1) | {f"agents/{name}.yaml": "name: a\n" for name in "abc"})
     assert "-v names" in project.aiwg("add", library).err
     assert "agents/c.yaml" in project.aiwg("refresh", "-v").err
+
+
+def test_naming_what_was_left_out_adds_it_and_takes_nothing_away(project, library):
+    manifest = json.dumps({"name": "kit", "agents": ["./agents/a.md"]})
+    library.write({".claude-plugin/plugin.json": manifest, **skills(1)})
+    library.write({"agents/a.md": agent("a"), "agents/unlisted.md": agent("unlisted")})
+    project.aiwg("add", library)
+    project.aiwg("add", library, "--only", "unlisted")
+    assert project.names(".omp/agents") == ["a", "unlisted"]
+    assert project.names(".agents/skills") == [*KERNEL, "s0"]

@@ -54,7 +54,10 @@ def apply_only(
         elif here and had and not choice.only:
             if named and named == added:
                 kept_whole = [f"{name}/*/*" for name in had]
-            elif not request.sources and all(map(_are_skills, here.values())):
+            elif all(
+                _were_left_out(cards) or (not request.sources and _are_skills(cards))
+                for cards in here.values()
+            ):
                 kept_whole = [EVERYTHING]
             elif EVERYTHING not in here:
                 notes.append(f"--only has narrowed {location}; `--only '*'` undoes that")
@@ -80,6 +83,11 @@ def matches_nothing(shown: str, text: str, chosen: Sequence[Card], catalog: Cata
 
 def _are_skills(cards: Sequence[Card]) -> bool:
     return bool(cards) and all(card.kind is SKILL for card in cards)
+
+
+def _were_left_out(cards: Sequence[Card]) -> bool:
+    """Whoever names such a resource wants it as well, and not in place of the library."""
+    return bool(cards) and all(card.resource.aside or card.facts.unpublished for card in cards)
 
 
 def _as_recorded(typed: str, fitting: Sequence[Card]) -> str:
