@@ -16,6 +16,7 @@ COMMANDS = {
         ("deploy", "deploying", "Deploy bundles into OMP."),
         ("use", "deploying", "The same, as AIWG spells it."),
         ("refresh", "deploying", "Bring the deployment up to date, keeping edits."),
+        ("update", "update", "Move git sources to their latest commit, with a review."),
         ("remove", "deploying", "Remove a bundle, a source, or the whole deployment."),
     ],
     "Live with edits": [
@@ -32,6 +33,7 @@ COMMANDS = {
     ],
     "Work with OMP": [
         ("doctor", "doctor", "Explain why OMP does not see something."),
+        ("lint", "lint", "Check a library of your own for what would not work."),
         ("mcp", "mcp", "Manage MCP servers."),
         ("auto", "auto", "Hand OMP an objective, and supervise it unattended."),
     ],

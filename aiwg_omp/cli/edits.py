@@ -3,13 +3,12 @@
 import click
 
 from aiwg_omp.cli.options import Common, common_options
-from aiwg_omp.cli.output import say, say_json
+from aiwg_omp.cli.output import say_diff, say_json
 from aiwg_omp.cli.report import carry_out, report, report_diagnostics, where
 from aiwg_omp.deploy.edits.diff import diffs_of
 from aiwg_omp.deploy.edits.resolve import joining_plan, plan_merge, plan_restore
 from aiwg_omp.deploy.status import refresh_plan
 
-COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
 
 
@@ -33,9 +32,8 @@ def diff_command(common: Common, paths: tuple[str, ...]) -> int:
         ]
         say_json({"files": files, "exitCode": int(plan.failed)})
     else:
-        for text in (text for diff in diffs for text in diff.texts.values() if text):
-            for line in text.removesuffix("\n").split("\n"):
-                say(line, colour=COLOURS.get(line[:1]))
+        for text in (text for diff in diffs for text in diff.texts.values()):
+            say_diff(text)
     return int(plan.failed)
 
 

@@ -8,6 +8,7 @@ import click
 
 from aiwg_omp.errors import AiwgError
 
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 _CONTROLS = (*range(9), *range(11, 32), *range(0x7F, 0xA0))
 _DIRECTION_MARKS = (*range(0x202A, 0x202F), *range(0x2066, 0x206A))
 _SPELLED_OUT = {code: ascii(chr(code))[1:-1] for code in (*_CONTROLS, *_DIRECTION_MARKS)}
@@ -23,6 +24,11 @@ def say(text: str, *, label: str = "", colour: str | None = None, err: bool = Fa
     if colour and not os.environ.get("NO_COLOR"):
         coloured = click.style(coloured, fg=colour)
     click.echo(coloured + rest, err=err)
+
+
+def say_diff(text: str) -> None:
+    for line in text.removesuffix("\n").split("\n") if text else ():
+        say(line, colour=_DIFF_COLOURS.get(line[:1]))
 
 
 def say_json(document: Mapping[str, object], *, compact: bool = False) -> None:

@@ -44,7 +44,9 @@ def report(common: Common, plan: Plan, headline: str, *, closing: Sequence[str] 
         _list_steps(common, [step for step in steps if step.action == Action.KEEP], partly=True)
         tally = Counter(_verb(step) for step in steps)
         changes = ", ".join(f"{count} {verb}" for verb, count in tally.items())
-        changes = changes or ("nothing to do" if plan.idle and not code else "no resource changed")
+        changes = changes or (
+            "nothing to do" if plan.idle and not code else "no deployed file changed"
+        )
         preview = "Dry run, nothing written. " if common.dry_run else ""
         for line in (*plan.notes, f"{preview}{headline}: {changes}.", *closing):
             say(line)
@@ -132,4 +134,5 @@ def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
         ],
         "diagnostics": [problem_of(CODES, *each)._asdict() for each in plan.diagnostics],
         "notes": plan.notes,
+        **plan.details,
     }

@@ -44,6 +44,7 @@ class Plan(NamedTuple):
     contents: Contents = Contents()
     final: bool = False  # it ends the deployment
     copies: Mapping[str, bytes] = {}  # to be saved outside the project first, by location
+    details: Mapping[str, object] = {}  # what a command adds to the plan's JSON
 
     @property
     def survey(self) -> Survey:

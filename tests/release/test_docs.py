@@ -39,7 +39,7 @@ def shop(home):
     plugins = Folder(home / "remote/plugins.git").write(
         {
             ".claude-plugin/marketplace.json": json.dumps(marketplace),
-            "plugins/qa/agents/tester.md": agent("tester"),
+            "plugins/qa/agents/tester.md": agent("tester", "tools: Read\n"),
         }
     )
     plugins.commit()

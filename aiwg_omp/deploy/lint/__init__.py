@@ -1,0 +1,58 @@
+"""Lint: the plan that would deploy a whole library into an empty project, seen by its author."""
+
+import os
+from typing import NamedTuple
+
+from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.lint.findings import Finding
+from aiwg_omp.deploy.lint.links import dead_links
+from aiwg_omp.deploy.lint.models import misspelled_models
+from aiwg_omp.deploy.lint.placing import findings_in
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.scope import project_scope
+from aiwg_omp.sources.opening import read_source
+from aiwg_omp.system.cache import Cache
+
+
+class Linted(NamedTuple):
+    root: str
+    resources: int
+    findings: list[Finding]  # by path and line
+
+
+def lint_library(folder: str) -> Linted:
+    """It writes nothing and fetches nothing."""
+    root = os.path.realpath(os.path.expanduser(folder))
+    if not os.path.isdir(root):
+        raise AiwgError(f"{folder} is not a folder", "name the library's folder on this machine")
+    # A plan only reads its project, so an empty one need not exist.
+    nowhere = project_scope(os.path.join(os.sep, f"aiwg-lint-{os.urandom(8).hex()}"))
+    cache = Cache(root, fresh=True)  # it is never saved
+    source = read_source(SourceChoice(root), nowhere.base, cache)
+    # A marketplace's entry may point to another repository, or to nothing.
+    pointers = {
+        bundle.name: each
+        for bundle in source.bundles
+        for each in bundle.diagnostics
+        if each.code == "plugin-elsewhere"
+    }
+    broken = [pointers[b.name] for b in source.bundles if b.name in pointers and not b.remote]
+    bundles = [bundle.name for bundle in source.bundles if bundle.name not in pointers]
+    if not bundles:
+        return Linted(root, 0, sorted(findings_in([*broken, *source.diagnostics], source, [])))
+    request = Request(
+        may_start=True,
+        sources=[root],
+        bundles=bundles,
+        skills="listed",
+        on_collision="prefix",
+        allow_extensions=True,
+        fetch_plugins=False,
+    )
+    plan = plan_deployment(nowhere, request, cache)
+    resources = [each for each in plan.contents.resources if each.card.id.source == source.location]
+    own = [*dead_links(resources, plan.contents.resources), *misspelled_models(resources)]
+    findings = {*own, *findings_in([*broken, *plan.diagnostics], source, resources)}
+    return Linted(root, len(resources), sorted(findings))

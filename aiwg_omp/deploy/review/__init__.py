@@ -1,0 +1,91 @@
+"""The review of an update: the plan at the old pins, compared with the plan at the new ones.
+
+Both are what the sources ask for, so the operator's edits do not show in it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.edits.diff import Side, unified_diffs
+from aiwg_omp.deploy.ownership import Wanted
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.review.changes import Change, changes_between
+from aiwg_omp.deploy.review.items import Item, items_in
+from aiwg_omp.deploy.review.pins import Pin
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.system.cache import Cache
+
+
+class Review(NamedTuple):
+    pins: Sequence[Pin]
+    changes: Sequence[Change]  # what gains power comes first
+    tokens_before: int  # in every request
+    tokens_after: int
+    fault: str = ""  # why the old pins cannot be read. Everything then counts as added
+
+
+class _Version(NamedTuple):
+    items: dict[str, Item]
+    tokens: int = 0
+
+
+def review_of(plan: Plan, pins: Sequence[Pin]) -> Review:
+    """`plan` is the one at the new pins."""
+    if not any(pin.is_behind for pin in pins):
+        return Review(pins, [], _tokens(plan), _tokens(plan))
+    cache = Cache(plan.scope.locate(plan.scope.home))  # it is never saved
+    new = _version(plan, Request(pins={pin.source: pin.new for pin in pins}), cache)
+    request, fault = Request(pins={pin.source: pin.old for pin in pins if pin.old}), ""
+    try:
+        old = _version(plan_deployment(plan.scope, request, cache), request, cache)
+    except AiwgError as error:  # a forced push can take a commit away, and only an update helps
+        old, fault = _Version({}), error.message
+    changes = [_with_what_stays(each, plan) for each in changes_between(old.items, new.items)]
+    changes.sort(key=lambda change: (not change.gains_power, not change.is_code, change.verb))
+    return Review(pins, changes, old.tokens, new.tokens, fault)
+
+
+def _version(plan: Plan, request: Request, cache: Cache) -> _Version:
+    items = items_in(plan)
+    return _Version(dict(_left_out(plan, request, cache)) | items, _tokens(plan))
+
+
+def _left_out(plan: Plan, request: Request, cache: Cache) -> Iterator[tuple[str, Item]]:
+    """`discover` serves a skill that is not copied, and one flag deploys code that has no consent.
+
+    So they are reviewed too, from a plan that has them and is never carried out.
+    """
+    if not plan.contents.skills_not_copied:
+        return
+    everything = request._replace(skills="listed", on_collision="prefix")
+    for subject, item in items_in(plan_deployment(plan.scope, everything, cache)).items():
+        yield subject, item._replace(aside="not copied")
+
+
+def _tokens(plan: Plan) -> int:
+    return sum(each.tokens for each in plan.contents.resources)
+
+
+def _with_what_stays(change: Change, plan: Plan) -> Change:
+    """A file that was edited, or whose new source cannot be read, is not deleted."""
+    if change.verb == "removed" and not change.files.keys().isdisjoint(plan.receipts_after):
+        return change._replace(aside="its deployed file is kept")
+    return change
+
+
+def diffs_in(review: Review, plan: Plan) -> list[str]:
+    """The text of each change, in their order."""
+
+    def side(name: str, file: Wanted | None) -> Side:
+        return Side(name, file.content() if file else None)
+
+    texts = iter(
+        unified_diffs(
+            (plan.scope.show(path), side("old", old), side("new", new))
+            for change in review.changes
+            for path, (old, new) in change.files.items()
+        )
+    )
+    return ["".join(next(texts) for _ in change.files) for change in review.changes]

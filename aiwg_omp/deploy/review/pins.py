@@ -1,0 +1,53 @@
+"""Which git sources an update is about, and where their refs point now."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aiwg_omp.config.model import Config, SourceChoice
+from aiwg_omp.deploy.wanted.sources import names_source
+from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.sources.addresses import is_git, location_of, without_credentials
+from aiwg_omp.sources.git import pin
+
+
+class Pin(NamedTuple):
+    source: str
+    ref: str
+    old: str  # empty for a source that was typed into the config, and never deployed
+    new: str
+
+    @property
+    def is_behind(self) -> bool:
+        return self.old != self.new
+
+
+def latest_pins(config: Config, words: Sequence[str], scope: Scope) -> list[Pin]:
+    """Of the sources that `words` name, or of all. It asks their servers."""
+    named = {location_of(each) for word in words for each in _named(word, config.sources, scope)}
+    return [
+        Pin(location_of(choice), choice.ref, choice.commit, pin(choice).commit)
+        for choice in config.sources
+        if is_git(choice) and (not words or location_of(choice) in named)
+    ]
+
+
+def _named(word: str, choices: Sequence[SourceChoice], scope: Scope) -> list[SourceChoice]:
+    """As for `remove`, a word is a source or one of its bundles."""
+    shown = without_credentials(word)
+    named = [choice for choice in choices if names_source(word, choice, scope)]
+    if not named:
+        named = [choice for choice in choices if word.lower() in choice.bundles]
+        if len(named) > 1:
+            places = " and ".join(map(location_of, named))
+            raise AmbiguousError(f"`{shown}` is a bundle of {places}", "name the source")
+    if not named:
+        known = [name for each in choices for name in (location_of(each), *each.bundles)]
+        hint = f"{near_names(shown, known)}\n`aiwg list sources` shows the sources"
+        raise AiwgError(f"the bundle or source `{shown}` is not deployed", hint)
+    if not any(map(is_git, named)):
+        raise AiwgError(
+            f"`{shown}` is not a git source, so it has no pin to move",
+            "`aiwg refresh` brings a folder's changes, and `aiwg diff` shows them first",
+        )
+    return named
