@@ -9,12 +9,14 @@ from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.plan import Plan, git_conflicts, steps_for
 from aiwg_omp.deploy.wanted import generated, recorded
+from aiwg_omp.deploy.wanted.bringing import referred_files
 from aiwg_omp.deploy.wanted.choices import choose
 from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files
-from aiwg_omp.deploy.wanted.jobs import work_for
+from aiwg_omp.deploy.wanted.jobs import with_names, work_for
 from aiwg_omp.deploy.wanted.names import decide_names
 from aiwg_omp.deploy.wanted.overrides import with_overrides
 from aiwg_omp.deploy.wanted.recorded import NotDeployed as NotDeployed
+from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import choose_resources
 from aiwg_omp.deploy.wanted.shortcuts import operators_prompts
@@ -44,19 +46,25 @@ def plan_deployment(
 
     # Name the resources, resolve their references, and render them.
     renderer = Renderer(cache)
+    resolver = Resolver(chosen.catalog, resources.directory, scope)
     names = decide_names(
         resources.wanted,
         recorded.precedence_in(survey, chosen.config, resources),
-        partial(fingerprint, renderer, models, resources.directory),
+        partial(fingerprint, renderer, models, resolver),
         operators_prompts(survey),
         may_prefix=chosen.config.on_collision == "prefix",
     )
     config = chosen.config._replace(plain_names=names.plain_names)
-    work, dead_references = work_for(resources, names, models, chosen.catalog, survey)
+    resolver = with_names(resolver, names, survey)
+    work, dead_references = work_for(resources, resolver, models)
     work, unused = with_overrides(work, config, resources.offered, survey)
     files = render_files(work, chosen.choices, renderer, scope)
+    referred = referred_files(work, resolver, renderer)
+    files.wanted.update(referred.wanted)
     errors, held = unreadable(resources, files, config, survey)
     diagnostics += [*unused, *names.diagnostics, *dead_references, *files.diagnostics, *errors]
+    diagnostics += referred.diagnostics
+    held |= referred.held
 
     # Add what we generate ourselves.
     wanted = files.wanted | generated.extension_files(scope, config, cache)

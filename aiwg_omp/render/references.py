@@ -1,5 +1,6 @@
 """Rewrite the references in another harness's text that would be dead in OMP."""
 
+from aiwg_omp.render.home_paths import home_at
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
 from aiwg_omp.sources.markdown.document import Document
@@ -33,7 +34,10 @@ def rewritten(text: str, job: Job) -> str:
     new_names = {(form, typed): deployed for form, typed, deployed in job.references}
     pieces, done = [], 0
     for start, end, form, typed in find_mentions(text, job.dialect):
-        pieces += [text[done:start], new_names.get((form, typed), typed)]
+        new = new_names.get((form, typed), typed)
+        if new != typed and new.startswith("~/"):
+            new = home_at(text, start, new) + new[1:]
+        pieces += [text[done:start], new]
         done = end
     return "".join([*pieces, text[done:]])
 

@@ -41,7 +41,7 @@ def render(job: Job, source: bytes) -> Output:
         text = rewritten(source.decode(), job)
         return Output(text.encode(), hidden_characters(source) + reference_notes(job))
     document = with_references(parse_document(source, job.kind, job.path), job)
-    notes = check_document(document, job, source) + hidden_characters(source) + reference_notes(job)
+    notes = check_document(document, job) + hidden_characters(source) + reference_notes(job)
     content = RENDERERS[job.kind](document, job, notes).encode()
     if job.overrides:
         content = overridden(content, job, notes)

@@ -6,7 +6,7 @@ from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
-from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, SKILL, Kind
+from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, Kind
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.model import Resource, Source, SourceFile
@@ -121,8 +121,8 @@ class Catalog:
         return self._other_files[source.root]
 
     def mentions_in(self, card: Card, file: SourceFile) -> Mentions:
-        """Of a support file. Only a skill's Markdown is looked into."""
-        if card.kind is not SKILL or card.has_own_text or not file.path.endswith(".md"):
+        """Of a file that comes with `card`. Only Markdown is looked into."""
+        if card.kind.is_code or card.has_own_text or not file.path.endswith(".md"):
             return ()
         dialect = card.resource.dialect
         key = file.stamp and ("mentions", file.location, file.stamp, dialect)

@@ -10,7 +10,26 @@ DELEGATION = "delegation"  # subagent_type="digger"
 SLASH_COMMAND = "slash command"  # /kit:ship, /ship
 QUALIFIED = "qualified name"  # crew:digger
 SKILL_URL = "skill URL"  # skill://notes
-RELATIVE_PATH = "relative path"  # ../notes/style.md
+RELATIVE_PATH = "relative path"  # ../notes/style.md, and the target of a link
+SAMPLE_PATH = "path in a sample"  # the same in fenced code, where it is often only an example
+SCRIPT_PATH = "script path"  # scripts/check.py
+PLUGIN_PATH = "plugin path"  # ${CLAUDE_PLUGIN_ROOT}/scripts/check.py
+ROOT_ALIAS = "root alias"  # the variable in ROOT="${CLAUDE_PLUGIN_ROOT}"
+ALIAS_PATH = "alias path"  # $ROOT/scripts/check.py after that
+DATA_PATH = "data path"  # ${CLAUDE_PLUGIN_DATA}
+SKILL_PATH = "skill path"  # ${CLAUDE_SKILL_DIR}/check.py, {baseDir}/check.py
+CLAUDE_PATH = "Claude path"  # ~/.claude/kit/steps.md, .claude/skills/notes/style.md
+PATH_FORMS = (
+    RELATIVE_PATH,
+    SAMPLE_PATH,
+    SCRIPT_PATH,
+    PLUGIN_PATH,
+    ROOT_ALIAS,
+    ALIAS_PATH,
+    DATA_PATH,
+    SKILL_PATH,
+    CLAUDE_PATH,
+)
 
 Mentions = tuple[tuple[str, str], ...]  # each a form, and the name or path as it was typed
 

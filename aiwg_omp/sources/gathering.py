@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, PROJECT_FILES
 from aiwg_omp.sources.model import SourceFile, is_script
+from aiwg_omp.sources.other_files import PACKAGE_FILES
 from aiwg_omp.sources.script_words import script_words
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, MAX_SUPPORT_FILES, Tree, join, name_fault
 from aiwg_omp.system.files import read_bytes
@@ -17,11 +18,6 @@ _NOT_NEEDED_FOLDERS = frozenset(
     | {"doc", "docs", "dist", "build", "target", "coverage", "venv"}
 )
 _TEST_FILE = re.compile(r"test_.*\.py|conftest\.py|.*(?:[._]test|\.spec)\.\w+|.*\.(?:bats|pyc)")
-# They tell an interpreter how to run the scripts below them.
-_PACKAGE_FILES = (
-    *("package.json", "package-lock.json", "bun.lock", "tsconfig.json"),
-    *("pyproject.toml", "requirements.txt", "uv.lock", "__init__.py"),
-)
 _IMPORT_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", ".json")
 
 
@@ -104,26 +100,32 @@ class Gatherer:
         while folders[-1] not in (root, ""):
             folders.append(posixpath.dirname(folders[-1]))
         for folder in folders:
-            yield from filter(self.has, (join(folder, name) for name in _PACKAGE_FILES))
-        for word in words.paths:
+            yield from filter(self.has, (join(folder, name) for name in PACKAGE_FILES))
+        for path, height in words.paths:
             # TypeScript imports `x.ts` as `x.js`.
-            spellings = [*(word + end for end in _IMPORT_ENDINGS), re.sub(r"\.js$", ".ts", word)]
-            yield from self._nearest(folders if words.climbs else folders[:1], spellings)
+            spellings = [*(path + end for end in _IMPORT_ENDINGS), re.sub(r"\.js$", ".ts", path)]
+            found = self._nearest(folders[: height + words.height + 1], spellings)
+            if found and (height or not self._is_likely_the_users(found)):
+                yield found
         is_in_package = self.has(join(folders[0], "__init__.py"))
-        for module in words.modules:
+        for module, height in words.modules:
             # The plugin's own folder may be the package.
             inner = module.removeprefix(f"{posixpath.basename(root or self.tree.root)}/")
             spellings = [f"{module}.py", module, f"{inner}.py", inner]
-            can_climb = words.climbs or is_in_package or "/" in module
-            yield from self._nearest(folders if can_climb else folders[:1], spellings)
+            reach = folders if is_in_package else folders[: height + words.height + 1]
+            if (found := self._nearest(reach, spellings)) and not self._is_likely_the_users(found):
+                yield found
 
-    def _nearest(self, folders: Sequence[str], spellings: Sequence[str]) -> list[str]:
+    def _nearest(self, folders: Sequence[str], spellings: Sequence[str]) -> str:
         paths = (join(folder, spelling) for folder in folders for spelling in spellings)
-        path = next(filter(self.has, paths), "")
-        # A script that names `tests` or `.claude` more likely means those of the user's project.
+        return next(filter(self.has, paths), "")
+
+    def _is_likely_the_users(self, path: str) -> bool:
+        """A script that names `tests` or `README.md` mostly means those of the project."""
         name = posixpath.basename(path)
-        is_doubtful = name in _NOT_NEEDED_FOLDERS or name.startswith(".")
-        return [] if not path or (is_doubtful and self.tree.is_folder(path)) else [path]
+        if not self.tree.is_folder(path):
+            return name.partition(".")[0] in PROJECT_FILES
+        return name in _NOT_NEEDED_FOLDERS or name in KIND_FOLDERS or name.startswith(".")
 
 
 def _is_resource_text(root: str, path: str) -> bool:

@@ -27,13 +27,18 @@ _SCRIPT_ENDINGS = (
     ".rb",
     ".pl",
     ".ps1",
+    ".cmd",
 )
+
+
+def has_script_name(path: str) -> bool:
+    """With no ending, it may be one."""
+    return path.endswith(_SCRIPT_ENDINGS) or "." not in path.rpartition("/")[2]
 
 
 def is_script(file: SourceFile) -> bool:
     # Some libraries have the executable bit on every file.
-    has_no_ending = "." not in file.path.rpartition("/")[2]
-    return file.path.endswith((*_SCRIPT_ENDINGS, ".cmd")) or (has_no_ending and file.executable)
+    return file.path.endswith(_SCRIPT_ENDINGS) or (file.executable and has_script_name(file.path))
 
 
 class Resource(NamedTuple):

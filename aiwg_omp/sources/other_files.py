@@ -13,6 +13,12 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+# They tell an interpreter how to run the scripts below them.
+PACKAGE_FILES = (
+    *("package.json", "package-lock.json", "bun.lock", "tsconfig.json"),
+    *("pyproject.toml", "requirements.txt", "uv.lock", "__init__.py"),
+)
+
 
 class Gathered(NamedTuple):
     file: SourceFile

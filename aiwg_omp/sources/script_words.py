@@ -13,40 +13,64 @@ _BUILDS_PATH = re.compile(
 )
 _BETWEEN_PARTS = re.compile(r"""['"]\s*[,/]\s*['"]""")  # join("lib", "x") and "lib" / "x"
 _QUOTED_PATH = re.compile(r"""['"`]([\w.@/-]+)['"`]""")
-_ANCHORED_PATH = re.compile(r"""(?:\$\w+|[})]|(?<![\w./])\.\.?)["']?((?:/[\w.@-]+)+)""")
+_ANCHORED_PATH = re.compile(r"""(?:\$\w+|[})]|(?<![\w./])(\.\.?))["']?((?:/[\w.@-]+)+)""")
 _LEADING_DOTS = re.compile(r"\A(?:\.{0,2}(?:/|\Z))+")
-_CLIMBS = re.compile(
-    r"\.\.[/'\"]|\.parent\.parent|\.parents\b|dirname\W.*dirname|dirname\(\w*(?:dir|DIR|ere|ERE)"
-    r"|(?:dir|DIR|here|HERE)\.parent|PLUGIN_ROOT|sys\.path|from \.\."
+_OWN_FILE = re.compile(r"__file__|__filename|import\.meta\.url|\$\{?0\b|BASH_SOURCE|argv\[0\]")
+_OWN_FOLDER = re.compile(
+    r"(?i)__dirname|import\.meta|PSScriptRoot|(?:script|skill|hook|self|bin)s?_?(?:dir|root)|\bhere\b|\$\{?DIR\b"
 )
+_STEP_UP = re.compile(r"(?<![.\w])\.\.(?![.\w])|\.parent\b|(?<!_)dirname\b|\.parents\[(\d)\]")
+ANY_HEIGHT = 99
+
+
+class Word(NamedTuple):
+    path: str  # without the dots that it starts with
+    height: int  # how many folders those dots climb
 
 
 class ScriptWords(NamedTuple):
-    paths: list[str]  # each starts in the script's folder, or in one above it
-    modules: list[str]  # Python's, with slashes for dots
-    climbs: bool  # whether it shows any way to the folders above its own
+    paths: list[Word]
+    modules: list[Word]  # Python's, with slashes for dots
+    height: int  # how many folders above its own the script may look, at most
 
 
 def script_words(text: str) -> ScriptWords:
-    lines = [line for line in text.splitlines() if not _COMMENT.match(line)]
-    paths = (_LEADING_DOTS.sub("", path) for line in lines for path in _paths(line))
+    lines = [line[:2000] for line in text.splitlines() if not _COMMENT.match(line)]
+    paths = (
+        Word(_LEADING_DOTS.sub("", path), path.split("/").count(".."))
+        for line in lines
+        for path in _paths(line)
+    )
     modules = (module for line in lines for module in _modules(line))
     return ScriptWords(
-        list(dict.fromkeys(filter(None, paths))),
-        list(dict.fromkeys(filter(None, modules))),
-        any(_CLIMBS.search(line[:500]) for line in lines),
+        [word for word in dict.fromkeys(paths) if word.path],
+        [word for word in dict.fromkeys(modules) if word.path],
+        sum(map(_height, {line.strip() for line in lines})),
     )
 
 
+def _height(line: str) -> int:
+    """How far up this line goes from where the script is."""
+    if "PLUGIN_ROOT" in line:
+        return ANY_HEIGHT
+    starts_at_file = _OWN_FILE.search(line)
+    if not starts_at_file and not _OWN_FOLDER.search(line):
+        return 0
+    steps = sum(int(index) + 1 if index else 1 for index in _STEP_UP.findall(line))
+    # The first step from a file only leads to its folder. A URL takes that step by itself.
+    return max(0, steps - 1) if starts_at_file and "URL(" not in line else steps
+
+
 def _paths(line: str) -> Iterator[str]:
-    yield from _ANCHORED_PATH.findall(line)
+    yield from map("".join, _ANCHORED_PATH.findall(line))
     if _BUILDS_PATH.search(line):
         yield from _QUOTED_PATH.findall(_BETWEEN_PARTS.sub("/", line))
 
 
-def _modules(line: str) -> Iterator[str]:
+def _modules(line: str) -> Iterator[Word]:
     if match := _PYTHON_IMPORT.match(line):
         package = match[1] or ""
         names = [words[0] for name in match[2].split(",") if (words := name.split())]
         for module in (package, *(f"{package}.{name}" for name in names)):
-            yield module.strip(".").replace(".", "/")
+            dots = len(module) - len(module.lstrip("."))
+            yield Word(module.strip(".").replace(".", "/"), max(0, dots - 1))

@@ -56,6 +56,8 @@ def test_an_agent_that_was_left_out_is_not_replaced_by_a_strangers(project, crew
         ("Ask crew:digger, then use **crew:maps**.", "Ask crew-digger, then use **maps**."),
         ("/crew:maps or /crew:kit:ship or /kit:review", "/skill:maps or /ship or /kit-review"),
         ("Run /review, or `/review 12`", "Run /kit-review, or `/kit-review 12`"),
+        ("Ask @agent-crew:digger.", "Ask @agent-crew-digger."),
+        ("<!-- /wp:heading -->, crew:items[0], `crew:content:read`", None),
         ("skill://crew:maps/a.md", "skill://maps/a.md"),
         ("GET /review, a/crew:maps, node:fs, /skill:maps, subagent_type=reviewer", None),
         ('subagent_type="<name>", the subagent_type parameter, http://crew:80', None),

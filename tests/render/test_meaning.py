@@ -226,15 +226,6 @@ def test_a_hidden_skill_says_so_once(header):
     assert skill.text.count("hide") == 1
 
 
-def test_a_path_into_a_deployed_sibling_skill_is_not_dead():
-    def dead(body):
-        _, notes = deployed("skill", body, references=(("skill", "base", "base"),))
-        return dict(notes).get("dead-reference")
-
-    assert dead("See [a](../base/a.md).") is None
-    assert dead("See [a](../base/a.md) and [b](../other/b.md).") == "../other/b.md"
-
-
 RUN = "(run `git status` with bash first, and use its output here)"
 
 

@@ -220,17 +220,3 @@ CLEAN = "---\nname: x\ndescription: Does it\ntools: Read\n---\n\nFirst\nSecond\n
 )
 def test_a_file_as_people_save_it_gives_the_same_bytes(kind, saved):
     assert rendered(kind, saved).content == rendered(kind, CLEAN).content
-
-
-@pytest.mark.parametrize(
-    ("kind", "body", "detail"),
-    [
-        ("agent", "Run ${CLAUDE_PLUGIN_ROOT}/x.sh", "${CLAUDE_PLUGIN_ROOT}"),
-        ("prompt", "See [it](guides/a.md).", "guides/a.md"),
-        ("skill", "See [it](../shared/a.md).", "../shared/a.md"),
-        ("skill", "See [it](references/a.md).", None),
-        ("rule", "See [it](https://example.com/a.md).\n```\n[x](../a.md)\n```", None),
-    ],
-)
-def test_a_reference_that_cannot_survive_the_move_is_reported(kind, body, detail):
-    assert dict(rendered(kind, body).notes).get("dead-reference") == detail

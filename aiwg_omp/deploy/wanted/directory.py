@@ -1,7 +1,7 @@
 """Which resource a name in a text means. The text's own bundle comes first. Pure."""
 
-import posixpath
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.sources.catalog import Card
@@ -21,13 +21,11 @@ KINDS_MEANT = {
 class Directory:
     def __init__(self, cards: Sequence[Card]) -> None:
         self._by_name: dict[tuple[str, str], list[Card]] = {}
-        self._by_folder: dict[tuple[str, str], Card] = {}
+        self._cards = cards
         for card in cards:
             spellings = (card.id.name, card.resource.stem, card.facts.declared_name)
             for name in dict.fromkeys(map(str.lower, spellings)):
                 self._by_name.setdefault((card.id.kind, name), []).append(card)
-            if card.kind is SKILL and card.folder is not None:
-                self._by_folder[card.id.source, card.folder] = card
 
     def meant(self, speaker: Card, form: str, typed: str) -> list[Card]:
         """All that fit `typed` in the text of `speaker`, the nearest first."""
@@ -48,11 +46,34 @@ class Directory:
             ),
         )
 
-    def skill_holding(self, source: str, path: str) -> Card | None:
-        """The skill whose folder is `path`, or holds it."""
-        while path and (source, path) not in self._by_folder:
-            path = posixpath.dirname(path)
-        return self._by_folder.get((source, path)) if path else None
+    def holding(self, speaker: Card, path: str) -> Card | None:
+        """The resource that has the file or folder at `path` in the source of `speaker`."""
+        cards = self._by_path.get((speaker.id.source, path), ())
+        # A skill may lie within another, and two bundles may share one.
+        return min(
+            cards,
+            key=lambda card: (
+                card is not speaker,
+                -len(card.resource.file.path),
+                card.owner is not speaker.owner,
+            ),
+            default=None,
+        )
+
+    def skill_folders(self, speaker: Card) -> Iterator[str]:
+        """Of its own bundle."""
+        for card in self._cards:
+            if card.owner is speaker.owner and card.kind is SKILL and card.folder is not None:
+                yield card.folder
+
+    @cached_property
+    def _by_path(self) -> dict[tuple[str, str], list[Card]]:
+        by_path: dict[tuple[str, str], list[Card]] = {}
+        for card in self._cards:
+            if not (card.kind.is_code or card.facts.fault or card.shortcut_to):
+                for path in _paths_of(card):
+                    by_path.setdefault((card.id.source, path), []).append(card)
+        return by_path
 
     def needed_by(self, card: Card) -> Iterator[Card]:
         """`card`, what it starts or preloads in its own bundle, and so on."""
@@ -70,6 +91,16 @@ class Directory:
             self.meant(card, form, typed) for form, typed in card.facts.mentions if form in forms
         )
         return [cards[0] for cards in found if cards and cards[0].owner is card.owner]
+
+
+def _paths_of(card: Card) -> set[str]:
+    """Its files, and for a skill its folders too."""
+    paths = {file.path for file in card.resource.files}
+    if (top := card.folder) is not None:
+        for path in list(paths):
+            while path != top and (path := path.rpartition("/")[0]) not in paths:
+                paths.add(path)
+    return paths
 
 
 def _is_qualified_by(card: Card, qualifiers: list[str]) -> bool:

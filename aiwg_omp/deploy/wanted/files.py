@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy.contents import Contents, Deployed
 from aiwg_omp.deploy.ownership import Wanted
-from aiwg_omp.deploy.wanted.directory import Directory
+from aiwg_omp.deploy.wanted.bringing import referred_digests
 from aiwg_omp.deploy.wanted.jobs import Part, Work, job_for, parts_of
+from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import CODES, Diagnostic
@@ -30,9 +31,9 @@ class Files(NamedTuple):
 
 
 def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, scope: Scope) -> Files:
-    renderer.render_ahead([(part.file, part.job) for _, _, parts in work for part in parts])
+    renderer.render_ahead([(part.file, part.job) for each in work for part in each.parts])
     files = Files(wanted={}, resources=[], broken=[], diagnostics=[])
-    for card, name, parts in work:
+    for card, name, parts, _ in work:
         results = [(part, renderer.rendered(part.file, part.job)) for part in parts]
         if faults := [_fault(card, part, result) for part, result in results if result.fault]:
             files.broken.append((card, faults[0]))
@@ -60,10 +61,11 @@ def contents_of(resources: Resources, files: Files) -> Contents:
     return Contents(files.resources, bundles, resources.skills_not_copied)
 
 
-def fingerprint(renderer: Renderer, models: Models, directory: Directory, card: Card) -> object:
-    """Two agents with one text still differ if each starts another agent of its own bundle."""
-    own, *needed = (_digests(renderer, models, each) for each in directory.needed_by(card))
-    return own and (own, *needed)
+def fingerprint(renderer: Renderer, models: Models, resolver: Resolver, card: Card) -> object:
+    """Two resources with one text still differ if each needs other agents or files."""
+    cards = list(resolver.directory.needed_by(card))
+    own, *needed = (_digests(renderer, models, each) for each in cards)
+    return own and (own, *needed, *(referred_digests(each, resolver, renderer) for each in cards))
 
 
 def _digests(renderer: Renderer, models: Models, card: Card) -> object:

@@ -8,12 +8,12 @@ from typing import NamedTuple
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.names import Names
 from aiwg_omp.deploy.wanted.recorded import label_at
-from aiwg_omp.deploy.wanted.references import Resolver
+from aiwg_omp.deploy.wanted.references import Resolver, dead_references
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import RULE
 from aiwg_omp.render.job import Job, Models, Shortcut
-from aiwg_omp.sources.catalog import Card, Catalog
+from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.model import SourceFile
 
 
@@ -29,38 +29,42 @@ class Work(NamedTuple):
     card: Card
     name: str  # as it is deployed
     parts: list[Part]
+    brings: list[str]  # what its texts refer to besides resources, by path in the source
+
+
+def with_names(resolver: Resolver, names: Names, survey: Survey) -> Resolver:
+    labels = {f"{key.kind}/{name}" for key, name in names.deployed.items()}
+    bundles = {name for owner in resolver.catalog.owners for name in owner.bundle.names}
+    labels.update(_operators_own(survey))
+    return resolver._replace(names=names, labels=labels, bundles=bundles)
 
 
 def work_for(
-    resources: Resources, names: Names, models: Models, catalog: Catalog, survey: Survey
+    resources: Resources, resolver: Resolver, models: Models
 ) -> tuple[list[Work], list[Diagnostic]]:
     """Also names the references that lead to nothing."""
-    labels = {f"{key.kind}/{name}" for key, name in names.deployed.items()}
-    bundles = {name for owner in catalog.owners for name in owner.bundle.names}
-    resolver = Resolver(resources.directory, names, labels | set(_operators_own(survey)), bundles)
-    work, diagnostics = [], []
+    work: list[Work] = []
+    diagnostics: list[Diagnostic] = []
     for card in resources.wanted:
-        name = names.deployed.get(card.id)
+        name = resolver.names.deployed.get(card.id)
         if name is None or card.facts.fault:
             continue
-        references, dead = resolver.resolve(card, "", card.facts.mentions)
-        job = job_for(card, name, models)
-        job = job._replace(hidden=card.id in resources.hidden, references=references)
+        texts = resolver.resolve_resource(card)
+        job = job_for(card, name, models)._replace(
+            hidden=card.id in resources.hidden, references=texts[card.resource.file.path].references
+        )
         if skill := card.shortcut_to:
             about = (card.facts.description, card.facts.command_hint or "")
-            job = job._replace(shortcut=tuple(Shortcut(str(skill.id), names.of(skill), *about)))
+            shortcut = Shortcut(str(skill.id), resolver.names.of(skill), *about)
+            job = job._replace(shortcut=tuple(shortcut))
         parts = []
         for part in parts_of(card, job):
-            if part.job is None and (mentions := catalog.mentions_in(card, part.file)):
-                references, also_dead = resolver.resolve(card, part.tail[1:], mentions)
-                dead += also_dead
-                if any(typed != new for _, typed, new in references):
-                    part = part._replace(job=job._replace(is_support=True, references=references))
+            if part.job is None and (text := texts.get(part.file.path)) and text.references:
+                part = part._replace(job=job._replace(is_support=True, references=text.references))
             parts.append(part)
-        work.append(Work(card, name, parts))
-        if dead:
-            detail = ", ".join(dict.fromkeys(dead))
-            diagnostics.append(Diagnostic("unknown-name", f"{card.id.kind}/{name}", detail))
+        brings = [path for text in texts.values() for path in text.brings]
+        work.append(Work(card, name, parts, brings))
+        diagnostics += dead_references(f"{card.id.kind}/{name}", texts.values())
     return work, diagnostics
 
 

@@ -1,16 +1,21 @@
-"""Resolve what a text refers to against the names that resources are deployed under. Pure."""
+"""Resolve what a text refers to against the names and places that things are deployed under."""
 
-import posixpath
-from collections.abc import Container
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.deploy.wanted.directory import Directory
 from aiwg_omp.deploy.wanted.names import Names
+from aiwg_omp.deploy.wanted.paths import Paths
+from aiwg_omp.deploy.wanted.targets import Targets, Text
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS
+from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.job import References
-from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.facts import DELEGATION, QUALIFIED, RELATIVE_PATH, SLASH_COMMAND, Mentions
+from aiwg_omp.sources.catalog import Card, Catalog
+from aiwg_omp.sources.facts import DELEGATION, PATH_FORMS, QUALIFIED, SLASH_COMMAND, Mentions
+
+LISTED = 5  # of the dead paths in one text
 
 # The agents that Claude Code and OpenCode ship, and OMP's own that can do no more than they can.
 BUILT_IN_AGENTS = {
@@ -22,30 +27,49 @@ BUILT_IN_AGENTS = {
 
 
 class Resolved(NamedTuple):
-    references: References
-    dead: list[str]  # as they were typed
+    references: References  # those that change
+    brings: list[str]  # paths in the source
+    dead_names: list[str]  # as they were typed
+    dead_paths: list[str]
 
 
 class Resolver(NamedTuple):
+    catalog: Catalog
     directory: Directory
-    names: Names
-    labels: Container[str]  # of all that OMP will load: ours as deployed, and the operator's
-    bundles: Container[str]  # the names of all bundles in the sources, chosen or not
+    scope: Scope
+    names: Names = Names({}, {}, {}, [])
+    labels: Container[str] = ()  # of all that OMP will load: ours as deployed, and the operator's
+    bundles: Container[str] = ()  # the names of all bundles in the sources, chosen or not
 
-    def resolve(self, card: Card, inner: str, mentions: Mentions) -> Resolved:
-        """`inner` is the path of a support file in its skill, and empty for the main file."""
-        references: list[tuple[str, str, str]] = []
-        dead = []
-        for form, typed in mentions:
-            if form == RELATIVE_PATH:
-                references += self._path(card, inner, typed)
-                continue
-            new, is_dead = self._name(card, form, typed)
-            if new != typed:
-                references.append((form, typed, new))
-            if is_dead:
-                dead.append(f"/{typed}" if form == SLASH_COMMAND else typed)
-        return Resolved(tuple(references), list(dict.fromkeys(dead)))
+    def resolve_resource(self, card: Card) -> dict[str, Resolved]:
+        """For each of its files that has references, by its path in the source."""
+        texts = [(Text(card, card.resource.file.path), card.facts.mentions)]
+        for _, file in card.resource.support:
+            if mentions := self.catalog.mentions_in(card, file):
+                texts.append((Text(card, file.path), mentions))
+        return dict(zip((text.path for text, _ in texts), self.resolve(texts), strict=True))
+
+    def resolve(self, texts: Sequence[tuple[Text, Mentions]]) -> Iterator[Resolved]:
+        """For texts that belong together."""
+        paths = Paths(Targets(self.catalog, self.directory), self.names, self.scope)
+        teaches = paths.teaches(texts)
+        for text, mentions in texts:
+            references = []
+            resolved = Resolved((), brings=[], dead_names=[], dead_paths=[])
+            for form, typed in mentions:
+                if form in PATH_FORMS:
+                    new, brings, is_dead = paths.outcome(text, form, typed, teaches=teaches)
+                    if brings is not None:
+                        resolved.brings.append(brings)
+                    if is_dead:
+                        resolved.dead_paths.append(typed)
+                else:
+                    new, is_dead = self._name(text.card, form, typed)
+                    if is_dead:
+                        resolved.dead_names.append(f"/{typed}" if form == SLASH_COMMAND else typed)
+                if new != typed:
+                    references.append((form, typed, new))
+            yield resolved._replace(references=tuple(references))
 
     def _name(self, speaker: Card, form: str, typed: str) -> tuple[str, bool]:
         """What to write, and whether that leads to nothing."""
@@ -61,6 +85,9 @@ class Resolver(NamedTuple):
         if form == QUALIFIED and qualifier.lower() not in self.bundles and not own:
             return typed, False
 
+        if form == QUALIFIED and typed.count(":") > 1 and not meant:  # such as an OAuth scope
+            return typed, False
+
         is_agent = form in (AGENT.name, DELEGATION)
         if is_agent and not own and typed.lower() in BUILT_IN_AGENTS:
             return BUILT_IN_AGENTS[typed.lower()], False
@@ -74,19 +101,11 @@ class Resolver(NamedTuple):
             return f"{speaker.owner.bundle.name}:{typed}", True
         return typed, not (is_loaded or (is_agent and typed in BUNDLED_AGENTS))
 
-    def _path(self, speaker: Card, inner: str, typed: str) -> References:
-        """Skills are deployed side by side, whatever folders lay between them in the source."""
-        if speaker.kind is not SKILL:
-            return ()
-        start = posixpath.dirname(speaker.resource.file.path)
-        path = posixpath.normpath(posixpath.join(start, posixpath.dirname(inner), typed))
-        skill = self.directory.skill_holding(speaker.id.source, path)
-        name = self.names.of(skill) if skill else ""
-        if not skill or not name or skill.id == speaker.id:
-            return ()
-        rest = path.removeprefix(skill.folder or "") + ("/" if typed.endswith("/") else "")
-        new = "../" * (inner.count("/") + 1) + name + rest
-        is_alive = (SKILL.name, name, name)  # tells the render's check that `../NAME/` leads there
-        if new == typed:
-            return (is_alive,)
-        return () if speaker.has_own_text else (is_alive, (RELATIVE_PATH, typed, new))
+
+def dead_references(subject: str, texts: Iterable[Resolved]) -> Iterator[Diagnostic]:
+    texts = list(texts)
+    if names := dict.fromkeys(name for text in texts for name in text.dead_names):
+        yield Diagnostic("unknown-name", subject, ", ".join(names))
+    if paths := list(dict.fromkeys(path for text in texts for path in text.dead_paths)):
+        more = f", and {len(paths) - LISTED} more" if len(paths) > LISTED else ""
+        yield Diagnostic("dead-reference", subject, ", ".join(paths[:LISTED]) + more)

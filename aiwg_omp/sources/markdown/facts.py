@@ -43,7 +43,7 @@ def read_facts(resource: Resource) -> Facts:
 
 
 def read_mentions(file: SourceFile, dialect: str) -> Mentions:
-    """Of a skill's support file. One that is not UTF-8 is copied as it is."""
+    """Of a Markdown file that is no resource. One that is not UTF-8 is copied as it is."""
     try:
         return distinct_mentions(read_bytes(file.location).decode(), dialect)
     except UnicodeDecodeError:

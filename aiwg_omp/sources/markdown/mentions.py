@@ -8,11 +8,11 @@ from aiwg_omp.sources.facts import (
     DELEGATION,
     OWN_DIALECTS,
     QUALIFIED,
-    RELATIVE_PATH,
     SKILL_URL,
     SLASH_COMMAND,
     Mentions,
 )
+from aiwg_omp.sources.markdown.paths import find_paths
 
 # Each pattern starts with fixed characters, which lets a long text be searched quickly.
 _NAME = r"\w(?:[\w-]*\w)?"
@@ -21,15 +21,15 @@ _DELEGATION = re.compile(
     rf"""subagent_type{_QUOTES}(?: ?[:=] ?{_QUOTES} ?| (?:set to |of )?[\\"'`]+)"""
     rf"""{_QUOTES}({_NAME}(?:::?{_NAME})*)(?![\w{{<$-]| \w[\w ]*["'])"""
 )
-_AFTER_QUALIFIER = re.compile(rf":(?<=\w:):?[a-z](?:[\w-]*\w)?(?::{_NAME})*(?![\w/(-])")
+_AFTER_QUALIFIER = re.compile(rf":(?<=\w:):?[a-z](?:[\w-]*\w)?(?::{_NAME})*(?![\w/(\[-]| -->)")
 _QUALIFIER = re.compile(rf"(?:\A|(?<=[\s\"'`(\[*=,|>@]))(/?){_NAME}\Z")
 # Without a qualifier, `/health` may as well be a path, so it must stand where a command does.
 _PLAIN_COMMAND = re.compile(
     rf"/(?:(?<=`/)|(?<=[Rr]un /)|(?<=[Uu]se /)|(?<=[Tt]ype /)|(?<=[Ii]nvoke /))({_NAME})"
     r"(?![\w/-]|[.:]\w)"
 )
+_AGENT_MENTION = re.compile(rf"@agent-({_NAME}(?::{_NAME})+)")
 _SKILL_URL = re.compile(rf"skill://({_NAME}(?::{_NAME})?)")
-_RELATIVE_PATH = re.compile(r"\.\./(?<![\w./}-]\.\./)(?:\.\./)*[\w.-]*\w(?:/[\w.-]*\w)*/?")
 
 
 class Mention(NamedTuple):
@@ -41,9 +41,7 @@ class Mention(NamedTuple):
 
 def find_mentions(text: str, dialect: str) -> list[Mention]:
     """In the order of the text. Many are false, such as `node:fs`; those resolve to nothing."""
-    found = [
-        Mention(*match.span(), RELATIVE_PATH, match[0]) for match in _RELATIVE_PATH.finditer(text)
-    ]
+    found = [Mention(start, end, form, text[start:end]) for start, end, form in find_paths(text)]
     if dialect not in OWN_DIALECTS:
         found += _names(text)
     mentions: list[Mention] = []
@@ -61,6 +59,7 @@ def distinct_mentions(text: str, dialect: str) -> Mentions:
 def _names(text: str) -> Iterator[Mention]:
     for form, pattern in (
         (DELEGATION, _DELEGATION),
+        (DELEGATION, _AGENT_MENTION),
         (SKILL_URL, _SKILL_URL),
         (SLASH_COMMAND, _PLAIN_COMMAND),
     ):
@@ -69,5 +68,7 @@ def _names(text: str) -> Iterator[Mention]:
     for rest in _AFTER_QUALIFIER.finditer(text):
         if qualifier := _QUALIFIER.search(text, max(0, rest.start() - 80), rest.start()):
             start = qualifier.end(1)
+            if text.startswith("@agent-", start - 1):
+                continue
             form = SLASH_COMMAND if qualifier[1] else QUALIFIED
             yield Mention(start, rest.end(), form, text[start : rest.end()])

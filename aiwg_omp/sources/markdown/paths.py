@@ -1,0 +1,90 @@
+"""Where a text has a path that may lead to a file of its library."""
+
+import re
+from collections.abc import Iterator
+
+from aiwg_omp.sources.facts import (
+    ALIAS_PATH,
+    CLAUDE_PATH,
+    DATA_PATH,
+    PLUGIN_PATH,
+    RELATIVE_PATH,
+    ROOT_ALIAS,
+    SAMPLE_PATH,
+    SCRIPT_PATH,
+    SKILL_PATH,
+)
+from aiwg_omp.system.fences import fences
+
+Span = tuple[int, int, str]  # start, end and form
+
+# A name with a placeholder in it, such as `guide-<language>.md`, is no part of the path.
+_NAME = r"(?:\.\.(?=/)|(?>[\w.@+-]*\w))(?![.-]*(?:[<{$](?!/)|\[\w+\](?!\()|\*[.\w/])|[.-]\*(?!\*))"
+_TAIL = rf"""(?:(?:\\{_NAME})+|(?:["'](?=/))?(?:/{_NAME})*/?)"""
+# As in ${NAME:-default}. The default may hold a whole program, with braces of its own.
+_DEFAULT = r"(?::?[-?=]" + r"(?:[^{}\n]|\{" * 6 + r"\})*+" * 6 + ")?"
+
+
+def _variable(name: str) -> str:
+    return rf"(?:\$\{{{name}{_DEFAULT}\}}|\$(?:env:)?{name}\b|%{name}%|\{{\{{?{name}\}}\}}?)"
+
+
+_SKILL_FOLDER = rf"(?:{_variable('CLAUDE_SKILL_DIR')}|\$?\{{baseDir\}}|\{{\{{baseDir\}}\}})"
+_HOME = rf"""(?:~|{_variable("HOME")}|{_variable("CLAUDE_PROJECT_DIR")})["']?/|\./"""
+# Each with the fixed text that rules it out quickly.
+_ANCHORED = (
+    (PLUGIN_PATH, ("CLAUDE_PLUGIN_ROOT",), _variable("CLAUDE_PLUGIN_ROOT") + _TAIL),
+    (DATA_PATH, ("CLAUDE_PLUGIN_DATA",), _variable("CLAUDE_PLUGIN_DATA")),
+    (SKILL_PATH, ("CLAUDE_SKILL_DIR", "{baseDir}"), _SKILL_FOLDER + _TAIL),
+    (CLAUDE_PATH, (".claude/",), rf"(?=[~$%{{.])(?<![\w./])(?:{_HOME})?\.claude(?:/{_NAME})+/?"),
+)
+_ANCHOR = re.compile(
+    rf"""(?:{_variable("CLAUDE_PLUGIN_ROOT")}|{_SKILL_FOLDER}|.*?\.claude(?=/)|\$\{{?\w+\}}?)["']?"""
+)
+_CLIMBING = re.compile(rf"\.\./(?<![\w./}})-]\.\./)(?:\.\./)*+{_NAME}(?:/{_NAME})*/?")
+_LINK = re.compile(r"\]\(((?:\./)?[\w-][\w./-]*\.\w+)[)#]")
+_SCRIPT = re.compile(r"scripts/(?<![\w./-]scripts/)[\w./-]+\.(?:py|sh|[cm]?js|ts)\b")
+_USES_ROOT = re.compile(r"""(?:["'=]|(?:[=:—]|\b(?:is|at|cd|ls|find)|\s--?\w[\w-]*)[ *]+`?)\Z""")
+_LINK_IN_A_SPAN = re.compile(r"`!?\[[^`\n]*\]\([^`\n]*\)`")
+
+
+def find_paths(text: str) -> Iterator[Span]:
+    for form, marks, pattern in _ANCHORED:
+        if any(mark in text for mark in marks):
+            yield from _anchored(text, form, pattern)
+    yield from ((*match.span(), SCRIPT_PATH) for match in _SCRIPT.finditer(text))
+    relative = [match.span() for match in _CLIMBING.finditer(text)]
+    relative += [match.span(1) for match in _LINK.finditer(text)]
+    if relative:
+        samples = [(fence.start, fence.end) for fence in fences(text)]
+        samples += [match.span() for match in _LINK_IN_A_SPAN.finditer(text)]
+        for start, end in relative:
+            is_sample = any(first <= start < last for first, last in samples)
+            yield start, end, SAMPLE_PATH if is_sample else RELATIVE_PATH
+
+
+def _anchored(text: str, form: str, pattern: str) -> Iterator[Span]:
+    for match in re.finditer(pattern, text):
+        has_placeholder = text.startswith(("/<", "/{", "/$", "/*"), match.end() - 1)
+        if form != PLUGIN_PATH or after_anchor(match[0]) or has_placeholder:
+            yield *match.span(), form
+        else:
+            yield from _bare_root(text, *match.span())
+
+
+def _bare_root(text: str, start: int, end: int) -> Iterator[Span]:
+    """It stands for the whole plugin, unless the text shows which parts it needs."""
+    line = text[text.rfind("\n", 0, start) + 1 : start]
+    alias = re.search(r"""(\w+)=["']?\Z""", line)
+    uses = list(re.finditer(_variable(alias[1]) + rf"(?=\W?/\w){_TAIL}", text)) if alias else []
+    if uses:
+        yield start, end, ROOT_ALIAS
+        yield from ((*use.span(), ALIAS_PATH) for use in uses)
+    elif _USES_ROOT.search(line):  # otherwise the variable is only spoken of
+        yield start, end, PLUGIN_PATH
+
+
+def after_anchor(typed: str) -> str:
+    """The path that follows the variable, or `.claude`."""
+    anchor = _ANCHOR.match(typed)
+    return typed[anchor.end() if anchor else 0 :].replace("\\", "/").strip("/")
