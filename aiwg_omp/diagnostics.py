@@ -59,6 +59,21 @@ CODES: dict[str, Meaning] = {
         "the guard that OMP loads does not have the policy in aiwg.yml",
         "run `aiwg restore PATH`, which saves your version first",
     ),
+    "hooks-not-in-force": Meaning(
+        "error",
+        "is not the extension that aiwg wrote, so agents do not get the tools that hooks guard",
+        "run `aiwg restore PATH`, which saves your version first, and then `aiwg refresh`",
+    ),
+    "agent-unguarded": Meaning(
+        "error",
+        "was kept as it is, and has a tool whose hook is no longer in force",
+        "run `aiwg merge PATH` or `aiwg restore PATH`, or delete the file",
+    ),
+    "secret-in-source": Meaning(
+        "error",
+        "refused, because it would put a credential in a file that you may commit",
+        "write '${VAR}' in its place in the source, or add the source with --scope user",
+    ),
     "server-unusable": Meaning(
         "error",
         "refused, because mcp.json cannot keep the meaning of these keys",
@@ -97,7 +112,7 @@ CODES: dict[str, Meaning] = {
     "tool-unguarded": Meaning(
         "warning",
         "a tool is left out, because the hook that guards it does not run",
-        "to grant it without the hook, edit `tools` in the deployed agent",
+        "--allow-hooks deploys command hooks; to grant it without one, edit `tools` in the agent",
     ),
     "key-dropped": Meaning("warning", "OMP ignores this header key", ""),
     "task-removed": Meaning(
@@ -149,15 +164,27 @@ CODES: dict[str, Meaning] = {
     ),
     "outranked": Meaning("note", "left out, because a preferred bundle has the name", ""),
     "hooks-skipped": Meaning(
-        "warning", "hooks are not deployed", "port them to an extension on the bridge"
+        "warning", "hooks are code, and are not deployed without --allow-hooks", ""
     ),
     "mcp-skipped": Meaning(
-        "warning", "a source's MCP servers are not deployed", "add them with `aiwg mcp add`"
+        "warning", "MCP servers are code, and are not deployed without --allow-mcp", ""
     ),
     "extension-skipped": Meaning(
+        "warning", "extensions are code, and are not deployed without --allow-extensions", ""
+    ),
+    "hook-not-carried": Meaning("warning", "a hook does not work as it does in Claude Code", ""),
+    "server-left-out": Meaning(
+        "warning", "an MCP server is not deployed", "add your own form of it with `aiwg mcp add`"
+    ),
+    "tool-guarded": Meaning(
         "warning",
-        "extensions are code, and are not deployed unasked",
-        "review them, then pass --allow-extensions",
+        "a hook guards the agent's tool, but only where OMP loads the hooks extension",
+        "start OMP in the project's root, and without --no-extensions",
+    ),
+    "hooks-still-on": Meaning(
+        "warning",
+        "no hook is wanted, but OMP still loads this extension, because it was edited",
+        "run `aiwg restore PATH`, which saves your version and deletes the file",
     ),
     "plugin-elsewhere": Meaning(
         "warning",
@@ -202,4 +229,8 @@ def severity(diagnostic: Diagnostic) -> Severity:
 
 def is_lasting(diagnostic: Diagnostic) -> bool:
     """Whether every run repeats it, until the operator acts."""
-    return severity(diagnostic) == "error" or diagnostic.code in ("choice-unused", "guard-still-on")
+    return severity(diagnostic) == "error" or diagnostic.code in (
+        "choice-unused",
+        "guard-still-on",
+        "hooks-still-on",
+    )

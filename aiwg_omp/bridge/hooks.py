@@ -1,7 +1,9 @@
 """Claude Code's command hooks as records, and the extension that runs them in OMP."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from enum import Enum
 from types import MappingProxyType
 from typing import NamedTuple
@@ -114,6 +116,16 @@ def render_hooks(
         literal=json.dumps,
         modules=joined_modules("calls", "hook_runner"),
     ).encode()
+
+
+def hooks_in(extension: bytes) -> list[Hook]:
+    """The hooks that `render_hooks` wrote into an extension. An edited line is passed over."""
+    hooks = []
+    for line in re.findall(rb'(?m)^ +(\{"event": .*\}),\r?$', extension):
+        with suppress(ValueError, TypeError):
+            hook = Hook(**json.loads(line))
+            hooks.append(hook._replace(args=None if hook.args is None else tuple(hook.args)))
+    return hooks
 
 
 def _handlers(section: object, where: str) -> Iterator[tuple[str, str, Mapping[str, object]]]:

@@ -1,12 +1,12 @@
 """`add`: a library at the first command."""
 
-import sys
 from typing import Any
 
 import click
 
 from aiwg_omp.cli.choice_options import choice_options, request_from
 from aiwg_omp.cli.completion import complete_bundles
+from aiwg_omp.cli.consent import can_ask
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import PROVIDERS, Common, common_options
 from aiwg_omp.cli.output import say
@@ -42,7 +42,7 @@ def add_command(common: Common, source: str, yes: bool, force: bool, **choices: 
             if not is_approved:
                 require_fair_cost(plan)
         except TooCostly as question:
-            if common.as_json or not (sys.stdin.isatty() and sys.stderr.isatty()):
+            if not can_ask(common):
                 raise
             say(question.message.capitalize(), err=True)
             if not click.confirm("Add all of it?", err=True):
@@ -52,4 +52,5 @@ def add_command(common: Common, source: str, yes: bool, force: bool, **choices: 
         return plan
 
     request = request_from(sources=[source], on_collision="prefix", **choices)
-    return converge(common, request, force=force, approve=approve)
+    asks = can_ask(common) and not (yes or common.dry_run)
+    return converge(common, request, force=force, approve=approve, asks_for_consent=asks)

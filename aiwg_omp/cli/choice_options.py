@@ -7,10 +7,14 @@ import click
 from aiwg_omp.cli.completion import complete_bundles, complete_resources
 from aiwg_omp.cli.options import Command, stacked
 from aiwg_omp.config.model_roles import ROLES
+from aiwg_omp.deploy.code.model import SORTS
 from aiwg_omp.deploy.wanted.request import Request
 
 force_option = click.option(
     "--force", is_flag=True, help="Read every source again. Edits are still kept."
+)
+accept_code_option = click.option(
+    "--accept-code", is_flag=True, help="Accept the code that changes when a git pin moves."
 )
 collision_option = click.option(
     "--on-collision",
@@ -59,11 +63,15 @@ def choice_options(command: Command) -> Command:
         click.option(
             "--policy", type=click.Choice(["guard", "none"]), help="Deploy or remove the guard."
         ),
-        click.option(
-            "--allow-extensions/--no-allow-extensions",
-            default=None,
-            help="Deploy these sources' extensions, which are code.",
+        *(
+            click.option(
+                f"{sort.flag}/--no-{sort.flag.removeprefix('--')}",
+                default=None,
+                help=f"Deploy these sources' {sort.name}, which are code.",
+            )
+            for sort in SORTS
         ),
+        accept_code_option,
         force_option,
     ]
     return stacked(options, command)

@@ -2,9 +2,16 @@
 
 import shlex
 from collections.abc import Callable
+from functools import partial
 
 import click
 
+from aiwg_omp.cli.consent import (
+    asking_for_consent,
+    forget_accepted,
+    skipped_code_once,
+    with_changes_accepted,
+)
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import carry_out, contents, report, where
@@ -26,18 +33,28 @@ def converge(
     *,
     force: bool = False,
     approve: Callable[[Plan], Plan] = lambda plan: plan,
+    asks_for_consent: bool = False,
 ) -> int:
     """`approve` sees the plan before anything is written, and may raise."""
     cache = Cache(common.scope.locate(common.scope.home), fresh=force)
+
+    def plan_for(request: Request) -> Plan:
+        plan = approve(plan_deployment(common.scope, request, cache))
+        return with_changes_accepted(plan, common, accept_code=request.accept_code)
+
+    make_plan = partial(plan_for, request)
     try:
-        plan = carry_out(common, lambda: approve(plan_deployment(common.scope, request, cache)))
+        plan = carry_out(
+            common, asking_for_consent(request, plan_for) if asks_for_consent else make_plan
+        )
     except ClashError as clash:
         clash.hint = _commands_that_fix(clash, common, request)
         raise
     if not common.dry_run:
         cache.save()
+        forget_accepted(plan)
     if not (common.verbose or common.as_json):
-        plan = plan._replace(diagnostics=news_in(plan))
+        plan = plan._replace(diagnostics=skipped_code_once(news_in(plan), plan, request))
     closing = _what_arrived(plan, common) if request.may_start else []
     if any(step.state == State.EDITED_OUTDATED for step in plan.steps):
         closing.append("`aiwg merge` brings the waiting updates into your edits.")

@@ -2,6 +2,7 @@
 
 import click
 
+from aiwg_omp.cli.choice_options import accept_code_option
 from aiwg_omp.cli.completion import complete_bundles
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import Common, common_options
@@ -18,8 +19,11 @@ from aiwg_omp.system.cache import Cache
 @click.argument("sources", nargs=-1, metavar="[SOURCE]...", shell_complete=complete_bundles)
 @click.option("--diff", is_flag=True, help="A dry run that also shows the changed text.")
 @click.option("--check", is_flag=True, help="A dry run that exits 1 when a pin is behind.")
+@accept_code_option
 @common_options(writes=True)
-def update_command(common: Common, sources: tuple[str, ...], diff: bool, check: bool) -> int:
+def update_command(
+    common: Common, sources: tuple[str, ...], diff: bool, check: bool, accept_code: bool
+) -> int:
     """Move these git sources, or all, to their ref's latest commit, and show what changes.
 
     What gains power comes first: an agent's new tools, a rule that is now always on, and code.
@@ -46,5 +50,5 @@ def update_command(common: Common, sources: tuple[str, ...], diff: bool, check: 
                 say_review(review, diffs, in_full=common.dry_run or common.verbose)
         return plan._replace(details=details)
 
-    request = Request(pins={pin.source: pin.new for pin in pins})
+    request = Request(pins={pin.source: pin.new for pin in pins}, accept_code=accept_code)
     return converge(common, request, approve=show) or int(fails_check)

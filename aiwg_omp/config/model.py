@@ -38,6 +38,8 @@ class SourceChoice(NamedTuple):
     # `auto` lists them while that is cheap, else hides them. Empty means that only `copyAll` does.
     skills: Literal["", "auto", "listed", "hidden", "none"] = ""
     allow_extensions: bool = False
+    allow_hooks: bool = False
+    allow_mcp: bool = False
 
 
 class PolicyChoice(NamedTuple):

@@ -4,6 +4,7 @@ from functools import partial
 
 from aiwg_omp.config.model_roles import model_roles
 from aiwg_omp.config.reading import read_config
+from aiwg_omp.deploy.code.stage import choose_code, review_code, want_code
 from aiwg_omp.deploy.found.namesakes import shadowed_paths
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
@@ -58,6 +59,7 @@ def plan_deployment(
     resolver = with_names(resolver, names, survey)
     work, dead_references = work_for(resources, resolver, models)
     work, unused = with_overrides(work, config, resources.offered, survey)
+    chosen_code, work = choose_code(resources, work, chosen, stored, observer)
     files = render_files(work, chosen.choices, renderer, scope)
     referred = referred_files(work, resolver, renderer)
     files.wanted.update(referred.wanted)
@@ -66,8 +68,13 @@ def plan_deployment(
     diagnostics += referred.diagnostics
     held |= referred.held
 
+    # Add the hooks and servers that have consent, with the files that they run.
+    code = want_code(chosen_code, held, chosen, observer, renderer)
+    held |= code.held
+    diagnostics += code.diagnostics
+
     # Add what we generate ourselves.
-    wanted = files.wanted | generated.extension_files(scope, config, cache)
+    wanted = code.wanted | files.wanted | generated.extension_files(scope, config, cache)
     wanted |= generated.root_extension(scope, chosen.catalog.sources)
     if scope.is_project:
         config = config._replace(root_context=generated.root_context(observer, config.root_context))
@@ -80,6 +87,10 @@ def plan_deployment(
     steps = steps_for(observer, wanted, survey.deployed, held=held, shadows=shadows)
     diagnostics += git_conflicts(observer, steps)
     diagnostics += generated.guard_diagnostics(observer, config, steps)
+    review, about_hooks = review_code(code, steps, chosen, stored, observer)
+    diagnostics += about_hooks
     edit = recorded.config_edit(scope, stored_text, stored, config, cache)
     notes = tuple(chosen.notes)
-    return Plan(observer, steps, edit, tuple(diagnostics), notes, contents_of(resources, files))
+    return Plan(
+        observer, steps, edit, tuple(diagnostics), notes, contents_of(resources, files), code=review
+    )

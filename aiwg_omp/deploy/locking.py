@@ -28,5 +28,10 @@ def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
         state = read_state(ledger)
         if plan is None or state != before:
             plan = make_plan()
+        if plan.code.changes and not plan.code.is_accepted:
+            raise AiwgError(
+                f"the pin of {plan.code.changes[0].source} was changed, and with it some code",
+                "run `aiwg refresh` first, which shows the change",
+            )
         # A run that was killed before its journal, or after it, may have left an empty folder.
         return apply(plan, ledger) if plan.has_work or state.busy else plan

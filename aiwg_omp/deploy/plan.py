@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
+from aiwg_omp.deploy.code.model import Code
 from aiwg_omp.deploy.contents import Contents
 from aiwg_omp.deploy.found.model import FOLDER, Survey
 from aiwg_omp.deploy.found.observe import Observer
@@ -44,6 +45,7 @@ class Plan(NamedTuple):
     contents: Contents = Contents()
     final: bool = False  # it ends the deployment
     copies: Mapping[str, bytes] = {}  # to be saved outside the project first, by location
+    code: Code = Code()
     details: Mapping[str, object] = {}  # what a command adds to the plan's JSON
 
     @property

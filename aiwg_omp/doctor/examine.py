@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
+from aiwg_omp.deploy.code.extension import extension_path
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
 from aiwg_omp.doctor.environment import Environment, read_environment
@@ -63,6 +64,7 @@ def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examinati
                 findings.append(omp_failure(error))
     if records.guarded:
         findings += list(_guard(environment, findings))
+    findings += list(_hooks(environment, findings))
 
     order = list(FINDINGS)
     findings = sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.code))
@@ -83,3 +85,10 @@ def _guard(environment: Environment, findings: list[Finding]) -> Iterator[Findin
     causes += [f"see {f.code}" for f in findings if f.subject == shown and f.code in _LOSSES]
     if causes:
         yield Finding("guard-off", shown, causes[0])
+
+
+def _hooks(environment: Environment, findings: list[Finding]) -> Iterator[Finding]:
+    shown = environment.show(environment.locate(extension_path(environment.scope)))
+    codes = (*_LOSSES, "file-missing")
+    if causes := [each.code for each in findings if each.subject == shown and each.code in codes]:
+        yield Finding("hooks-off", shown, f"see {causes[0]}")

@@ -38,6 +38,17 @@ FINDINGS: dict[str, Meaning] = {
     "settings-damaged": _error("OMP's settings cannot be read", "correct the file"),
     "git-conflict": CODES["git-conflict"],
     "policy-not-in-force": CODES["policy-not-in-force"],
+    "hooks-not-in-force": CODES["hooks-not-in-force"],
+    "agent-unguarded": CODES["agent-unguarded"],
+    "secret-in-source": CODES["secret-in-source"],
+    "hooks-off": _error(
+        "OMP runs without the hooks extension, so no hook runs or guards an agent",
+        "fix the other findings about that file",
+    ),
+    "not-executable": _error(
+        "a plugin's script cannot be started, because it is not executable",
+        "run `chmod +x` on it, and commit that",
+    ),
     "interrupted": _error("a run was interrupted", "run `aiwg refresh` to finish it"),
     "file-missing": _error("deployed, but gone", "run `aiwg refresh`"),
     "guard-off": _error(
@@ -73,6 +84,18 @@ FINDINGS: dict[str, Meaning] = {
     "blocked": _warning(
         "not deployed, because something else has its place",
         "move that aside and run `aiwg refresh`, or run `aiwg restore PATH`",
+    ),
+    "hooks-skipped": CODES["hooks-skipped"],
+    "mcp-skipped": CODES["mcp-skipped"],
+    "hooks-still-on": CODES["hooks-still-on"],
+    "program-missing": _warning("a program is not found", "install it, or put it on the PATH"),
+    "packages-missing": _warning(
+        "a plugin's scripts may need packages that are not installed",
+        "if a script fails, run `npm install --omit=dev` in that folder",
+    ),
+    "not-in-git": _warning(
+        "git ignores a plugin's file, so a clone will lack it",
+        "add `!.omp/aiwg/**` at the end of .gitignore",
     ),
     "formatter": _warning(
         "deployed files would be reformatted, and then get no updates",

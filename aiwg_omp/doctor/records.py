@@ -17,6 +17,7 @@ from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import CODES
 from aiwg_omp.doctor.environment import Environment, failure
 from aiwg_omp.doctor.findings import FINDINGS, Finding
+from aiwg_omp.doctor.plugins import check_plugins
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.opening import is_git, read_source
 from aiwg_omp.system.cache import Cache
@@ -67,6 +68,7 @@ def check_records(environment: Environment) -> Records:
     present = None
     if survey:
         present = _compare(survey, plan, findings)
+        findings.extend(check_plugins(survey))
         if survey.interrupted:
             findings.append(Finding("interrupted", scope.show(scope.home)))
     return Records(findings, present, bool(config and config.guarded))

@@ -1,8 +1,8 @@
 """Agents. The header is translated, and the body keeps its text."""
 
 from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS
-from aiwg_omp.render.guarded_tools import guarded_tools
+from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS, TOOLS
+from aiwg_omp.render.guarded_tools import guarded_tools, unguarded_tools
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.models import resolve_model, thinking_level
 from aiwg_omp.render.text import Notes, passed_through, with_header
@@ -23,8 +23,10 @@ def render_agent(document: Document, job: Job, notes: Notes) -> str:
     if name in BUNDLED_AGENTS:
         notes.append(("replaces-bundled", ""))
     refuse_unread_limits(document)
-    # The hooks in the header do not run, so each tool that they guard is unguarded.
-    limits = tool_limits(document, job, notes, unguarded=guarded_tools(document))
+    limits = tool_limits(document, job, notes, unguarded_tools(document, job.hooks_run))
+    granted = TOOLS if limits.tools is None else limits.tools
+    if guarded := sorted(guarded_tools(document).intersection(granted)):
+        notes.append(("tool-guarded", ", ".join(guarded)))
     skills = [job.deployed_name(SKILL.name, s) for s in preloaded_skills(document, job.dialect)]
     fields = {
         "name": name,

@@ -43,6 +43,7 @@ def dropped_keys(document: Document, job: Job) -> Notes:
         ("key-dropped", field.spelling)
         for key, field in document.header.fields.items()
         if key in DROPPED_KEYS[job.kind]
+        and not (key == "hooks" and job.hooks_run)
         and field.value not in (None, "", [], {})
         and normal_key(document.string(key)) not in HARMLESS_VALUES.get(key, ("false",))
     ]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from aiwg_omp.bridge.hooks import parse_hooks
 from aiwg_omp.omp.names import TOOLS
 from aiwg_omp.render.tool_names import COMMON, PARTS_OF_READ
 from aiwg_omp.sources.markdown.document import Document
@@ -27,9 +28,34 @@ def guarded_tools(document: Document) -> set[str]:
 
     A hook that cannot be understood counts as guarding every tool.
     """
+    return _guarded_by(_header(document))
+
+
+def unguarded_tools(document: Document, hooks_run: bool) -> set[str]:
+    """The tools whose guard is not in force. `hooks_run` says that the hooks were deployed."""
+    header = _header(document)
+    guarded, hooks = _guarded_by(header), header.get("hooks")
+    if not guarded or not hooks_run or not isinstance(hooks, dict):
+        return guarded
+    left = [group for group in hooks.get("PreToolUse") or () if not _can_block(group)]
+    # No hook sees what an `eval` cell does by itself.
+    return {"eval", *_guarded_by({**header, "hooks": {**hooks, "PreToolUse": left}})}
+
+
+def _can_block(group: dict[str, Any]) -> bool:
+    parsed = parse_hooks({"PreToolUse": [group]}, "", bundle="", root="")
+    all_run = bool(parsed.hooks) and all(each.still_runs for each in parsed.not_carried)
+    return all_run and not any(hook.background for hook in parsed.hooks)
+
+
+def _header(document: Document) -> dict[str, Any]:
+    """The whole header is searched, since an event may have lost its indentation."""
+    return {key: field.value for key, field in document.header.fields.items()}
+
+
+def _guarded_by(header: dict[str, Any]) -> set[str]:
     guarded: set[str] = set()
-    # The whole header is searched, since an event may have lost its indentation.
-    for matcher in _matchers({key: field.value for key, field in document.header.fields.items()}):
+    for matcher in _matchers(header):
         guarded |= _matched_tools(matcher)
     return guarded.union(*(STAND_INS.get(tool, ()) for tool in guarded))
 

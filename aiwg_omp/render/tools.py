@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.server_tools import split_server_tools
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_lists import declared_tools
 from aiwg_omp.render.tool_names import (
@@ -52,7 +53,9 @@ def tool_limits(
     if allowed is None:
         tools = [tool for tool in STANDARD_TOOLS if tool not in denials.tools]
     else:
-        tools = _translated(read_tools(allowed, job.dialect), denials, job.dialect, notes)
+        of_servers, others = split_server_tools(allowed, job.servers)
+        tools = _translated(read_tools(others, job.dialect), denials, job.dialect, notes)
+        tools += of_servers
     if left_out := [tool for tool in tools if tool in unguarded]:
         notes.append(("tool-unguarded", ", ".join(left_out)))
         tools = [tool for tool in tools if tool not in unguarded]

@@ -15,7 +15,7 @@ class SourceFile(NamedTuple):
     executable: bool
 
 
-_SCRIPT_ENDINGS = (
+SCRIPT_ENDINGS = (
     ".sh",
     ".bash",
     ".zsh",
@@ -33,12 +33,12 @@ _SCRIPT_ENDINGS = (
 
 def has_script_name(path: str) -> bool:
     """With no ending, it may be one."""
-    return path.endswith(_SCRIPT_ENDINGS) or "." not in path.rpartition("/")[2]
+    return path.endswith(SCRIPT_ENDINGS) or "." not in path.rpartition("/")[2]
 
 
 def is_script(file: SourceFile) -> bool:
     # Some libraries have the executable bit on every file.
-    return file.path.endswith(_SCRIPT_ENDINGS) or (file.executable and has_script_name(file.path))
+    return file.path.endswith(SCRIPT_ENDINGS) or (file.executable and has_script_name(file.path))
 
 
 class Resource(NamedTuple):
@@ -58,6 +58,10 @@ class Resource(NamedTuple):
         return (self.file, *(file for _, file in self.support))
 
 
+# A file of the source, its hooks or its MCP servers as JSON, and why it cannot be read, if so.
+Declaration = tuple[str, str, str]
+
+
 class Bundle(NamedTuple):
     name: str
     role: str  # "framework", "addon", "extension", "local", "plugin" or "personas"
@@ -72,6 +76,13 @@ class Bundle(NamedTuple):
     remote: SourceChoice | None = None  # fetches a marketplace entry that is hosted elsewhere
     root: str = ""  # the plugin's folder in its source
     folder: str | None = None  # of an AIWG bundle: where its templates, flows and behaviors are
+    hooks: tuple[Declaration, ...] = ()
+    servers: tuple[Declaration, ...] = ()
+    programs: tuple[str, ...] = ()  # the files in a plugin's `bin/`
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.resources or self.hooks or self.servers)
 
     @property
     def names(self) -> tuple[str, ...]:

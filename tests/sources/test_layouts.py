@@ -69,8 +69,6 @@ def test_a_marketplace_reports_what_it_does_not_deploy(library):
             "plugins/one/agents/a.md": agent("a"),
             "plugins/one/commands/git/sync.md": "x",
             "plugins/one/extra/go.md": "x",
-            "plugins/one/hooks/hooks.json": "{}",
-            "plugins/one/.mcp.json": "{}",
             "skills/pdf/SKILL.md": skill("pdf"),
             "skills/unlisted/SKILL.md": skill("unlisted"),
             "../elsewhere/agents/secret.md": agent("secret"),
@@ -78,8 +76,6 @@ def test_a_marketplace_reports_what_it_does_not_deploy(library):
     )
     assert found(library) == ["docs/skill/pdf", "one/agent/a", "one/prompt/go"]
     assert diagnostics(library) == [
-        ("hooks-skipped", "bundle one"),
-        ("mcp-skipped", "bundle one"),
         ("plugin-elsewhere", "far"),
         ("plugin-elsewhere", "outside"),
     ]
@@ -95,7 +91,7 @@ def test_tool_folders(library):
         {
             ".claude/agents/team/a.md": agent("a"),
             ".claude/commands/docs/build.md": "x",
-            ".claude/settings.json": '{"hooks": {"Stop": []}}',
+            ".cursor/hooks.json": '{"hooks": {"stop": []}}',
             ".cursor/rules/web/css.mdc": "x",
             ".github/agents/b.agent.md": "x",
             ".github/instructions/go.instructions.md": "x",
@@ -113,7 +109,7 @@ def test_tool_folders(library):
         *("agent/a", "agent/b", "extension/e", "prompt/build", "prompt/explain", "prompt/p"),
         *("rule/css", "rule/go"),
     ]
-    assert diagnostics(library) == [("hooks-skipped", "bundle library")]
+    assert diagnostics(library) == [("hook-not-carried", "bundle library")]
     assert found(library / ".claude") == ["claude/agent/a", "claude/prompt/build"]
 
 

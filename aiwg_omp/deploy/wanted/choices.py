@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import LOCAL, Config
+from aiwg_omp.deploy.code.consent import with_consent
 from aiwg_omp.deploy.wanted.bundles import find_bundles, sources_with
 from aiwg_omp.deploy.wanted.only import apply_only
 from aiwg_omp.deploy.wanted.removing import remove_bundles
@@ -24,7 +25,7 @@ class Chosen(NamedTuple):
 def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
     config = stored or Config()
     utils = config.utils if request.utils is None else request.utils
-    request = request._replace(bundles=opened.to_add)
+    as_typed, request = request, request._replace(bundles=opened.to_add)
     before, catalog = remove_bundles(opened.choices, opened.catalog, opened.to_remove, utils)
     choices, named = _add_bundles(before, catalog, request.bundles, opened)
     aimed = [*opened.given, *named]  # the sources that the command is about
@@ -34,8 +35,7 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
         choices = _changed(choices, foreign, skills="auto")
     if request.skills is not None:
         choices = _changed(choices, aimed, skills=request.skills)
-    if request.allow_extensions is not None:
-        choices = _changed(choices, aimed, allow_extensions=request.allow_extensions)
+    choices = with_consent(choices, catalog, as_typed, aimed)
 
     policy = config.policy._replace(mode=request.policy or config.policy.mode)
     still_excluded = [pattern for pattern in config.exclude if pattern not in request.only]

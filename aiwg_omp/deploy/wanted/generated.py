@@ -29,7 +29,7 @@ from aiwg_omp.system.templates import read_template
 AUTO, NONE = "auto", "none"
 
 
-def _generated(content: bytes, source: str, transformation: str) -> Wanted:
+def generated_file(content: bytes, source: str, transformation: str) -> Wanted:
     receipt = {"provider": PROVIDER, "source": source, "transformation": transformation}
     return Wanted({"hash": digest(content), **receipt}, lambda: content)
 
@@ -37,7 +37,7 @@ def _generated(content: bytes, source: str, transformation: str) -> Wanted:
 def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wanted]:
     folder = scope.folders[EXTENSION.name]
     wanted = {
-        f"{folder}/{BRIDGE_FILE}": _generated(
+        f"{folder}/{BRIDGE_FILE}": generated_file(
             bridge_source(), "omp-bridge", EXTENSION.transformation
         )
     }
@@ -48,7 +48,7 @@ def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wan
 
     # Patterns are checked even while the guard is off.
     if any(config.policy) and (content := cache.get(("guard", repr(config.policy)), guard)):
-        wanted[_guard_path(scope)] = _generated(content, "omp-guard", EXTENSION.transformation)
+        wanted[_guard_path(scope)] = generated_file(content, "omp-guard", EXTENSION.transformation)
     return wanted
 
 
@@ -56,7 +56,7 @@ def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Wanted]
     """What opens `$AIWG_ROOT/PATH` in OMP. Only an AIWG source needs it."""
     if not any(map(aiwg_root_of, sources)):
         return {}
-    file = _generated(typescript(ROOT_FILE).encode(), "omp-root", EXTENSION.transformation)
+    file = generated_file(typescript(ROOT_FILE).encode(), "omp-root", EXTENSION.transformation)
     return {f"{scope.folders[EXTENSION.name]}/{ROOT_FILE}": file}
 
 
@@ -109,7 +109,7 @@ def context_files(observer: Observer, root_file: str) -> tuple[dict[str, Wanted]
     up = os.path.relpath(outer[-1] if outer else scope.base, scope.locate(scope.home))
     imports = [f"{up.replace(os.sep, '/')}/{name}" for name in (WORKSPACE, GUIDE)]
     imports += [f"../{root_file}"] if root_file in CONTEXT_FILES else []
-    block = _generated(block_of(imports), "omp-bootstrap", BLOCK)
+    block = generated_file(block_of(imports), "omp-bootstrap", BLOCK)
     wanted = {CONTEXT: with_placement(observer, CONTEXT, block)}
     if outer:
         hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
@@ -117,5 +117,5 @@ def context_files(observer: Observer, root_file: str) -> tuple[dict[str, Wanted]
 
     # They depend on no choice, or two branches that each add a bundle would conflict in them.
     for name in (GUIDE, WORKSPACE):
-        wanted[name] = _generated(read_template(name).encode(), "omp-context", "omp-context")
+        wanted[name] = generated_file(read_template(name).encode(), "omp-context", "omp-context")
     return wanted, []

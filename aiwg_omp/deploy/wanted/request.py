@@ -21,6 +21,10 @@ class Request(NamedTuple):
     models: Mapping[str, str] = {}
     policy: Literal["guard", "none"] | None = None
     allow_extensions: bool | None = None
+    allow_hooks: bool | None = None
+    allow_mcp: bool | None = None
+    consents: Sequence[tuple[str, str]] = ()  # each yes at the terminal: a source, and its field
+    accept_code: bool = False  # the code that changes when a pin moves
     update: bool = False
     pins: Mapping[str, str] = {}  # by git source, the commit that it is to have
     fetch_plugins: bool = True  # those that a marketplace lists, and does not host

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, ROOT_FILE
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE
 from aiwg_omp.config.model import STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.bundles import Selection, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
@@ -16,7 +16,8 @@ from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
 from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
 
 OUR_EXTENSIONS = frozenset(
-    name.removesuffix(".ts") for name in (BRIDGE_FILE, ROOT_FILE, *GUARD_FILES.values())
+    name.removesuffix(".ts")
+    for name in (BRIDGE_FILE, ROOT_FILE, *GUARD_FILES.values(), *HOOK_FILES.values())
 )
 
 

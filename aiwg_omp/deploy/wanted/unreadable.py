@@ -71,7 +71,7 @@ def _vanished(
             and _is_from(owner, receipt)
             and not owner.source.leaves_out(receipt.get("source", ""))
         }
-        if its_own and not owner.bundle.resources:
+        if its_own and owner.bundle.is_empty:
             yield Problem(Diagnostic("bundle-missing", owner.name), list(its_own))
         elif its_own:
             yield from _unrecognised(owner, its_own, survey)

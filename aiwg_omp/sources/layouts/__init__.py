@@ -46,7 +46,7 @@ def read_layout(tree: Tree, location: str, name: str, entry: Mapping[str, Any]) 
         bundles = [read_plugin(tree, "", name, entry)]
     else:
         bundles, diagnostics = _first_fit(tree, name)
-    if location != LOCAL and not any(b.resources or b.remote or entry for b in bundles):
+    if location != LOCAL and not any(not b.is_empty or b.remote or entry for b in bundles):
         looked_for = ", ".join(layout.looks_for for layout in LAYOUTS)
         raise AiwgError(
             f"{location}: no resources found; looked for {looked_for}",

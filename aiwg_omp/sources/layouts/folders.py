@@ -15,10 +15,11 @@ from aiwg_omp.sources.conventions import (
 )
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.extras import left_out
+from aiwg_omp.sources.layouts.declared_code import with_folder_code
 from aiwg_omp.sources.layouts.manifests import bundle_name
 from aiwg_omp.sources.layouts.npm import as_declared, visit_declared
 from aiwg_omp.sources.layouts.offering import with_mirrors_aside
-from aiwg_omp.sources.layouts.plugins import PLUGIN, read_plugin, undeployed
+from aiwg_omp.sources.layouts.plugins import PLUGIN, read_plugin
 from aiwg_omp.sources.markdown.limit_keys import TOOL_KEYS, normal_key
 from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.peek import header_keys
@@ -49,14 +50,13 @@ def read_folders(tree: Tree, name: str) -> list[Bundle]:
     plugins_with_files = [plugin for plugin in plugins if plugin.resources]
     if all(resource.aside for resource in resources) and plugins_with_files:
         resources = [resource for resource in resources if resource.aside != "own-use"]
-    if not resources:
-        return plugins_with_files
-    diagnostics = (
-        *walk.diagnostics,
-        *_notes_among_agents(walked, found),
-        *undeployed(tree, "", walk.bundle, {}),
-    )
-    return [Bundle(walk.bundle, "plugin", tuple(resources), diagnostics=diagnostics), *plugins]
+    diagnostics = (*walk.diagnostics, *_notes_among_agents(walked, found))
+    bundle = Bundle(walk.bundle, "plugin", tuple(resources), diagnostics=diagnostics)
+    bundle = with_folder_code(bundle, tree)
+    # Settings that lie beside nothing but plugins serve the plugins' authors.
+    if bundle.is_empty or (plugins and not resources):
+        return [plugin for plugin in plugins if not plugin.is_empty]
+    return [bundle, *plugins]
 
 
 def _root_place(tree: Tree, name: str) -> Place:

@@ -23,7 +23,7 @@ from aiwg_omp.sources.tree import Tree
 
 MARKETPLACE = ".claude-plugin/marketplace.json"
 # What an entry says about its plugin that is still needed once the plugin is a source of its own.
-_ENTRY_KEYS = ("name", "strict", "dependencies", *COMPONENTS)
+_ENTRY_KEYS = ("name", "strict", "dependencies", "hooks", "mcpServers", *COMPONENTS)
 
 
 def read_marketplace(tree: Tree, name: str) -> list[Bundle]:
@@ -34,7 +34,7 @@ def read_marketplace(tree: Tree, name: str) -> list[Bundle]:
         read_plugin(tree, folder, name, entry, shares_folder=users[folder] > 1)
         for entry, folder in here
     ]
-    return bundles if any(bundle.resources for bundle in bundles) else []
+    return [] if all(bundle.is_empty for bundle in bundles) else bundles
 
 
 def remote_bundles(tree: Tree, present: Sequence[Bundle]) -> list[Bundle]:

@@ -15,6 +15,7 @@ from aiwg_omp.sources.conventions import (
     SAMPLE_FOLDERS,
 )
 from aiwg_omp.sources.documents import Place
+from aiwg_omp.sources.layouts.declared_code import with_plugin_code
 from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
     first_string,
@@ -28,12 +29,11 @@ from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.sources.walk import Walk
 
 PLUGIN = ".claude-plugin/plugin.json"
-HOOK_PLACES = ("hooks/hooks.json", ".cursor/hooks.json", ".github/hooks", ".omp/hooks")
 
 
 def read_root_plugin(tree: Tree, name: str) -> list[Bundle]:
     plugins = [read_plugin(tree, "", name, {})] if tree.entry(PLUGIN) else []
-    return [plugin for plugin in plugins if plugin.resources]
+    return [plugin for plugin in plugins if not plugin.is_empty]
 
 
 def read_plugin(
@@ -69,15 +69,16 @@ def read_plugin(
     if not only_listed:
         resources = _with_unlisted(walk, folder, resources)
         resources += declared_extensions(tree, folder, name)
-    return Bundle(
+    bundle = Bundle(
         name,
         "plugin",
         tuple(resource for resource in resources if resource.kind != LOOSE),
         description=first_string(manifest.get("description")),
         root=folder,
         requires=_dependencies([entry, own]),
-        diagnostics=(*diagnostics, *walk.diagnostics, *undeployed(tree, folder, name, manifest)),
+        diagnostics=(*diagnostics, *walk.diagnostics),
     )
+    return with_plugin_code(bundle, tree, join(folder, PLUGIN), manifests, only_listed=only_listed)
 
 
 def _visit_listed(walk: Walk, folder: str, listed: str, place: Place) -> None:
@@ -138,19 +139,3 @@ def _dependencies(manifests: Sequence[Mapping[str, Any]]) -> tuple[str, ...]:
             if name := first_string(item.get("name") if isinstance(item, dict) else item):
                 names.append(bundle_name(name.partition("@")[0]))
     return tuple(dict.fromkeys(names))
-
-
-def undeployed(tree: Tree, folder: str, name: str, manifest: Mapping[str, Any]) -> list[Diagnostic]:
-    """Hooks and MCP servers start programs, and OMP has no place for other tools' hooks."""
-    subject = f"bundle {name}"
-    hooks = [path for place in HOOK_PLACES if tree.entry(path := join(folder, place))]
-    for place in (".claude/settings.json", "settings.json"):
-        if read_manifest(tree, join(folder, place))[0].get("hooks"):
-            hooks.append(join(folder, place))
-    found = []
-    if hooks or manifest.get("hooks"):
-        found.append(Diagnostic("hooks-skipped", subject, ", ".join(hooks)))
-    servers = (tree.entry(join(folder, place)) for place in (".mcp.json", ".omp/mcp.json"))
-    if manifest.get("mcpServers") or any(servers):
-        found.append(Diagnostic("mcp-skipped", subject))
-    return found

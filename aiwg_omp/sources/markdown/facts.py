@@ -1,5 +1,7 @@
 """Read the facts for a resource's card."""
 
+import json
+
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.markdown.document import Document, parse_document, resource_name
@@ -39,6 +41,7 @@ def read_facts(resource: Resource) -> Facts:
         is_core=document.string("activation").lower() == "core",
         model_words=_model_words(document),
         mentions=mentions,
+        hooks=_hooks(resource, document),
     )
 
 
@@ -48,6 +51,13 @@ def read_mentions(file: SourceFile, dialect: str) -> Mentions:
         return distinct_mentions(read_bytes(file.location).decode(), dialect)
     except UnicodeDecodeError:
         return ()
+
+
+def _hooks(resource: Resource, document: Document) -> str:
+    hooks = document.get("hooks")
+    if not hooks or resource.kind != AGENT.name or resource.dialect == "omp":
+        return ""
+    return json.dumps(hooks, default=str)
 
 
 def _is_unpublished(document: Document) -> bool:

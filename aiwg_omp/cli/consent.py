@@ -1,0 +1,147 @@
+"""Show a source's code, and ask before it is deployed or changed."""
+
+import sys
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+import click
+
+from aiwg_omp.cli.options import Common
+from aiwg_omp.cli.output import counted, say
+from aiwg_omp.deploy.code.model import SORTS, CodeChange, Offer
+from aiwg_omp.deploy.code.shown import forget_shown, remember_shown, shown_commit
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.errors import AiwgError
+
+DIFF_LINES = 200  # of one file; -v shows all
+COLOURS = {"added": "green", "changed": "yellow", "removed": "red"}
+
+
+def can_ask(common: Common) -> bool:
+    return not common.as_json and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def asking_for_consent(
+    request: Request, make_plan: Callable[[Request], Plan]
+) -> Callable[[], Plan]:
+    """`make_plan`, with a question about each sort of new code that no flag decides."""
+    consents: list[tuple[str, str]] = []
+    shown: dict[str, str] | None = None  # the commits that the answers are about
+
+    def plan_with_answers() -> Plan:
+        nonlocal shown
+        if shown is None:
+            plan = make_plan(request)
+            consents.extend(_answers(plan.code.offers, request))
+            shown = {source: plan.code.commits[source] for source, _field in consents}
+            if not consents:
+                return plan
+        plan = make_plan(request._replace(consents=consents))
+        for source, commit in shown.items():
+            if plan.code.commits[source] != commit:
+                hint = "nothing was written; run the command again"
+                raise AiwgError(f"{source} changed while you read its code", hint)
+        return plan
+
+    return plan_with_answers
+
+
+def _answers(offers: Sequence[Offer], request: Request) -> list[tuple[str, str]]:
+    consents = []
+    for source in dict.fromkeys(offer.source for offer in offers if offer.is_news):
+        for sort in SORTS:
+            # Consent is for the whole source, so bundles that were added earlier are shown too.
+            its_own = [offer for offer in offers if (offer.source, offer.sort) == (source, sort)]
+            if getattr(request, sort.field) is not None or not any(o.is_news for o in its_own):
+                continue
+            say(f"{source} has {sort.name}, which would run with your permissions:", err=True)
+            for offer in its_own:
+                for line in offer.lines:
+                    say(_indented(f"{offer.bundle}: {line}"), err=True)
+            if click.confirm(f"Allow the {sort.name} of this source?", err=True):
+                consents.append((source, sort.field))
+    return consents
+
+
+def _indented(text: str) -> str:
+    """A command's own line breaks must not look like further commands."""
+    return "  " + text.replace("\n", "\n      | ")
+
+
+def with_changes_accepted(plan: Plan, common: Common, *, accept_code: bool) -> Plan:
+    """Show the code that a moved pin changes. Raises unless it is accepted, or a preview."""
+    details = {"codeChanges": list(map(_as_json, plan.code.changes))}
+    for (source, commit), group in groupby(plan.code.changes, lambda c: (c.source, c.commit)):
+        changes = list(group)
+        seen = shown_commit(plan.scope, source)
+        if not (common.as_json or (common.quiet and accept_code)):
+            say(f"{source} changes code at {commit[:10]}:", err=True)
+            _show(changes, plan, common)
+        if accept_code and seen in ("", commit):
+            continue
+        remember_shown(plan.scope, source, commit)
+        if common.dry_run or (can_ask(common) and click.confirm("Accept this code?", err=True)):
+            continue
+        fault = f"{source} at {commit[:10]} has code that you have not accepted"
+        if accept_code:
+            fault = f"{source} has moved on to {commit[:10]} since you were shown {seen[:10]}"
+        raise AiwgError(
+            fault,
+            "nothing was written; read the change, then run the command with --accept-code",
+            **details,
+        )
+    return plan._replace(
+        code=plan.code._replace(is_accepted=True), details={**plan.details, **details}
+    )
+
+
+def forget_accepted(plan: Plan) -> None:
+    for source in {change.source for change in plan.code.changes}:
+        forget_shown(plan.scope, source)
+
+
+def _as_json(change: CodeChange) -> dict[str, str]:
+    source, commit, sort, verb, subject, _ = change
+    return {"source": source, "commit": commit, "sort": sort.name, "change": verb, "what": subject}
+
+
+def _show(changes: Sequence[CodeChange], plan: Plan, common: Common) -> None:
+    from aiwg_omp.deploy.edits.diff import diffs_of  # it starts git, which a warm run never does
+
+    paths = {change.path for change in changes if change.verb != "removed"}
+    steps = tuple(step for step in plan.steps if step.path in paths)
+    diffs = {
+        step.path: texts.get("update") for step, texts in diffs_of(plan._replace(steps=steps), ())
+    }
+    for change in changes:
+        say(
+            _indented(change.subject),
+            label=f"{change.verb:>8}",
+            colour=COLOURS[change.verb],
+            err=True,
+        )
+        lines = (diffs.get(change.path) or "").split("\n")[2:-1]
+        shown = lines if common.verbose else lines[:DIFF_LINES]
+        for line in shown:
+            say(f"{'':>10}{line}", err=True)
+        if len(shown) < len(lines):
+            say(
+                f"{'':>10}and {counted(len(lines) - len(shown), 'more line')}; -v shows all",
+                err=True,
+            )
+
+
+def skipped_code_once(
+    diagnostics: Sequence[Diagnostic], plan: Plan, request: Request
+) -> tuple[Diagnostic, ...]:
+    """One line for each sort of code that lacks consent, in the run that first meets it."""
+    codes = {sort.skipped for sort in SORTS}
+    lines = []
+    for sort in SORTS:
+        bundles = [o.bundle for o in plan.code.offers if o.sort is sort and o.is_news]
+        if bundles and getattr(request, sort.field) is not False:
+            subject = f"bundle {bundles[0]}" if len(bundles) == 1 else f"{len(bundles)} bundles"
+            lines.append(Diagnostic(sort.skipped, subject))
+    return (*(each for each in diagnostics if each.code not in codes), *lines)

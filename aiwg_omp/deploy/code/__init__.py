@@ -1,0 +1,1 @@
+"""A source's code: hooks, MCP servers and extensions. None of it is deployed without consent."""

@@ -1,0 +1,74 @@
+"""The code that differs when the pin of a git source moves. Pure."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+
+from aiwg_omp.bridge.hooks import Hook
+from aiwg_omp.config.model import Config, SourceChoice
+from aiwg_omp.deploy.code.hooks import describe
+from aiwg_omp.deploy.code.model import EXTENSIONS, SERVERS, CodeChange, Sort
+from aiwg_omp.deploy.entries.paths import server_name
+from aiwg_omp.deploy.ownership import Action, Step
+from aiwg_omp.deploy.wanted.sources import Choices
+from aiwg_omp.omp.kinds import EXTENSION
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.sources.addresses import location_of
+
+
+def moved_sources(stored: Config | None, choices: Choices) -> dict[str, SourceChoice]:
+    """Each as it was recorded. Only a consent that was given before the move needs a new yes."""
+    moved = {}
+    for old in stored.sources if stored else ():
+        new = choices.get(location_of(old))
+        if new and new.commit and _has_moved(old, new):
+            moved[location_of(old)] = old
+    return moved
+
+
+def _has_moved(old: SourceChoice, new: SourceChoice) -> bool:
+    was_typed_in = bool(old.pin_check) and old.pin_check != new.pin_check
+    return old.commit != new.commit or was_typed_in
+
+
+def hook_changes(
+    old: Sequence[Hook], new: Sequence[Hook], bundles: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """A verb and a line for each."""
+    before, after = (
+        dict.fromkeys(f"{hook.bundle}: {describe(hook)}" for hook in side if hook.bundle in bundles)
+        for side in (old, new)
+    )
+    yield from (("removed", line) for line in before if line not in after)
+    yield from (("added", line) for line in after if line not in before)
+
+
+def step_changes(
+    template: CodeChange,
+    steps: Sequence[Step],
+    bundles: Collection[str],
+    running: Mapping[str, Sort],
+    scope: Scope,
+) -> Iterator[CodeChange]:
+    """`running` has the bundles whose files a hook or a server may run."""
+    for step in steps:
+        bundle = owner_of(step.wanted.receipt if step.wanted else step.before or {})
+        if bundle not in bundles or not (verb := _verb(step)):
+            continue
+        if server_name(scope, step.path) is not None:
+            sort = SERVERS
+        elif step.path.startswith(f"{scope.folders[EXTENSION.name]}/"):
+            sort = EXTENSIONS
+        elif step.path.startswith(f"{scope.plugin_files}/") and bundle in running:
+            sort = running[bundle]
+        else:
+            continue
+        yield template._replace(sort=sort, verb=verb, subject=scope.show(step.path), path=step.path)
+
+
+def _verb(step: Step) -> str:
+    """An update that waits behind an edit counts too, since `aiwg merge` would bring it."""
+    if step.wanted is None:
+        return "removed" if step.action == Action.DELETE else ""
+    if step.before is None:
+        return "added"
+    return "changed" if step.before["hash"] != step.wanted.receipt["hash"] else ""

@@ -1,0 +1,109 @@
+"""The code of the chosen bundles: what has consent, and what is only on offer."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from aiwg_omp.bridge.hooks import Hook
+from aiwg_omp.config.model import Config, SourceChoice
+from aiwg_omp.deploy.code import hooks, servers
+from aiwg_omp.deploy.code.model import EXTENSIONS, HOOKS, SERVERS, Offer, Sort
+from aiwg_omp.deploy.code.places import Place, place_of
+from aiwg_omp.deploy.code.servers import Server
+from aiwg_omp.deploy.found.model import Survey
+from aiwg_omp.deploy.wanted.jobs import Work
+from aiwg_omp.deploy.wanted.resources import Resources
+from aiwg_omp.deploy.wanted.sources import Choices
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.sources.addresses import location_of
+from aiwg_omp.sources.owners import Owner
+
+
+class BundleCode(NamedTuple):
+    """Only what has consent."""
+
+    owner: Owner
+    place: Place
+    hooks: Sequence[Hook] = ()
+    agents: Sequence[str] = ()  # the deployed names of those whose own hooks are among them
+    programs: Sequence[str] = ()  # in its `bin/`
+    servers: Sequence[Server] = ()
+    unreadable: Sequence[Sort] = ()  # what it had deployed of these stays
+
+
+class Declared(NamedTuple):
+    bundles: list[BundleCode]
+    offers: list[Offer]
+    diagnostics: list[Diagnostic]
+
+
+def declared_code(
+    resources: Resources,
+    work: Sequence[Work],
+    choices: Choices,
+    stored: Config | None,
+    survey: Survey,
+) -> Declared:
+    declared = Declared(bundles=[], offers=[], diagnostics=[])
+    before = {location_of(choice): choice for choice in stored.sources} if stored else {}
+    arriving = {each.card.owner.name for each in work}
+    arriving -= set(map(owner_of, survey.receipts.values()))
+    hooked = [each for each in work if each.card.facts.hooks]
+    skipped = {each.subject for each in resources.diagnostics if each.code == EXTENSIONS.skipped}
+    extensions = [card for card in resources.offered if skipped and card.label in skipped]
+
+    for owner in resources.selection.owners:
+        location = owner.source.location
+        choice = choices[location]
+        agents = [each for each in hooked if each.card.owner is owner]
+        code, withheld, diagnostics = _code_of(owner, agents, choice, survey.scope)
+        if not EXTENSIONS.is_allowed(choice):
+            withheld[EXTENSIONS] = [card.origin for card in extensions if card.owner is owner]
+        is_news = owner.name in arriving or _is_newly_chosen(owner, choice, before.get(location))
+        for sort, lines in withheld.items():
+            if lines:
+                declared.offers.append(Offer(location, owner.name, sort, lines, is_news))
+            if lines and sort is not EXTENSIONS:  # each of those is named as a resource
+                diagnostics.append(Diagnostic(sort.skipped, f"bundle {owner.name}"))
+        declared.diagnostics.extend(diagnostics)
+        if code.hooks or code.programs or code.servers or code.unreadable:
+            declared.bundles.append(code)
+    return declared
+
+
+def _code_of(
+    owner: Owner, agents: Sequence[Work], choice: SourceChoice, scope: Scope
+) -> tuple[BundleCode, dict[Sort, list[str]], list[Diagnostic]]:
+    """What has consent, a line for each thing that has none, and what cannot be carried."""
+    place = place_of(owner, scope)
+    its_hooks = hooks.hooks_of(owner, place, agents)
+    its_servers = servers.servers_of(owner, place, scope)
+    code, withheld, diagnostics = BundleCode(owner, place), {}, []
+    programs = owner.bundle.programs
+
+    if HOOKS.is_allowed(choice):
+        code = code._replace(hooks=its_hooks.hooks, agents=its_hooks.agents, programs=programs)
+    else:
+        lines = [*map(hooks.describe, its_hooks.hooks), *(f"On PATH: bin/{p}" for p in programs)]
+        withheld[HOOKS] = lines
+    if SERVERS.is_allowed(choice):
+        code = code._replace(servers=its_servers.servers)
+    else:
+        withheld[SERVERS] = list(map(servers.describe, its_servers.servers))
+
+    for sort, read in ((HOOKS, its_hooks), (SERVERS, its_servers)):
+        if sort.is_allowed(choice):
+            diagnostics += [*read.faults, *read.diagnostics]
+            if read.faults:
+                code = code._replace(unreadable=(*code.unreadable, sort))
+        elif not withheld[sort]:  # no flag would bring them, so they are named now
+            diagnostics += [each._replace(code="manifest-invalid") for each in read.faults]
+            diagnostics += read.diagnostics
+    return code, withheld, diagnostics
+
+
+def _is_newly_chosen(owner: Owner, choice: SourceChoice, before: SourceChoice | None) -> bool:
+    if before is None or before.commit != choice.commit:
+        return True
+    return owner.bundle.name in set(choice.bundles) - set(before.bundles)

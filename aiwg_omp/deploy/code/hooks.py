@@ -1,0 +1,88 @@
+"""The hooks of one bundle and of its agents, as the extension gets them."""
+
+import json
+import shlex
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from aiwg_omp.bridge.hooks import Hook, NotCarried, parse_hooks
+from aiwg_omp.deploy.code.places import ROOT_VARIABLE, Place, pointed_at_copy
+from aiwg_omp.deploy.wanted.jobs import Work
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.errors import AiwgError
+from aiwg_omp.sources.owners import Owner
+
+
+class BundleHooks(NamedTuple):
+    hooks: list[Hook]
+    agents: list[str]  # the deployed names of those whose own hooks were read
+    faults: list[Diagnostic]  # files that cannot be read
+    diagnostics: list[Diagnostic]
+
+
+def hooks_of(owner: Owner, place: Place, agents: Sequence[Work]) -> BundleHooks:
+    found = BundleHooks(hooks=[], agents=[], faults=[], diagnostics=[])
+
+    def read(path: str, text: str, agent: str) -> None:
+        """Raises AiwgError."""
+        parsed = parse_hooks(
+            json.loads(text), path, bundle=owner.name, root=place.root, agent=agent
+        )
+        is_for_a_project = bool(agent) or path.endswith("settings.json")
+        for hook in parsed.hooks:
+            must_follow = is_for_a_project and not place.in_place
+            found.hooks.append(_pointed_at_copy(hook, owner) if must_follow else hook)
+        subject = f"agent/{agent}" if agent else f"bundle {owner.name}"
+        found.diagnostics.extend(_not_carried(subject, parsed.not_carried))
+
+    for path, text, fault in owner.bundle.hooks:
+        try:
+            if not fault:
+                read(path, text, "")
+        except AiwgError as error:
+            fault = error.message.removeprefix(f"{path}: ")
+        if fault:
+            found.faults.append(Diagnostic("unreadable", f"{owner.source.location}/{path}", fault))
+    for work in agents:
+        try:
+            read(work.card.origin, work.card.facts.hooks, work.name)
+            found.agents.append(work.name)
+        except AiwgError as error:  # the agent is deployed without the tools that they guard
+            detail = error.message.removeprefix(f"{work.card.origin}: ")
+            found.diagnostics.append(Diagnostic("hook-not-carried", f"agent/{work.name}", detail))
+    return found
+
+
+def describe(hook: Hook) -> str:
+    """One line with all that decides what runs, and when."""
+    when = [hook.event]
+    if hook.matcher:
+        when.append(f"on {hook.matcher}")
+    if hook.condition:
+        when.append(f"if {hook.condition}")
+    if hook.agent:
+        when.append(f"in the agent {hook.agent}")
+    if hook.background:
+        when.append("in the background")
+    command = hook.command if hook.args is None else shlex.join([hook.command, *hook.args])
+    return f"{' '.join(when)}: {command}"
+
+
+def texts_of(hooks: Sequence[Hook], programs: Sequence[str]) -> list[str]:
+    """All text that can name a file of the plugin."""
+    commands = ['" "'.join([hook.command, *(hook.args or ())]) for hook in hooks]
+    return [*commands, *(f"{ROOT_VARIABLE}/bin/{name}" for name in programs)]
+
+
+def _pointed_at_copy(hook: Hook, owner: Owner) -> Hook:
+    args = hook.args and tuple(pointed_at_copy(word, owner) for word in hook.args)
+    return hook._replace(command=pointed_at_copy(hook.command, owner), args=args)
+
+
+def _not_carried(subject: str, entries: Sequence[NotCarried]) -> Iterator[Diagnostic]:
+    events: dict[str, list[str]] = {}
+    for entry in entries:
+        events.setdefault(entry.limit.value, []).append(entry.event)
+    if events:
+        parts = (f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in events.items())
+        yield Diagnostic("hook-not-carried", subject, "; ".join(parts))

@@ -1,0 +1,80 @@
+"""Where a bundle's code runs, and how its commands reach the files of the source there."""
+
+import os
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from aiwg_omp.deploy.wanted.plugin_files import plugin_folder
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.sources.model import SCRIPT_ENDINGS
+from aiwg_omp.sources.other_files import OtherFiles
+from aiwg_omp.sources.owners import Owner
+
+ROOT_VARIABLE = "${CLAUDE_PLUGIN_ROOT}"
+_PROJECT_PATH = re.compile(
+    r"""(?<![\w/.$}~-])(?<![\w}]")
+        (?P<start> "\$\{?(?:CLAUDE_PROJECT_DIR|HOME)\}?"/ | \$\{?(?:CLAUDE_PROJECT_DIR|HOME)\}?/
+                 | ~/ | \./ | )
+        (?P<path> [\w.@+-]+ (?:/[\w.@+-]+)* )""",
+    re.VERBOSE,
+)
+_PLUGIN_PATH = re.compile(
+    r"""CLAUDE_PLUGIN_ROOT (?::-[^}]*)? \}? (?: ["']? / ["']? ([^"'`;&|<>()\n]*) )?""", re.VERBOSE
+)
+
+
+class Place(NamedTuple):
+    root: str  # what CLAUDE_PLUGIN_ROOT stands for, as a path of the scope
+    in_place: bool  # the source is the project itself, so nothing is copied
+
+
+def place_of(owner: Owner, scope: Scope) -> Place:
+    own_roots = (scope.base, os.path.join(scope.base, ".claude"))
+    if not scope.is_project or owner.source.root not in own_roots:
+        return Place(plugin_folder(scope, owner), in_place=False)
+    return Place(owner.bundle.root or ".claude", in_place=True)
+
+
+def pointed_at_copy(text: str, owner: Owner) -> str:
+    """Settings and agents name their scripts as files of the project that they were written for.
+
+    Here they are files of the source. Any other path still means the project.
+    """
+
+    def rewritten(match: re.Match[str]) -> str:
+        path = match["path"]
+        in_claude = path.startswith(".claude/")
+        is_in_home = "HOME" in match["start"] or match["start"] == "~/"
+        is_run = match["start"] and not text[: match.start()].strip("\"' ")
+        is_script = is_run or path.endswith(SCRIPT_ENDINGS) or "hooks/" in path
+        if not is_script or (is_in_home and not in_claude) or ".." in path.split("/"):
+            return match[0]
+        for inner in (path, path.removeprefix(".claude/")):
+            if os.path.isfile(posixpath.join(owner.source.root, owner.bundle.root, inner)):
+                return f"{ROOT_VARIABLE}/{inner}"
+        return match[0]
+
+    return _PROJECT_PATH.sub(rewritten, text)
+
+
+def plugin_paths(texts: Iterable[str], root: str, files: OtherFiles) -> Iterator[str]:
+    """What commands need of the plugin at `root`. An empty path is all of it."""
+    for text in texts:
+        for match in _PLUGIN_PATH.finditer(text):
+            rest = match[1] or ""
+            # A space may end the path, or be a part of it. A pattern stands for its folder.
+            words = rest.split(" ")
+            guesses = (" ".join(words[:count]) for count in range(len(words), 0, -1))
+            exact = (path for path in guesses if path and files.has(_joined(root, path)))
+            fixed = re.split(r"[*?$\[{]", words[0])[0]
+            yield next(exact, fixed if fixed == words[0] else posixpath.dirname(fixed))
+        # Some commands start a program of the plugin, and give it another as a relative path.
+        if "CLAUDE_PLUGIN_ROOT" in text:
+            words = re.findall(r"""(?<![^\s"'])[\w.-]+(?:/[\w.-]+)+""", text)
+            yield from (word for word in words if word.endswith(SCRIPT_ENDINGS))
+
+
+def _joined(root: str, path: str) -> str:
+    return posixpath.normpath(f"/{root}/{path}").lstrip("/")

@@ -1,0 +1,192 @@
+"""The three places where the pipeline deals with code: before rendering, after it, and last."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import NamedTuple
+
+from aiwg_omp.bridge.hooks import Hook, Names
+from aiwg_omp.config.model import Config
+from aiwg_omp.deploy.code import changes, extension
+from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
+from aiwg_omp.deploy.code.hooks import texts_of
+from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange
+from aiwg_omp.deploy.code.places import plugin_paths
+from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
+from aiwg_omp.deploy.code.servers import Server
+from aiwg_omp.deploy.entries.paths import server_name
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.ownership import Step, Wanted
+from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.wanted.jobs import Work
+from aiwg_omp.deploy.wanted.plugin_files import plugin_files
+from aiwg_omp.deploy.wanted.resources import Resources
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import AGENT
+from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.render.cached import Renderer
+
+
+class ChosenCode(NamedTuple):
+    declared: Declared
+    servers: list[tuple[str, Server]]  # each with its name in mcp.json
+    names: Names
+    is_in_force: bool  # the extension will hold the hooks that we want
+
+
+class WantedCode(NamedTuple):
+    chosen: ChosenCode
+    hooks: list[Hook]
+    wanted: dict[str, Wanted]
+    held: set[str]
+    diagnostics: list[Diagnostic]
+
+
+def choose_code(
+    resources: Resources,
+    work: Sequence[Work],
+    chosen: Chosen,
+    stored: Config | None,
+    observer: Observer,
+) -> tuple[ChosenCode, list[Work]]:
+    """Also tells each agent's render whether its hooks run, and what the servers are called."""
+    survey = observer.survey
+    declared = declared_code(resources, work, chosen.choices, stored, survey)
+    servers = named_servers((s for code in declared.bundles for s in code.servers), survey)
+    prefixes = {prefix: name for name, server in servers for prefix in server.claude_prefixes}
+    hooked = {code.owner.name for code in declared.bundles if code.hooks}
+    agents = {
+        f"{each.card.owner.bundle.name}:{each.card.id.name}": each.name
+        for each in work
+        if each.card.kind is AGENT and each.card.owner.name in hooked
+    }
+    is_in_force = bool(hooked) and extension.is_ours_to_write(observer)
+    guarded = {name for code in declared.bundles for name in code.agents if is_in_force}
+
+    def told(each: Work) -> Work:
+        main, *others = each.parts
+        if each.card.kind is not AGENT or main.job is None or not declared.bundles:
+            return each
+        job = main.job._replace(hooks_run=each.name in guarded, servers=tuple(prefixes.items()))
+        return each._replace(parts=[main._replace(job=job), *others])
+
+    code = ChosenCode(declared, servers, Names(agents, prefixes), is_in_force)
+    return code, list(map(told, work))
+
+
+def want_code(
+    code: ChosenCode, held: Collection[str], chosen: Chosen, observer: Observer, renderer: Renderer
+) -> WantedCode:
+    """`held` has the deployed paths that stay, because their source cannot be read."""
+    scope, catalog = observer.survey.scope, chosen.catalog
+    bundles = code.declared.bundles
+    wanted, refusals, refused = server_entries(code.servers, observer, catalog.cache)
+    hooks = [hook for each in bundles for hook in each.hooks]
+    staying = _hooks_that_stay(bundles, held, chosen, observer)
+    hooks += [hook for hook in staying if hook not in hooks]
+    result = WantedCode(code, hooks, wanted, refused, [*code.declared.diagnostics, *refusals])
+
+    roots = [each.place.root for each in bundles if each.programs]
+    wanted |= extension.wanted_extension(hooks, roots, code.names, scope, catalog.cache)
+    for each in bundles:
+        if not each.place.in_place:
+            texts = texts_of(each.hooks, each.programs)
+            texts += [text for server in each.servers for text in server.texts]
+            other_files = catalog.other_files(each.owner.source)
+            paths = plugin_paths(texts, each.owner.bundle.root, other_files)
+            files = plugin_files(each.owner, paths, catalog, renderer, scope)
+            wanted |= files.wanted
+            result.diagnostics.extend(files.diagnostics)
+            result.held.update(files.held)
+    result.held.update(_paths_that_stay(bundles, staying, observer) - wanted.keys())
+    # The names of agents and servers that cannot be read are only in the deployed extension.
+    is_incomplete = staying or any(each.unreadable for each in bundles)
+    if is_incomplete and hooks and set(hooks) == set(extension.deployed_hooks(observer)):
+        result.held.add(extension.extension_path(scope))
+    return result
+
+
+def _hooks_that_stay(
+    bundles: Sequence[BundleCode], held: Collection[str], chosen: Chosen, observer: Observer
+) -> list[Hook]:
+    """A file that cannot be read must not switch off the hooks that it had deployed."""
+    survey = observer.survey
+    unreadable = {each.owner.name for each in bundles if HOOKS in each.unreadable}
+    if not held and not unreadable:
+        return []
+    present = {owner.name: owner for owner in chosen.catalog.owners}
+    allowed = {
+        name for choice in chosen.choices.values() if choice.allow_hooks for name in choice.bundles
+    }
+
+    def stays(hook: Hook) -> bool:
+        if owner := present.get(hook.bundle):
+            choice = chosen.choices.get(owner.source.location)
+            if not HOOKS.is_allowed(choice):
+                return False
+        elif hook.bundle.rpartition("/")[2] not in allowed:
+            return False
+        if hook.agent:
+            return extension.agent_path(survey.scope, hook.agent) in held
+        return owner is None or owner.bundle.is_empty or hook.bundle in unreadable
+
+    return list(filter(stays, extension.deployed_hooks(observer)))
+
+
+def _paths_that_stay(
+    bundles: Sequence[BundleCode], staying: Sequence[Hook], observer: Observer
+) -> set[str]:
+    scope = observer.survey.scope
+    with_servers = {each.owner.name for each in bundles if SERVERS in each.unreadable}
+    with_files = with_servers | {hook.bundle for hook in staying}
+    if not with_files:
+        return set()
+    return {
+        path
+        for path, receipt in observer.survey.receipts.items()
+        if (owner_of(receipt) in with_servers and server_name(scope, path) is not None)
+        or (owner_of(receipt) in with_files and path.startswith(f"{scope.plugin_files}/"))
+    }
+
+
+def review_code(
+    code: WantedCode,
+    steps: Sequence[Step],
+    chosen: Chosen,
+    stored: Config | None,
+    observer: Observer,
+) -> tuple[Code, list[Diagnostic]]:
+    """What the operator must be asked, and what is wrong once the steps are carried out."""
+    scope = observer.survey.scope
+    is_in_force = code.chosen.is_in_force or (code.hooks and extension.is_ours_to_write(observer))
+    guarded = {extension.agent_path(scope, hook.agent) for hook in code.hooks if is_in_force}
+    commits = {location: choice.commit for location, choice in chosen.choices.items()}
+    changed = list(_changes(code, steps, chosen, stored, observer))
+    review = Code(code.chosen.declared.offers, changed, commits)
+    return review, list(extension.extension_diagnostics(scope, steps, guarded))
+
+
+def _changes(
+    code: WantedCode,
+    steps: Sequence[Step],
+    chosen: Chosen,
+    stored: Config | None,
+    observer: Observer,
+) -> Iterator[CodeChange]:
+    survey = observer.survey
+    for location, before in changes.moved_sources(stored, chosen.choices).items():
+        if not before.commit and not survey.deployed:
+            continue  # a config that was typed in gets its first pin
+        choice = chosen.choices[location]
+        bundles = {owner.name for owner in chosen.catalog.owners_in(location)}
+        declared = code.chosen.declared.bundles
+        running = {each.owner.name: SERVERS for each in declared if each.servers}
+        if before.allow_hooks:
+            running |= {each.owner.name: HOOKS for each in declared if each.programs}
+            running |= {hook.bundle: HOOKS for hook in code.hooks}
+        template = CodeChange(location, choice.commit, HOOKS, "", "")
+        old_hooks = extension.deployed_hooks(observer)
+        found = [
+            template._replace(verb=verb, subject=line)
+            for verb, line in changes.hook_changes(old_hooks, code.hooks, bundles)
+        ]
+        found += changes.step_changes(template, steps, bundles, running, survey.scope)
+        yield from (c for c in found if c.sort.is_allowed(before) and c.sort.is_allowed(choice))
