@@ -70,16 +70,23 @@ def _indented(text: str) -> str:
     return "  " + text.replace("\n", "\n      | ")
 
 
-def with_changes_accepted(plan: Plan, common: Common, *, accept_code: bool) -> Plan:
-    """Show the code that a moved pin changes. Raises unless it is accepted, or a preview."""
+def with_changes_accepted(
+    plan: Plan, common: Common, *, accept_code: bool, is_listed: bool
+) -> Plan:
+    """Show the code that a moved pin changes. Raises unless it is accepted, or a preview.
+
+    `is_listed` says that the command has shown the changes itself. A question repeats them.
+    """
     details = {"codeChanges": list(map(_as_json, plan.code.changes))}
     for (source, commit), group in groupby(plan.code.changes, lambda c: (c.source, c.commit)):
         changes = list(group)
         seen = shown_commit(plan.scope, source)
-        if not (common.as_json or (common.quiet and accept_code)):
+        is_accepted = accept_code and seen in ("", commit)
+        needs_answer = not (is_accepted or common.dry_run)
+        if not common.as_json and (needs_answer or not (common.quiet or is_listed)):
             say(f"{source} changes code at {commit[:10]}:", err=True)
             _show(changes, plan, common)
-        if accept_code and seen in ("", commit):
+        if is_accepted:
             continue
         remember_shown(plan.scope, source, commit)
         if common.dry_run or (can_ask(common) and click.confirm("Accept this code?", err=True)):

@@ -34,13 +34,16 @@ def converge(
     force: bool = False,
     approve: Callable[[Plan], Plan] = lambda plan: plan,
     asks_for_consent: bool = False,
+    code_is_shown: bool = False,
 ) -> int:
     """`approve` sees the plan before anything is written, and may raise."""
     cache = Cache(common.scope.locate(common.scope.home), fresh=force)
 
     def plan_for(request: Request) -> Plan:
         plan = approve(plan_deployment(common.scope, request, cache))
-        return with_changes_accepted(plan, common, accept_code=request.accept_code)
+        return with_changes_accepted(
+            plan, common, accept_code=request.accept_code, is_listed=code_is_shown
+        )
 
     make_plan = partial(plan_for, request)
     try:
@@ -89,4 +92,6 @@ def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> s
         lines += [f"# {effect}", without_credentials(shlex.join(["aiwg", *command, *options]))]
     if request.update:
         lines.append("then `aiwg refresh --update` again")
+    elif request.pins:
+        lines.append("then `aiwg update` again")
     return "\n".join(lines)

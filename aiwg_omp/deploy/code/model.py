@@ -47,4 +47,5 @@ class Code(NamedTuple):
     offers: Sequence[Offer] = ()
     changes: Sequence[CodeChange] = ()
     commits: Mapping[str, str] = {}  # by source; empty for a folder
+    hooks: Mapping[str, Sequence[str]] = {}  # by bundle, a line for each that has consent
     is_accepted: bool = False  # a plan with changes is carried out only then

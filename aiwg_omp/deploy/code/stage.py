@@ -7,7 +7,7 @@ from aiwg_omp.bridge.hooks import Hook, Names
 from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
-from aiwg_omp.deploy.code.hooks import texts_of
+from aiwg_omp.deploy.code.hooks import describe, texts_of
 from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange
 from aiwg_omp.deploy.code.places import plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
@@ -160,7 +160,10 @@ def review_code(
     guarded = {extension.agent_path(scope, hook.agent) for hook in code.hooks if is_in_force}
     commits = {location: choice.commit for location, choice in chosen.choices.items()}
     changed = list(_changes(code, steps, chosen, stored, observer))
-    review = Code(code.chosen.declared.offers, changed, commits)
+    lines: dict[str, list[str]] = {}
+    for hook in code.hooks:
+        lines.setdefault(hook.bundle, []).append(describe(hook))
+    review = Code(code.chosen.declared.offers, changed, commits, lines)
     return review, list(extension.extension_diagnostics(scope, steps, guarded))
 
 
