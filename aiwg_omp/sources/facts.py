@@ -16,6 +16,7 @@ SCRIPT_PATH = "script path"  # scripts/check.py
 PLUGIN_PATH = "plugin path"  # ${CLAUDE_PLUGIN_ROOT}/scripts/check.py
 ROOT_ALIAS = "root alias"  # the variable in ROOT="${CLAUDE_PLUGIN_ROOT}"
 ALIAS_PATH = "alias path"  # $ROOT/scripts/check.py after that
+ABOUT_PLUGINS = "about plugins"  # a word that shows a text to be about writing a plugin
 DATA_PATH = "data path"  # ${CLAUDE_PLUGIN_DATA}
 SKILL_PATH = "skill path"  # ${CLAUDE_SKILL_DIR}/check.py, {baseDir}/check.py
 CLAUDE_PATH = "Claude path"  # ~/.claude/kit/steps.md, .claude/skills/notes/style.md
@@ -26,6 +27,7 @@ PATH_FORMS = (
     PLUGIN_PATH,
     ROOT_ALIAS,
     ALIAS_PATH,
+    ABOUT_PLUGINS,
     DATA_PATH,
     SKILL_PATH,
     CLAUDE_PATH,

@@ -89,6 +89,7 @@ def test_a_path_into_a_deployed_skill_needs_no_copy(project, kit, start):
     [
         "Edit ~/.claude/settings.json, .claude/notes.md and ~/.claude/skills/other/SKILL.md",
         f"Hooks use `{ROOT}` for their paths.",
+        f"In your hooks.json, write `{ROOT}/scripts/format.sh`.",
         "See [it](docs/design.md) and [it](../path/to/file.md).",
         "```js\nimport x from '../lib/x.js'\n```\nRun scripts/deploy.sh.",
         " ".join(f"{ROOT}/{name}" for name in ("a.sh", "b.sh", "c.sh", "d.sh", "flows/steps.md")),

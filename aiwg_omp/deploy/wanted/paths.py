@@ -13,6 +13,7 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.conventions import tool_folder_of
 from aiwg_omp.sources.facts import (
+    ABOUT_PLUGINS,
     ALIAS_PATH,
     CLAUDE_PATH,
     DATA_PATH,
@@ -58,11 +59,15 @@ class Paths(NamedTuple):
             if form == PLUGIN_PATH and "." in after_anchor(typed)
         }
         present = sum(found.values())
-        return len(found) - present >= max(TEACHING, 2 * present)
+        absent = len(found) - present
+        is_about_plugins = any(form == ABOUT_PLUGINS for _, each in texts for form, _ in each)
+        return absent >= max(1 if is_about_plugins else TEACHING, 2 * present)
 
     def outcome(self, text: Text, form: str, typed: str, *, teaches: bool) -> Outcome:
         card = text.card
         if card.resource.dialect == "omp" or (form == SCRIPT_PATH and card.has_own_text):
+            return Outcome(typed)
+        if form == ABOUT_PLUGINS:
             return Outcome(typed)
         if form == DATA_PATH:
             return Outcome(typed, is_dead=not teaches)
@@ -134,8 +139,8 @@ class Paths(NamedTuple):
 
     def _is_meant_to_exist(self, text: Text, form: str, typed: str) -> bool:
         """False for an example, and for a path in the user's own project."""
-        if form in (PLUGIN_PATH, ALIAS_PATH):
-            return True
+        if form in (PLUGIN_PATH, ALIAS_PATH):  # a folder may be one that is still to be made
+            return not typed.endswith("/") and re.search("[./]", after_anchor(typed)) is not None
         if form in (SAMPLE_PATH, SCRIPT_PATH) or not re.fullmatch(_DOCUMENT_OR_SCRIPT, typed):
             return False
         card = text.card

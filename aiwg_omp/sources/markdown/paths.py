@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from aiwg_omp.sources.facts import (
+    ABOUT_PLUGINS,
     ALIAS_PATH,
     CLAUDE_PATH,
     DATA_PATH,
@@ -18,6 +19,7 @@ from aiwg_omp.system.fences import fences
 
 Span = tuple[int, int, str]  # start, end and form
 
+# The patterns are compiled when they are first used, because a warm run needs one at most.
 # A name with a placeholder in it, such as `guide-<language>.md`, is no part of the path.
 _NAME = r"(?:\.\.(?=/)|(?>[\w.@+-]*\w))(?![.-]*(?:[<{$](?!/)|\[\w+\](?!\()|\*[.\w/])|[.-]\*(?!\*))"
 _TAIL = rf"""(?:(?:\\{_NAME})+|(?:["'](?=/))?(?:/{_NAME})*/?)"""
@@ -29,35 +31,37 @@ def _variable(name: str) -> str:
     return rf"(?:\$\{{{name}{_DEFAULT}\}}|\$(?:env:)?{name}\b|%{name}%|\{{\{{?{name}\}}\}}?)"
 
 
+_PLUGIN_FOLDER = _variable("CLAUDE_PLUGIN_ROOT")
 _SKILL_FOLDER = rf"(?:{_variable('CLAUDE_SKILL_DIR')}|\$?\{{baseDir\}}|\{{\{{baseDir\}}\}})"
 _HOME = rf"""(?:~|{_variable("HOME")}|{_variable("CLAUDE_PROJECT_DIR")})["']?/|\./"""
 # Each with the fixed text that rules it out quickly.
 _ANCHORED = (
-    (PLUGIN_PATH, ("CLAUDE_PLUGIN_ROOT",), _variable("CLAUDE_PLUGIN_ROOT") + _TAIL),
+    (PLUGIN_PATH, ("CLAUDE_PLUGIN_ROOT",), _PLUGIN_FOLDER + _TAIL),
     (DATA_PATH, ("CLAUDE_PLUGIN_DATA",), _variable("CLAUDE_PLUGIN_DATA")),
     (SKILL_PATH, ("CLAUDE_SKILL_DIR", "{baseDir}"), _SKILL_FOLDER + _TAIL),
     (CLAUDE_PATH, (".claude/",), rf"(?=[~$%{{.])(?<![\w./])(?:{_HOME})?\.claude(?:/{_NAME})+/?"),
 )
-_ANCHOR = re.compile(
-    rf"""(?:{_variable("CLAUDE_PLUGIN_ROOT")}|{_SKILL_FOLDER}|.*?\.claude(?=/)|\$\{{?\w+\}}?)["']?"""
-)
-_CLIMBING = re.compile(rf"\.\./(?<![\w./}})-]\.\./)(?:\.\./)*+{_NAME}(?:/{_NAME})*/?")
-_LINK = re.compile(r"\]\(((?:\./)?[\w-][\w./-]*\.\w+)[)#]")
-_SCRIPT = re.compile(r"scripts/(?<![\w./-]scripts/)[\w./-]+\.(?:py|sh|[cm]?js|ts)\b")
-_USES_ROOT = re.compile(r"""(?:["'=]|(?:[=:—]|\b(?:is|at|cd|ls|find)|\s--?\w[\w-]*)[ *]+`?)\Z""")
-_LINK_IN_A_SPAN = re.compile(r"`!?\[[^`\n]*\]\([^`\n]*\)`")
+_ANCHOR = rf"""(?:{_PLUGIN_FOLDER}|{_SKILL_FOLDER}|.*?\.claude(?=/)|\$\{{?\w+\}}?)["']?"""
+_CLIMBING = rf"\.\./(?<![\w./}})-]\.\./)(?:\.\./)*+{_NAME}(?:/{_NAME})*/?"
+_LINK = r"\]\(((?:\./)?[\w-][\w./-]*\.\w+)[)#]"
+_SCRIPT = r"scripts/(?<![\w./-]scripts/)[\w./-]+\.(?:py|sh|[cm]?js|ts)\b"
+_USES_ROOT = r"""(?:["'=]|(?:[=:—]|\b(?:is|at|cd|ls|find)|\s--?\w[\w-]*)[ *]+`?)\Z"""
+_ABOUT_PLUGINS = r'(?<![/\w])(?:\.claude-plugin/|plugin\.json|hooks\.json)|"hooks":'
+_LINK_IN_A_SPAN = r"`!?\[[^`\n]*\]\([^`\n]*\)`"
 
 
 def find_paths(text: str) -> Iterator[Span]:
     for form, marks, pattern in _ANCHORED:
         if any(mark in text for mark in marks):
             yield from _anchored(text, form, pattern)
-    yield from ((*match.span(), SCRIPT_PATH) for match in _SCRIPT.finditer(text))
-    relative = [match.span() for match in _CLIMBING.finditer(text)]
-    relative += [match.span(1) for match in _LINK.finditer(text)]
+    if "CLAUDE_PLUGIN_" in text and (match := re.search(_ABOUT_PLUGINS, text)):
+        yield *match.span(), ABOUT_PLUGINS
+    yield from ((*match.span(), SCRIPT_PATH) for match in re.finditer(_SCRIPT, text))
+    relative = [match.span() for match in re.finditer(_CLIMBING, text)]
+    relative += [match.span(1) for match in re.finditer(_LINK, text)]
     if relative:
         samples = [(fence.start, fence.end) for fence in fences(text)]
-        samples += [match.span() for match in _LINK_IN_A_SPAN.finditer(text)]
+        samples += [match.span() for match in re.finditer(_LINK_IN_A_SPAN, text)]
         for start, end in relative:
             is_sample = any(first <= start < last for first, last in samples)
             yield start, end, SAMPLE_PATH if is_sample else RELATIVE_PATH
@@ -80,11 +84,11 @@ def _bare_root(text: str, start: int, end: int) -> Iterator[Span]:
     if uses:
         yield start, end, ROOT_ALIAS
         yield from ((*use.span(), ALIAS_PATH) for use in uses)
-    elif _USES_ROOT.search(line):  # otherwise the variable is only spoken of
+    elif re.search(_USES_ROOT, line):  # otherwise the variable is only spoken of
         yield start, end, PLUGIN_PATH
 
 
 def after_anchor(typed: str) -> str:
     """The path that follows the variable, or `.claude`."""
-    anchor = _ANCHOR.match(typed)
+    anchor = re.match(_ANCHOR, typed)
     return typed[anchor.end() if anchor else 0 :].replace("\\", "/").strip("/")
