@@ -54,6 +54,15 @@ class OtherFiles:
         )
         return [Gathered(SourceFile._make(file), fault) for file, fault in found]
 
+    def needed_by(self, root: str, script: str) -> frozenset[str]:
+        """The paths that it cannot run without. A package's own files are not among them."""
+
+        def compute() -> frozenset[str]:
+            paths = (file.path for file, _ in self._gatherer.gather(root, [script]))
+            return frozenset(p for p in paths if p.rpartition("/")[2] not in PACKAGE_FILES)
+
+        return self._answer(("needed by", root, script), compute)
+
     def _answer(self, question: Hashable, compute: Callable[[], T]) -> T:
         if question not in self._answers:
             self._answers[question] = compute()

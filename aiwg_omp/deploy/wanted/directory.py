@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
-from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.catalog import Card, ResourceId
 from aiwg_omp.sources.facts import DELEGATION, QUALIFIED, SKILL_URL, SLASH_COMMAND
 
 # By the form of a mention, the kinds that it can mean, the likeliest first.
@@ -22,6 +22,7 @@ class Directory:
     def __init__(self, cards: Sequence[Card]) -> None:
         self._by_name: dict[tuple[str, str], list[Card]] = {}
         self._cards = cards
+        self._paths: dict[ResourceId, set[str]] = {}
         for card in cards:
             spellings = (card.id.name, card.resource.stem, card.facts.declared_name)
             for name in dict.fromkeys(map(str.lower, spellings)):
@@ -66,12 +67,17 @@ class Directory:
             if card.owner is speaker.owner and card.kind is SKILL and card.folder is not None:
                 yield card.folder
 
+    def paths_of(self, card: Card) -> set[str]:
+        if card.id not in self._paths:
+            self._paths[card.id] = _paths_of(card)
+        return self._paths[card.id]
+
     @cached_property
     def _by_path(self) -> dict[tuple[str, str], list[Card]]:
         by_path: dict[tuple[str, str], list[Card]] = {}
         for card in self._cards:
             if not (card.kind.is_code or card.facts.fault or card.shortcut_to):
-                for path in _paths_of(card):
+                for path in self.paths_of(card):
                     by_path.setdefault((card.id.source, path), []).append(card)
         return by_path
 

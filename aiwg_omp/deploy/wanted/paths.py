@@ -27,10 +27,10 @@ from aiwg_omp.sources.facts import (
 )
 from aiwg_omp.sources.markdown.paths import after_anchor
 from aiwg_omp.sources.model import has_script_name
-from aiwg_omp.sources.other_files import PACKAGE_FILES
 
 _RELATIVE_FORMS = (RELATIVE_PATH, SAMPLE_PATH, SCRIPT_PATH)
 _DOCUMENT_OR_SCRIPT = r".*\.(?:md|sh|py|[cm]?js)"
+_ANY_FILE = rf"{_DOCUMENT_OR_SCRIPT}|.*\.(?:json|ya?ml|txt)"
 _PLACEHOLDER = (
     r"(?i)\bfoo\b|(?:\A|/)(?:path/to/|(?:my|your|some|other)[-_]|node_modules|\.venv|\.env"
     r"|(?:bar|xxx|example|file|filename|name|link|url|page|path)(?:[./]|\Z))"
@@ -117,11 +117,10 @@ class Paths(NamedTuple):
         if not has_script_name(path) or skill.has_own_text:
             return False
         files = self.targets.catalog.other_files(skill.owner.source)
-        return not files.is_folder(path) and any(
-            self.targets.directory.holding(skill, file.path) is not skill
-            and posixpath.basename(file.path) not in PACKAGE_FILES
-            for file, _ in files.gather(skill.owner.bundle.root, [path])
-        )
+        if files.is_folder(path):
+            return False
+        needs = files.needed_by(skill.owner.bundle.root, path)
+        return not needs <= self.targets.directory.paths_of(skill)
 
     def _stays_beside(self, text: Text, typed: str, target: str) -> bool:
         here, there = (deployed_path(self.scope, text.card.owner, p) for p in (text.path, target))
@@ -141,7 +140,9 @@ class Paths(NamedTuple):
         """False for an example, and for a path in the user's own project."""
         if form in (PLUGIN_PATH, ALIAS_PATH):  # a folder may be one that is still to be made
             return not typed.endswith("/") and re.search("[./]", after_anchor(typed)) is not None
-        if form in (SAMPLE_PATH, SCRIPT_PATH) or not re.fullmatch(_DOCUMENT_OR_SCRIPT, typed):
+        # A skill may write data into its own folder, but hardly above it.
+        endings = _ANY_FILE if typed.startswith("../") else _DOCUMENT_OR_SCRIPT
+        if form in (SAMPLE_PATH, SCRIPT_PATH) or not re.fullmatch(endings, typed):
             return False
         card = text.card
         is_main = text.path == card.resource.file.path
