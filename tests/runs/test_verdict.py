@@ -88,7 +88,7 @@ def test_a_model_that_puts_the_test_back_is_verified(scripted, failing, home):
         ([], "echo : >> tests/other.sh; touch tests/new.sh", []),
         (
             ["--verify", "sh -c 'cd tests; sh other.sh'"],
-            "sed -i s/^/:/ tests/o*",
+            "echo : >> tests/other.sh",
             ["tests/other.sh"],
         ),
         (["--verify", "sh ./ignored.sh"], "echo : >> ignored.sh", ["ignored.sh"]),
