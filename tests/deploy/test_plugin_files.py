@@ -187,3 +187,11 @@ def test_in_the_user_scope_bash_finds_it_however_it_is_quoted(project, kit, home
     *_, prose, _, line, _ = (home / ".omp/agent/prompts/go.md").read_text().strip().splitlines()
     assert prose == 'Read "~/.omp/agent/aiwg/kit/flows/steps.md".'
     assert subprocess.check_output(["bash", "-c", line], text=True) == "The real steps.\n"
+
+
+def test_a_file_that_came_along_never_becomes_a_resource(project, kit):
+    draft = "skills/maps-old/first/SKILL.md"
+    project.aiwg("add", kit.write({"commands/go.md": f"{ROOT}/{draft}", draft: skill("first")}))
+    project.aiwg("refresh")
+    assert brought(project) == [draft]
+    assert "first" not in project.names(".agents/skills")

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.hosted import hosted_elsewhere
 from aiwg_omp.deploy.wanted.pins import pin_notes, pinned, pinned_at
+from aiwg_omp.deploy.wanted.plugin_files import TRANSFORMATION
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -105,7 +106,8 @@ def _add(choices: dict[str, SourceChoice], typed: SourceChoice, scope: Scope) ->
 
 def _with_wanted_extras(source: Source, only: Sequence[str], receipts: Iterable[Receipt]) -> Source:
     named = {parse_pattern(text).name for text in only}
-    origins = (receipt.get("source", "") for receipt in receipts)
+    # An extra that only came along as a plugin's file was never deployed as a resource.
+    origins = (r.get("source", "") for r in receipts if r.get("transformation") != TRANSFORMATION)
     return with_extras(source, origins, lambda resource: resource.stem.lower() in named)
 
 
