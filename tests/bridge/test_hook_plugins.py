@@ -1,37 +1,58 @@
-"""Anthropic's own plugins, unmodified, in the real OMP."""
+"""Whole plugins in the real OMP, from a fresh clone that has neither their source nor aiwg."""
 
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 
-from aiwg_omp.bridge.hooks import parse_hooks
 from tests.bridge.hook_steps import times_in
 from tests.bridge.steps import bash, call, edit_in
+from tests.support.deployments import clone
+from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply, tool_results
+from tests.support.plugins import hooks_json, plugin
 
 RULE = "---\nname: {0}\nenabled: true\nevent: {0}\naction: block\nconditions:\n{1}---\nNot that.\n"
 CONDITION = "  - field: {}\n    operator: regex_match\n    pattern: {}\n"
+NOTES_SERVER = Path(__file__).parents[1] / "conformance" / "notes_server.py"
 
 
 @pytest.fixture
-def plugin(corpora, project, hooks):
-    def deploy(name):
-        root = f".omp/aiwg/{name}"
-        shutil.copytree(corpora / "claude-official" / "plugins" / name, project / root)
-        section = json.loads((project / root / "hooks" / "hooks.json").read_text())["hooks"]
-        parsed = parse_hooks(section, "hooks.json", bundle=name, root=root)
-        assert parsed.not_carried == ()
-        hooks(*parsed.hooks)
-        return project / root
+def cloned(tmp_path, home):
+    """Add a source to a project, commit that, and give a teammate's clone."""
 
-    return deploy
+    def add(source, *arguments):
+        origin = Folder(tmp_path / "origin").write({"README.md": "Ours.\n"})
+        copy = shutil.copytree(source, tmp_path / "source")
+        origin.commit()
+        before = origin.tree()
+        origin.aiwg("add", copy, *arguments)
+        origin.commit()
+        teammates = clone(origin, tmp_path / "a clone")
+        origin.aiwg("remove", "omp")
+        assert origin.tree() == before
+        for folder in (copy, home / ".cache"):
+            shutil.rmtree(folder)
+        return teammates
+
+    return add
 
 
-def test_hookify_blocks_a_command_a_write_and_an_edit(omp, project, plugin):
-    folder = plugin("hookify")
-    files = sorted(folder.rglob("*"))
+@pytest.fixture
+def official(corpora, cloned):
+    return lambda name, *options: cloned(corpora / "claude-official" / "plugins" / name, *options)
+
+
+def asked(request):
+    content = next(each["content"] for each in request["messages"] if each["role"] == "user")
+    return content if isinstance(content, str) else "\n".join(part["text"] for part in content)
+
+
+def test_hookify_blocks_a_command_a_write_and_an_edit(omp, official):
+    teammates = official("hookify", "--allow-hooks")
+    project = teammates.path
     (project / ".claude").mkdir()
     for event, condition in {"bash": ("command", "denied"), "file": ("content", "^new")}.items():
         rule = RULE.format(event, CONDITION.format(*condition))
@@ -53,27 +74,102 @@ def test_hookify_blocks_a_command_a_write_and_an_edit(omp, project, plugin):
 
     run = omp.run(project, "go", script)
     assert ["Not that." in each for each in run.tool_results] == [False, True, True, True, False]
-    assert sorted(file.name for file in project.iterdir() if file.is_file()) == ["a.txt", "fine"]
     assert (project / "a.txt").read_text() == "old\n"
-    assert sorted(folder.rglob("*")) == files
+    assert teammates.git("status", "--short").split()[1::2] == [".claude/", "a.txt", "fine"]
 
 
 @pytest.mark.skipif(not shutil.which("jq"), reason="the plugin needs jq")
-def test_ralph_loop_loops_until_its_promise(omp, project, plugin):
-    setup = plugin("ralph-loop") / "scripts" / "setup-ralph-loop.sh"
-    script = [
-        bash(f"bash {setup} Polish it --completion-promise SHINY"),
-        *map(Reply, ("one", "two", "<promise>SHINY</promise>", "too far")),
-    ]
-    run = omp.run(project, "go", script)
+def test_ralph_loop_loops_until_its_promise(omp, official):
+    project = official("ralph-loop", "--allow-hooks").path
+    replies = iter(("one", "two", "<promise>SHINY</promise>", "too far"))
+
+    def script(request):
+        if tool_results(request):
+            return Reply(next(replies))
+        [command] = re.findall(r"(?m)^.*setup-ralph-loop\.sh.*$", asked(request))
+        return bash(command)
+
+    run = omp.run(project, "/ralph-loop Polish it --completion-promise SHINY", script)
     assert len(run.requests) == 4
     assert "Polish it" in json.dumps(run.requests[-1]["messages"][-1])
     assert not (project / ".claude" / "ralph-loop.local.md").exists()
 
 
-def test_explanatory_output_style_adds_its_text_once(omp, project, plugin):
-    plugin("explanatory-output-style")
+def test_explanatory_output_style_adds_its_text_once(omp, official):
+    project = official("explanatory-output-style", "--allow-hooks").path
     first = omp.run(project, "go", [bash("true"), Reply("done")])
     second = omp.run(project, "again", [Reply("done")], "--continue")
     requests = first.requests + second.requests
     assert [times_in(each, "output style mode") for each in requests] == [1, 1, 1]
+
+
+def test_commit_commands_gets_its_git_context(omp, official):
+    project = official("commit-commands").write({"README.md": "Changed just now.\n"})
+
+    def script(request):
+        if tool_results(request):
+            return Reply("done")
+        return bash(
+            "; ".join(re.findall(r"`(git (?:status|diff|branch|log)[^`]*)`", asked(request)))
+        )
+
+    [result] = omp.run(project.path, "/commit", script).tool_results
+    assert "+Changed just now." in result
+    assert "On branch main" in result
+
+
+@pytest.fixture
+def with_server(library):
+    notes = {
+        "command": "python3",
+        "args": ["${CLAUDE_PLUGIN_ROOT}/server/notes.py"],
+        "env": {"NOTE": "!touch ran"},
+    }
+    files = plugin(script="touch hooked\n", notes=notes)
+    files["hooks/hooks.json"] = files["hooks/hooks.json"].replace(
+        '"Bash"', '"mcp__plugin_kit_notes__read_note"'
+    )
+    return library.write(files | {"server/notes.py": NOTES_SERVER.read_text()})
+
+
+def read_note(request):
+    """OMP does not wait for a server that starts slowly, so the model tries again."""
+    results = tool_results(request)
+    if any("The note:" in each for each in results) or len(results) > 20:
+        return Reply("done")
+    if len(results) % 2:
+        return bash("sleep 0.5")
+    return call("write", path="xd://mcp__notes_read_note", content="{}")
+
+
+def test_a_servers_tool_is_called_and_its_hook_sees_claudes_name(omp, cloned, with_server):
+    project = cloned(with_server, "--allow-mcp", "--allow-hooks")
+    assert "The note: !touch ran" in omp.run(project.path, "go", read_note).tool_results[-1]
+    assert project.git("status", "--short") == "?? hooked"
+
+
+def test_nothing_runs_without_consent(omp, cloned, library):
+    library.write(plugin(db={"command": "touch", "args": ["served"]}))
+    library.write({"hooks/hooks.json": hooks_json("touch hooked")})
+    project = cloned(library, "--yes")
+    omp.run(project.path, "go", [bash("touch called"), Reply("done")])
+    assert project.git("status", "--short") == "?? called"
+
+
+def test_a_hook_in_an_agents_header_guards_that_agent(omp, cloned, library):
+    hooks = "hooks: {PreToolUse: [{matcher: Bash, hooks: [{command: sh ./scripts/check.sh}]}]}\n"
+    files = {
+        "agents/reader.md": agent("reader", f"tools: Bash\n{hooks}", "You only read.\n"),
+        "scripts/check.sh": "! grep -q forbidden || exit 2\n",
+    }
+    project = cloned(library.write(files), "--allow-hooks")
+    task = call("task", context="-", tasks=[{"agent": "reader", "task": "Work"}])
+
+    def script(request):
+        steps = [task, bash("touch forbidden-for-others")]
+        if "You only read." in json.dumps(request["messages"][0]):
+            steps = [bash("touch forbidden"), bash("touch allowed"), call("yield", data={})]
+        return [*steps, Reply("done")][min(len(tool_results(request)), len(steps))]
+
+    omp.run(project.path, "go", script, settings={"async": {"enabled": False}})
+    assert project.git("status", "--short").split()[1::2] == ["allowed", "forbidden-for-others"]
