@@ -17,8 +17,10 @@ from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import carry_out, contents, report, where
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.arrivals import arrivals_in
+from aiwg_omp.deploy.code.extension import extension_path
+from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.news import news_in
-from aiwg_omp.deploy.ownership import State
+from aiwg_omp.deploy.ownership import WRITES, State
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.names import ClashError
 from aiwg_omp.deploy.wanted.request import Request
@@ -70,6 +72,8 @@ def _what_arrived(plan: Plan, common: Common) -> list[str]:
         kinds = [each.card.id.kind for each in arrivals.resources]
         counts = ", ".join(counted(kinds.count(kind), kind) for kind in KINDS if kind in kinds)
         lines.append(f"New: {counts}. That adds about {arrivals.tokens:,} tokens to every request.")
+    if code := _code_that_arrived(plan):
+        lines.append(f"With your consent, OMP runs {code}.")
     if hidden := sum(each.hidden for each in arrivals.resources):
         lines.append(f"Hidden from the prompt: {counted(hidden, 'skill')}. /skill:NAME starts one.")
     if count := plan.contents.skills_not_copied:
@@ -77,6 +81,16 @@ def _what_arrived(plan: Plan, common: Common) -> list[str]:
     if arrivals.thing_to_try and not common.dry_run:
         lines.append(f"Try this in OMP: {arrivals.thing_to_try}")
     return lines
+
+
+def _code_that_arrived(plan: Plan) -> str:
+    written = [step.path for step in plan.steps if step.action in WRITES]
+    parts = []
+    if extension_path(plan.scope) in written and plan.code.hooks:
+        parts.append(counted(sum(map(len, plan.code.hooks.values())), "hook"))
+    if servers := list(filter(None, (server_name(plan.scope, path) for path in written))):
+        parts.append(f"{counted(len(servers), 'new MCP server')} ({', '.join(servers)})")
+    return " and ".join(parts)
 
 
 def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> str:

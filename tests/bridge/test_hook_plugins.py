@@ -148,6 +148,20 @@ def test_a_servers_tool_is_called_and_its_hook_sees_claudes_name(omp, cloned, wi
     assert project.git("status", "--short") == "?? hooked"
 
 
+def test_a_server_and_a_hook_work_in_user_scope(omp, project, with_server):
+    project = Folder(project)
+    project.aiwg("add", with_server, "--scope", "user", "--allow-mcp", "--allow-hooks")
+    assert "The note: !touch ran" in omp.run(project.path, "go", read_note).tool_results[-1]
+    assert list(project.tree()) == ["hooked"]
+
+
+def test_a_plugins_program_is_on_the_path(omp, cloned, library):
+    library.write(plugin() | {"bin/kit-tool": "#!/bin/sh\necho from the kit\n"})
+    (library / "bin/kit-tool").chmod(0o755)
+    run = omp.run(cloned(library, "--allow-hooks").path, "go", [bash("kit-tool"), Reply("done")])
+    assert "from the kit" in run.tool_results[0]
+
+
 def test_nothing_runs_without_consent(omp, cloned, library):
     library.write(plugin(db={"command": "touch", "args": ["served"]}))
     library.write({"hooks/hooks.json": hooks_json("touch hooked")})

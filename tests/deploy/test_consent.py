@@ -60,6 +60,7 @@ def test_consent_for_one_source_does_not_reach_another(project, library, tmp_pat
     project.aiwg("add", library.write(plugin()))
     project.aiwg("add", other)
     assert "--source" in project.aiwg("deploy", "omp", "--allow-hooks", code=None).err
+    assert "--source" in project.aiwg("use", "*", "--allow-hooks", code=None).err
     assert not project.has(EXTENSION)
 
     project.aiwg("use", "kit", "--allow-hooks")
@@ -77,6 +78,7 @@ def test_consent_does_not_reach_a_dependency_in_another_repository(project, libr
     library.write(plugin() | {".claude-plugin/marketplace.json": json.dumps({"plugins": entries})})
     assert "bundle far" in project.aiwg("add", library, "kit", "--allow-hooks").err
     assert project.names(".omp/aiwg") == ["kit"]
+    assert "OMP runs 2 hooks" in project.aiwg("add", "team/far", "--allow-hooks").out
 
 
 def test_on_a_terminal_add_shows_each_command_and_asks(project, library, terminal):

@@ -74,6 +74,15 @@ def test_a_script_that_settings_name_comes_along(project, library, start):
     assert project.has(".omp/aiwg/library/.claude/hooks/a.sh")
 
 
+def test_a_command_that_starts_at_the_root_does_not_bring_the_whole_repository(project, library):
+    command = 'cd "$CLAUDE_PLUGIN_ROOT" && sh tools/hooks/a.sh'
+    files = {"tools/hooks/a.sh": "", "tools/lib/b.sh": "", "art/logo.svg": ""}
+    library.write(plugin() | files | {"hooks/hooks.json": hooks_json(command)})
+    project.aiwg("add", library, "--allow-hooks")
+    assert project.names(".omp/aiwg/kit") == ["tools"]
+    assert project.has(".omp/aiwg/kit/tools/lib/b.sh")
+
+
 def test_programs_stay_executable_and_everything_goes_with_the_bundle(project, library):
     library.write(plugin(db={"command": "db"}) | {"bin/tool": "#!/bin/sh\n"})
     (library / "bin/tool").chmod(0o755)

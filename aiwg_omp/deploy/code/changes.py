@@ -71,4 +71,6 @@ def _verb(step: Step) -> str:
         return "removed" if step.action == Action.DELETE else ""
     if step.before is None:
         return "added"
-    return "changed" if step.before["hash"] != step.wanted.receipt["hash"] else ""
+    old, new = step.before, step.wanted.receipt
+    can_now_run = new.get("executable") and not old.get("executable")
+    return "changed" if old["hash"] != new["hash"] or can_now_run else ""

@@ -27,8 +27,8 @@ def with_consent(
             continue
         if not is_allowed:
             locations = list(aimed or choices)
-        elif aimed:
-            locations = [each for each in aimed if _was_named(choices[each], request)]
+        elif request.sources or set(request.bundles) - {"all", "*"}:
+            locations = _named(aimed, choices, request)
         else:
             locations = _the_only_source(choices, catalog, sort)
         for location in locations:
@@ -38,11 +38,13 @@ def with_consent(
     return result
 
 
-def _was_named(choice: SourceChoice, request: Request) -> bool:
+def _named(aimed: Sequence[str], choices: Choices, request: Request) -> list[str]:
     """A plugin from another repository may have come only because a named one depends on it."""
-    if not choice.entry:
-        return True
-    return choice.entry.get("name") in [word.lower() for word in request.bundles]
+    if not request.bundles:
+        return list(aimed[: len(request.sources)])
+    words = [word.lower().rpartition("/")[2] for word in request.bundles]
+    entries = {location: choices[location].entry for location in aimed}
+    return [each for each, entry in entries.items() if not entry or entry.get("name") in words]
 
 
 def _the_only_source(choices: Choices, catalog: Catalog, sort: Sort) -> list[str]:

@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from aiwg_omp.deploy.wanted.plugin_files import plugin_folder
@@ -23,6 +23,7 @@ _PROJECT_PATH = re.compile(
 _PLUGIN_PATH = re.compile(
     r"""CLAUDE_PLUGIN_ROOT (?::-[^}]*)? \}? (?: ["']? / ["']? ([^"'`;&|<>()\n]*) )?""", re.VERBOSE
 )
+_RELATIVE_PATH = re.compile(r"""(?<![^\s"'])(?:\./)?([\w.-]+(?:/[\w.-]+)+)""")
 
 
 class Place(NamedTuple):
@@ -61,20 +62,25 @@ def pointed_at_copy(text: str, owner: Owner) -> str:
 
 def plugin_paths(texts: Iterable[str], root: str, files: OtherFiles) -> Iterator[str]:
     """What commands need of the plugin at `root`. An empty path is all of it."""
+
+    def exists(path: str) -> bool:
+        return files.has(posixpath.normpath(f"/{root}/{path}").lstrip("/"))
+
     for text in texts:
-        for match in _PLUGIN_PATH.finditer(text):
-            rest = match[1] or ""
-            # A space may end the path, or be a part of it. A pattern stands for its folder.
-            words = rest.split(" ")
-            guesses = (" ".join(words[:count]) for count in range(len(words), 0, -1))
-            exact = (path for path in guesses if path and files.has(_joined(root, path)))
-            fixed = re.split(r"[*?$\[{]", words[0])[0]
-            yield next(exact, fixed if fixed == words[0] else posixpath.dirname(fixed))
-        # Some commands start a program of the plugin, and give it another as a relative path.
-        if "CLAUDE_PLUGIN_ROOT" in text:
-            words = re.findall(r"""(?<![^\s"'])[\w.-]+(?:/[\w.-]+)+""", text)
-            yield from (word for word in words if word.endswith(SCRIPT_ENDINGS))
+        paths = [_path_at_start(match[1] or "", exists) for match in _PLUGIN_PATH.finditer(text)]
+        # Some commands go to the plugin's root, or start a launcher, and name a script from there.
+        words = _RELATIVE_PATH.findall(text) if paths else ()
+        scripts = [word for word in words if word.endswith(SCRIPT_ENDINGS) and exists(word)]
+        if scripts and "" in paths:  # their top folders, and not a whole repository
+            paths = [path for path in paths if path] + [each.split("/")[0] for each in scripts]
+        yield from (*paths, *scripts)
 
 
-def _joined(root: str, path: str) -> str:
-    return posixpath.normpath(f"/{root}/{path}").lstrip("/")
+def _path_at_start(text: str, exists: Callable[[str], bool]) -> str:
+    """A space may end the path, or be a part of it. A pattern stands for its folder."""
+    words = text.split(" ")
+    for count in range(len(words), 0, -1):
+        if (path := " ".join(words[:count])) and exists(path):
+            return path
+    fixed = re.split(r"[*?$\[{]", words[0])[0]
+    return fixed if fixed == words[0] else posixpath.dirname(fixed)
