@@ -8,7 +8,7 @@ from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.lint.findings import Finding
 from aiwg_omp.deploy.lint.links import dead_links
 from aiwg_omp.deploy.lint.models import misspelled_models
-from aiwg_omp.deploy.lint.placing import findings_in
+from aiwg_omp.deploy.lint.placing import files_by_subject, findings_in
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import project_scope
@@ -41,7 +41,7 @@ def lint_library(folder: str) -> Linted:
     broken = [pointers[b.name] for b in source.bundles if b.name in pointers and not b.remote]
     bundles = [bundle.name for bundle in source.bundles if bundle.name not in pointers]
     if not bundles:
-        return Linted(root, 0, sorted(findings_in([*broken, *source.diagnostics], source, [])))
+        return Linted(root, 0, sorted(findings_in([*broken, *source.diagnostics], source, {})))
     request = Request(
         may_start=True,
         sources=[root],
@@ -54,5 +54,7 @@ def lint_library(folder: str) -> Linted:
     plan = plan_deployment(nowhere, request, cache)
     resources = [each for each in plan.contents.resources if each.card.id.source == source.location]
     own = [*dead_links(resources, plan.contents.resources), *misspelled_models(resources)]
-    findings = {*own, *findings_in([*broken, *plan.diagnostics], source, resources)}
+    findings = {*findings_in([*broken, *plan.diagnostics], source, files_by_subject(plan, source))}
+    reported = {(each.path, each.detail) for each in findings}
+    findings.update(each for each in own if (each.path, each.detail) not in reported)
     return Linted(root, len(resources), sorted(findings))

@@ -48,10 +48,12 @@ MEANINGS = CODES | {
         "error", "the library has no such file", "correct the path, or add the file"
     ),
     "dead-link": Meaning(
-        "warning", "a link in a support file leads to nothing", "correct the path, or add the file"
+        "warning", "a link leads to no file of the library", "correct the path, or add the file"
     ),
-    "dead-reference": CODES["dead-reference"]._replace(
-        fix="keep the file in the folder of a skill, which is deployed whole"
+    "dead-reference": Meaning(
+        "warning",
+        "this path works in the library, and not in OMP",
+        "keep the file in the folder of the skill that uses it",
     ),
     "model-misspelled": Meaning("error", "no model or role has this name", "correct the spelling"),
     "model-not-an-id": CODES["model-not-an-id"]._replace(

@@ -2,13 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from aiwg_omp.deploy.contents import Deployed
 from aiwg_omp.deploy.lint.findings import USERS_CHOICES, Finding, line_at, text_of
+from aiwg_omp.deploy.lint.layout import outside_resources
+from aiwg_omp.deploy.lint.links import is_in_library, is_template
+from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.plugin_files import TRANSFORMATION
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.extras import REASONS
+from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.sources.model import Source, SourceFile
 
 _TOOL_KEYS = r"[\w-]*tools|permissions?"
@@ -23,31 +25,45 @@ KEYS = {
     "replaces-bundled": "name",
     "prefixed": "name",
 }
-# Why a file may be left out because its author wanted that.
-MEANT = (
-    *(REASONS[key] for key in ("disabled", "draft", "mirror", "own-use")),
-    "among templates or examples",
-)
 
 
 def findings_in(
-    diagnostics: Iterable[Diagnostic], source: Source, resources: Sequence[Deployed]
+    diagnostics: Iterable[Diagnostic], source: Source, files: Mapping[str, Sequence[SourceFile]]
 ) -> Iterator[Finding]:
-    cards = {f"{each.card.id.kind}/{each.name}": each.card for each in resources}
+    """`files` has, by the subject of a diagnostic, the files that it can be about."""
     bundles = {name for bundle in source.bundles for name in bundle.names}
     for code, subject, detail in diagnostics:
         if code in USERS_CHOICES or (code == "dependency-missing" and detail.lower() in bundles):
             continue
-        label = "/".join(subject.split("/")[:2])
-        if card := cards.get(label):
-            inner = subject.removeprefix(label).lstrip("/")
-            if code == "unknown-name":
-                yield from (_unknown(card, name, bundles) for name in detail.split(", "))
-            else:
-                file = dict(card.resource.support).get(inner, card.resource.file)
-                yield Finding(file.path, _line(code, detail, text_of(file)), code, detail)
+        if subject not in files:
+            yield outside_resources(Diagnostic(code, subject, detail), source)
+        elif code in ("unknown-name", "dead-reference"):
+            for typed in re.sub(r", and \d+ more$", "", detail).split(", "):
+                file, line = _first_mention(files[subject], typed)
+                if code == "unknown-name":
+                    yield Finding(file.path, line, _code_of_name(typed, bundles), typed)
+                elif file is files[subject][0] or not is_template(file.path):
+                    is_main = file is files[subject][0] and subject.split("/")[0] in KINDS
+                    level = _code_of_path(typed, file, source, is_main=is_main)
+                    yield Finding(file.path, line, level, typed)
         else:
-            yield _of_the_source(Diagnostic(code, subject, detail), source)
+            file = files[subject][0]
+            yield Finding(file.path, _line(code, detail, text_of(file)), code, detail)
+
+
+def files_by_subject(plan: Plan, source: Source) -> dict[str, Sequence[SourceFile]]:
+    """A diagnostic names a resource, one of its support files, or a file that came along."""
+    files: dict[str, Sequence[SourceFile]] = {}
+    for step in plan.steps:
+        if step.wanted and step.wanted.receipt.get("transformation") == TRANSFORMATION:
+            path = step.wanted.receipt["source"]
+            files[step.path] = [SourceFile(path, os.path.join(source.root, path), None, False)]
+    for each in plan.contents.resources:
+        if each.card.id.source == source.location:
+            label, resource = f"{each.card.id.kind}/{each.name}", each.card.resource
+            files[label] = resource.files
+            files |= {f"{label}/{inner}": [file] for inner, file in resource.support}
+    return files
 
 
 def line_of_key(text: str, key: str, value: str = "") -> int:
@@ -75,64 +91,29 @@ def _line(code: str, detail: str, text: str) -> int:
     return line_at(text, max(text.find(first, 1), 0)) if first else 1
 
 
-def _unknown(card: Card, name: str, bundles: set[str]) -> Finding:
-    qualifier, colon, _ = name.partition(":")
-    code = "unknown-name"
-    if name.startswith("/"):
-        code = "unknown-command"
-    elif colon and qualifier.lower() not in bundles:
-        code = "outside-name"
-    documents = [file for file in card.resource.files if file.path.endswith(".md")]
-    file, line = _first_mention(documents, name) or (card.resource.file, 1)
-    return Finding(file.path, line, code, name)
+def _code_of_name(typed: str, bundles: set[str]) -> str:
+    if typed.startswith("/"):
+        return "unknown-command"
+    qualifier, colon, _ = typed.partition(":")
+    return "outside-name" if colon and qualifier.lower() not in bundles else "unknown-name"
 
 
-def _first_mention(files: Iterable[SourceFile], name: str) -> tuple[SourceFile, int] | None:
+def _code_of_path(typed: str, file: SourceFile, source: Source, *, is_main: bool) -> str:
+    """A path is `dead-reference` if only the move to OMP breaks it."""
+    if is_in_library(source.root, file.path, typed, is_exact=typed.startswith("../")):
+        return "dead-reference"
+    return "missing-file" if is_main else "dead-link"
+
+
+def _first_mention(files: Sequence[SourceFile], typed: str) -> tuple[SourceFile, int]:
     """A name may also be a plain word, so one that follows a key or a scheme comes first."""
-    word = rf"(?<![\w-]){re.escape(name)}(?![\w-])"
-    texts = [(file, text_of(file)) for file in files]
-    leads = r"subagent_type.{1,12}|skill://|^(?:spawns|agents|[\w-]*tools|[\w-]*skills):.*|^ *- +"
-    for pattern in (rf"(?im)(?:{leads}){word}", word):
+    word = rf"(?<![\w./-]){re.escape(typed)}(?![\w-])"
+    texts = [
+        (file, text_of(file)) for file in files if file.path.endswith((".md", ".mdc", ".toml"))
+    ]
+    leads = r"subagent_type.{1,12}|^(?:spawns|agents|[\w-]*tools|[\w-]*skills):.*|^ *- +"
+    for pattern in (rf"(?im)(?:{leads}){word}|skill://{re.escape(typed)}(?![\w-])", word):
         for file, text in texts:
             if match := re.search(pattern, text):
                 return file, line_at(text, match.end())
-    return None
-
-
-def _of_the_source(diagnostic: Diagnostic, source: Source) -> Finding:
-    """It is about a bundle, or a file that gave no resource."""
-    code, subject, detail = diagnostic
-    # What a manifest does not list in `.claude/` and the like is for work on the library.
-    is_own_use = subject.startswith(".") and detail.endswith(REASONS["unlisted"])
-    if code == "left-out" and (is_own_use or detail.endswith(MEANT)):
-        code = "set-aside"
-    path = subject.removeprefix(f"{source.location.rstrip('/')}/")
-    if os.path.lexists(os.path.join(source.root, path)) and code != "plugin-elsewhere":
-        numbered = re.search(r"\bline (\d+)", detail)
-        line = int(numbered[1]) if numbered else 1
-        return Finding(path, line, code, re.sub(r"^line \d+: ", "", detail))
-    return _in_a_manifest(diagnostic, source)
-
-
-def _in_a_manifest(diagnostic: Diagnostic, source: Source) -> Finding:
-    code, subject, detail = diagnostic
-    name = subject.removeprefix("bundle ")
-    paths = [r.file.path for b in source.bundles for r in b.resources if b.name == name]
-    paths = paths or [
-        r.file.path for b in source.bundles for r in b.resources if f"{r.kind}/{r.stem}" == subject
-    ]
-    if paths and name == subject:  # a resource that is not deployed
-        return Finding(paths[0], 1, code, detail)
-    parts = paths[0].split("/")[:-1] if paths else []
-    folders = ["/".join([*parts[:depth], ""]) for depth in range(len(parts), -1, -1)]
-    names = (".claude-plugin/plugin.json", "manifest.json", ".claude-plugin/marketplace.json")
-    listed = re.match(r"lists (.*), which", detail)
-    if listed:
-        code = "missing-file"
-    for path in (folder + name for folder in folders for name in names):
-        if os.path.isfile(location := os.path.join(source.root, path)):
-            text = text_of(SourceFile(path, location, None, False))
-            index = text.find(listed[1] if listed else detail or name)
-            if index >= 0:
-                return Finding(path, line_at(text, index), code, listed[1] if listed else detail)
-    return Finding(folders[0] or ".", 1, code, f"{subject}: {detail}" if detail else subject)
+    return files[0], 1

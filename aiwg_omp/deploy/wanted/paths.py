@@ -31,7 +31,7 @@ from aiwg_omp.sources.model import has_script_name
 _RELATIVE_FORMS = (RELATIVE_PATH, SAMPLE_PATH, SCRIPT_PATH)
 _DOCUMENT_OR_SCRIPT = r".*\.(?:md|sh|py|[cm]?js)"
 _ANY_FILE = rf"{_DOCUMENT_OR_SCRIPT}|.*\.(?:json|ya?ml|txt)"
-_PLACEHOLDER = (
+PLACEHOLDER = (
     r"(?i)\bfoo\b|(?:\A|/)(?:path/to/|(?:my|your|some|other)[-_]|node_modules|\.venv|\.env"
     r"|(?:bar|xxx|example|file|filename|name|link|url|page|path)(?:[./]|\Z))"
 )
@@ -128,7 +128,7 @@ class Paths(NamedTuple):
 
     def _without_target(self, text: Text, form: str, typed: str) -> Outcome:
         card = text.card
-        is_dead = self._is_meant_to_exist(text, form, typed) and not re.search(_PLACEHOLDER, typed)
+        is_dead = self._is_meant_to_exist(text, form, typed) and not re.search(PLACEHOLDER, typed)
         name, inner = self.names.of(card), after_anchor(typed) if form == SKILL_PATH else ".."
         if card.kind is SKILL and ".." not in inner and not (text.is_brought or card.has_own_text):
             # The skill may make that file itself.

@@ -17,9 +17,10 @@ from aiwg_omp.sources.facts import DELEGATION, PATH_FORMS, QUALIFIED, SLASH_COMM
 
 LISTED = 5  # of the dead paths in one text
 
-# The agents that Claude Code and OpenCode ship, and OMP's own that can do no more than they can.
+# The agents that Claude Code, Cursor and OpenCode ship, and OMP's own that can do no more.
 BUILT_IN_AGENTS = {
     "general-purpose": "task",
+    "generalpurpose": "task",
     "general": "task",
     "explore": "scout",
     "plan": "scout",
