@@ -33,7 +33,9 @@ def say_review(review: Review, diffs: Sequence[str], *, in_full: bool) -> None:
             say(f"  {line}", label=f"{change.verb:>8}", colour=COLOURS[change.verb])
     if len(shown) < len(others):
         say(f"{'':>8}  and {len(others) - len(shown)} more; -v lists them")
-    if not review.changes:
+    if review.code_follows:
+        say("Code that you allowed changes too, and is shown below.")
+    elif not review.changes:
         say("Nothing that you chose has changed.")
     say(_cost_line(review))
     for text in diffs:

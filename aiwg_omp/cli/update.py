@@ -9,7 +9,7 @@ from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.review import review_json, say_review
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.review import diffs_in, review_of
+from aiwg_omp.deploy.review import diffs_in, review_of, without_code_to_accept
 from aiwg_omp.deploy.review.pins import latest_pins
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.system.cache import Cache
@@ -47,8 +47,10 @@ def update_command(
             diffs = diffs_in(review, plan) if diff else []
             details["review"] = review_json(review, diffs)
             if not common.as_json and (common.dry_run or not common.quiet):
+                if not (common.dry_run or accept_code):
+                    review = without_code_to_accept(review, plan)
                 say_review(review, diffs, in_full=common.dry_run or common.verbose)
         return plan._replace(details=details)
 
     request = Request(pins={pin.source: pin.new for pin in pins}, accept_code=accept_code)
-    return converge(common, request, approve=show) or int(fails_check)
+    return converge(common, request, approve=show, code_is_shown=True) or int(fails_check)

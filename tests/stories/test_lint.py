@@ -63,6 +63,14 @@ def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
     }
 
 
+def test_a_hook_whose_script_is_missing_would_not_work(library):
+    hook = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/stop.sh"'}
+    hooks = json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}, indent=1)
+    library.write({".claude-plugin/plugin.json": '{"name": "kit"}', "hooks/hooks.json": hooks})
+    assert found(library) == {("hooks/hooks.json", 8, "missing-file")}
+    library.write({"hooks/stop.sh": "true\n"}).aiwg("lint", "--strict")
+
+
 def test_omps_own_format_is_checked_too(library):
     native = agent("lead", "spawns: [scout, nobody]\n", "Read skill://gone now.\n")
     library.write({".omp/agents/lead.md": native})

@@ -1,5 +1,6 @@
 """A team reviews what a library's new commit would change, and then takes it."""
 
+import json
 import shutil
 
 import pytest
@@ -143,3 +144,40 @@ def test_a_sources_text_cannot_drive_the_terminal(team, remote):
     out = team.aiwg("update", "--diff").out
     assert "hidden" in out
     assert not {"\x1b", "\r"} & set(out)
+
+
+def plugin(command, server, script, extension):
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": command}]}]}
+    return {
+        ".claude-plugin/plugin.json": '{"name": "kit"}',
+        "hooks/hooks.json": json.dumps({"hooks": hooks}),
+        "hooks/stop.sh": script,
+        ".mcp.json": json.dumps({"mcpServers": {"notes": {"command": server}}}),
+        "package.json": '{"omp": {"extensions": ["./clock.ts"]}}',
+        "clock.ts": extension,
+    }
+
+
+@pytest.mark.parametrize("consent", [(), ("--allow-hooks", "--allow-mcp", "--allow-extensions")])
+def test_changed_code_is_listed_once_with_or_without_consent(project, remote, consent):
+    run = "sh ${CLAUDE_PLUGIN_ROOT}/hooks/stop.sh"
+    remote.write(plugin(run, "notes", "echo 1\n", "// one\n")).commit()
+    project.aiwg("add", remote.path.as_uri(), *consent)
+    remote.write(plugin(f"{run} --loud", "notes2", "echo 2\n", "// two\n")).commit()
+
+    powerful = [change for change in changes(project).values() if change["gainsPower"]]
+    assert sorted(each["kind"] for each in powerful) == ["extension", "hook", "script", "server"]
+    assert {each["aside"] for each in powerful} == {"" if consent else "no consent"}
+    out, err = project.aiwg("update", "--dry-run")[1:]
+    assert (out + err).count("--loud") == 1
+
+    if consent:
+        before = project.tree()
+        result = project.aiwg("update", code=None)
+        assert (result.code > 0, project.tree()) == (True, before)
+        assert (result.out + result.err).count("stop.sh --loud\n") == 1
+        project.aiwg("update", "--accept-code")
+        assert "notes2" in project.read(".omp/mcp.json")
+    else:
+        project.aiwg("update")
+        assert not project.has(".omp/mcp.json")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.lint.findings import Finding
-from aiwg_omp.deploy.lint.links import dead_links
+from aiwg_omp.deploy.lint.links import dead_links, missing_programs
 from aiwg_omp.deploy.lint.models import misspelled_models
 from aiwg_omp.deploy.lint.placing import files_by_subject, findings_in
 from aiwg_omp.deploy.wanted.request import Request
@@ -49,11 +49,14 @@ def lint_library(folder: str) -> Linted:
         skills="listed",
         on_collision="prefix",
         allow_extensions=True,
+        allow_hooks=True,
+        allow_mcp=True,
         fetch_plugins=False,
     )
     plan = plan_deployment(nowhere, request, cache)
     resources = [each for each in plan.contents.resources if each.card.id.source == source.location]
     own = [*dead_links(resources, plan.contents.resources), *misspelled_models(resources)]
+    own += missing_programs(source)
     findings = {*findings_in([*broken, *plan.diagnostics], source, files_by_subject(plan, source))}
     reported = {(each.path, each.detail) for each in findings}
     findings.update(each for each in own if (each.path, each.detail) not in reported)

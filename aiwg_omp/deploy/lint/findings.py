@@ -1,9 +1,10 @@
 """What lint can find, and how much each matters to a library's author."""
 
+import os
 from typing import NamedTuple
 
 from aiwg_omp.diagnostics import CODES, Meaning
-from aiwg_omp.sources.model import SourceFile
+from aiwg_omp.sources.model import Source, SourceFile
 from aiwg_omp.system.files import read_bytes
 
 
@@ -15,9 +16,7 @@ class Finding(NamedTuple):
 
 
 # They follow from what a user chooses, and no change to the library would help.
-USERS_CHOICES = frozenset(
-    {"model-unmapped", "extension-skipped", "hooks-skipped", "mcp-skipped", "nested"}
-)
+USERS_CHOICES = frozenset({"model-unmapped", "tool-guarded", "nested"})
 
 # An error is what would not work. A deploy's advice is for users, so some codes get their own.
 MEANINGS = CODES | {
@@ -63,7 +62,8 @@ MEANINGS = CODES | {
         fix="check the spelling; OMP cannot grant a part of a tool, such as Bash(git *)"
     ),
     "tool-denial": CODES["tool-denial"]._replace(fix="deny the whole tool"),
-    "tool-unguarded": CODES["tool-unguarded"]._replace(fix=""),
+    "tool-unguarded": CODES["tool-unguarded"]._replace(fix="guard it with a command hook"),
+    "server-left-out": CODES["server-left-out"]._replace(fix=""),
     "replaces-bundled": CODES["replaces-bundled"]._replace(fix="give it another name"),
     "prefixed": CODES["prefixed"]._replace(fix="give one of them another name"),
     "hidden-characters": CODES["hidden-characters"]._replace(fix="delete them"),
@@ -76,6 +76,10 @@ MEANINGS = CODES | {
 
 def text_of(file: SourceFile) -> str:
     return read_bytes(file.location).decode(errors="replace")
+
+
+def file_at(source: Source, path: str) -> SourceFile:
+    return SourceFile(path, os.path.join(source.root, path), stamp=None, executable=False)
 
 
 def line_at(text: str, index: int) -> int:

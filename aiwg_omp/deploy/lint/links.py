@@ -8,14 +8,14 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from aiwg_omp.deploy.contents import Deployed
-from aiwg_omp.deploy.lint.findings import Finding, line_at, text_of
+from aiwg_omp.deploy.lint.findings import Finding, file_at, line_at, text_of
 from aiwg_omp.deploy.wanted.paths import PLACEHOLDER
 from aiwg_omp.omp.kinds import RULE, SKILL
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.conventions import PROJECT_FILES
-from aiwg_omp.sources.facts import RELATIVE_PATH
+from aiwg_omp.sources.facts import PLUGIN_PATH, RELATIVE_PATH
 from aiwg_omp.sources.markdown.paths import after_anchor, find_paths
-from aiwg_omp.sources.model import SourceFile
+from aiwg_omp.sources.model import Source, SourceFile, has_script_name
 from aiwg_omp.system.fences import outside_fences
 
 _PATH = r"[\w./-]*\w\.[A-Za-z]\w{0,4}(?![\w/*{<$-]|\.\w)"
@@ -53,6 +53,19 @@ def dead_links(resources: Sequence[Deployed], deployed: Sequence[Deployed]) -> I
             if inner.endswith(".md") and not is_template(inner):
                 text = text_of(file)
                 yield from _missing(card, file, text, list(_links(card, text)))
+
+
+def missing_programs(source: Source) -> Iterator[Finding]:
+    """The plugin's own scripts that its hooks and servers start."""
+    for bundle in source.bundles:
+        for path, declared, _ in (*bundle.hooks, *bundle.servers):
+            for start, end, form in find_paths(declared):
+                typed = declared[start:end]
+                script = os.path.join(source.root, bundle.root, after_anchor(typed))
+                if form == PLUGIN_PATH and has_script_name(script) and not os.path.exists(script):
+                    text = text_of(file_at(source, path))
+                    line = line_at(text, max(text.find(typed), 0))
+                    yield Finding(path, line, "missing-file", typed)
 
 
 def is_template(path: str) -> bool:

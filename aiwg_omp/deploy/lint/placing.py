@@ -1,10 +1,9 @@
 """Find the file and the line that a deploy's diagnostic is about."""
 
-import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
-from aiwg_omp.deploy.lint.findings import USERS_CHOICES, Finding, line_at, text_of
+from aiwg_omp.deploy.lint.findings import USERS_CHOICES, Finding, file_at, line_at, text_of
 from aiwg_omp.deploy.lint.layout import outside_resources
 from aiwg_omp.deploy.lint.links import is_in_library, is_template
 from aiwg_omp.deploy.plan import Plan
@@ -22,6 +21,7 @@ KEYS = {
     "tools-empty": _TOOL_KEYS,
     "task-removed": _TOOL_KEYS,
     "tool-unguarded": "hooks",
+    "hook-not-carried": "hooks",
     "replaces-bundled": "name",
     "prefixed": "name",
 }
@@ -56,8 +56,7 @@ def files_by_subject(plan: Plan, source: Source) -> dict[str, Sequence[SourceFil
     files: dict[str, Sequence[SourceFile]] = {}
     for step in plan.steps:
         if step.wanted and step.wanted.receipt.get("transformation") == TRANSFORMATION:
-            path = step.wanted.receipt["source"]
-            files[step.path] = [SourceFile(path, os.path.join(source.root, path), None, False)]
+            files[step.path] = [file_at(source, step.wanted.receipt["source"])]
     for each in plan.contents.resources:
         if each.card.id.source == source.location:
             label, resource = f"{each.card.id.kind}/{each.name}", each.card.resource

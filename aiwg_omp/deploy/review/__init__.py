@@ -15,6 +15,7 @@ from aiwg_omp.deploy.review.items import Item, items_in
 from aiwg_omp.deploy.review.pins import Pin
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.system.cache import Cache
 
 
@@ -24,6 +25,7 @@ class Review(NamedTuple):
     tokens_before: int  # in every request
     tokens_after: int
     fault: str = ""  # why the old pins cannot be read. Everything then counts as added
+    code_follows: bool = False  # the question about changed code lists further changes
 
 
 class _Version(NamedTuple):
@@ -48,20 +50,24 @@ def review_of(plan: Plan, pins: Sequence[Pin]) -> Review:
 
 
 def _version(plan: Plan, request: Request, cache: Cache) -> _Version:
-    items = items_in(plan)
-    return _Version(dict(_left_out(plan, request, cache)) | items, _tokens(plan))
+    return _Version(dict(_left_out(plan, request, cache)) | items_in(plan), _tokens(plan))
 
 
 def _left_out(plan: Plan, request: Request, cache: Cache) -> Iterator[tuple[str, Item]]:
     """`discover` serves a skill that is not copied, and one flag deploys code that has no consent.
 
-    So they are reviewed too, from a plan that has them and is never carried out.
+    So they are reviewed too, from plans that have them and are never carried out.
     """
-    if not plan.contents.skills_not_copied:
-        return
-    everything = request._replace(skills="listed", on_collision="prefix")
-    for subject, item in items_in(plan_deployment(plan.scope, everything, cache)).items():
-        yield subject, item._replace(aside="not copied")
+    requests = {}
+    if plan.contents.skills_not_copied:
+        requests["not copied"] = request._replace(skills="listed", on_collision="prefix")
+    if consents := [(offer.source, offer.sort.field) for offer in plan.code.offers]:
+        requests["no consent"] = request._replace(consents=consents, on_collision="prefix")
+    for aside, wider in requests.items():
+        for subject, item in items_in(plan_deployment(plan.scope, wider, cache)).items():
+            # Other resources can only be new there because a clash now ends in a prefix.
+            if item.is_code or item.sort in (SKILL.name, "file"):
+                yield subject, item._replace(aside=aside)
 
 
 def _tokens(plan: Plan) -> int:
@@ -73,6 +79,19 @@ def _with_what_stays(change: Change, plan: Plan) -> Change:
     if change.verb == "removed" and not change.files.keys().isdisjoint(plan.receipts_after):
         return change._replace(aside="its deployed file is kept")
     return change
+
+
+def without_code_to_accept(review: Review, plan: Plan) -> Review:
+    """For a run that goes on to ask about this code, and shows it then."""
+    paths = {change.path for change in plan.code.changes}
+    hooks = {change.subject for change in plan.code.changes if not change.path}
+    others = [
+        change
+        for change in review.changes
+        if change.subject.removeprefix("hook ") not in hooks
+        and not (change.files and change.files.keys() <= paths)
+    ]
+    return review._replace(changes=others, code_follows=len(others) < len(review.changes))
 
 
 def diffs_in(review: Review, plan: Plan) -> list[str]:

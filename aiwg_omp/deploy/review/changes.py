@@ -14,7 +14,7 @@ Versions = tuple[Wanted | None, Wanted | None]  # of a file, before and after. N
 class Change(NamedTuple):
     verb: str  # "added", "removed" or "changed"
     subject: str
-    sort: str  # as an item's, or "hook"
+    sort: str  # as an item's
     bundle: str
     is_code: bool = False
     powers: tuple[str, ...] = ()  # what it may do now, and could not before
@@ -32,7 +32,7 @@ def changes_between(old: Mapping[str, Item], new: Mapping[str, Item]) -> Iterato
         before, after = old.get(subject), new.get(subject)
         item = after or old[subject]
         files = _different_files(before.files if before else {}, after.files if after else {})
-        if not files and (before and before.aside) == (after and after.aside):
+        if before and after and not files and before.aside == after.aside:
             continue
         verb = "changed" if before and after else "added" if after else "removed"
         change = Change(

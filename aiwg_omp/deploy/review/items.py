@@ -11,7 +11,7 @@ from aiwg_omp.sources.model import SourceFile, is_script
 
 
 class Item(NamedTuple):
-    sort: str  # a kind of resource, "script", "server" or "file"
+    sort: str  # a kind of resource, "hook", "server", "script" or "file"
     bundle: str
     files: dict[str, Wanted]  # by deployed path
     resource: Deployed | None = None
@@ -25,7 +25,11 @@ class Item(NamedTuple):
 def items_in(plan: Plan) -> dict[str, Item]:
     """By what the review calls them. A skill's script is an item of its own, because it runs."""
     places = {_place(each, plan): each for each in plan.contents.resources}
-    items: dict[str, Item] = {}
+    items = {
+        f"hook {bundle}: {line}": Item("hook", bundle, {})
+        for bundle, lines in plan.code.hooks.items()
+        for line in lines
+    }
     for step in plan.steps:
         # What aiwg generates has no bundle.
         if not step.wanted or not (bundle := step.wanted.receipt.get("bundle")):
