@@ -82,6 +82,7 @@ def test_samples_and_a_users_choices_are_no_findings(library):
         "Link like `[text](other.md)`, or see [the site](https://example.com/a.md).\n"
         "```md\n[guide](docs/guide.md)\n```\n"
         "Use a helper (e.g. `scripts/rotate.py`), and [this](path/to/file.md).\n"
+        "On Windows, run `msbuild /t:rebuild /Format:list`.\n"
         "Read [the notes](<my%20notes.md#top>) and `scripts/ok.py`.\n"
     )
     hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}

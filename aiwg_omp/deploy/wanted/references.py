@@ -83,6 +83,9 @@ class Resolver(NamedTuple):
             return (prompts and self.names.of(prompts[0])) or typed, False
         if form == SLASH_COMMAND and qualifier == SKILL.name:  # OMP's own spelling
             return typed, False
+        is_switch = len(qualifier) == 1 or not qualifier.islower()  # /t:rebuild, /SERVER:name
+        if form == SLASH_COMMAND and is_switch and not meant:
+            return typed, False
         if form == QUALIFIED and qualifier.lower() not in self.bundles and not own:
             return typed, False
 
