@@ -215,6 +215,16 @@ CODES: dict[str, Meaning] = {
     "choice-unused": Meaning(
         "warning", "a recorded choice has no effect", "correct it in aiwg.yml"
     ),
+    "not-carried-over": Meaning(
+        "warning",
+        "AIWG had deployed these, and the takeover removes them",
+        "the source or the choices leave them out; `aiwg discover NAME` finds any that still exist",
+    ),
+    "old-block": Meaning(
+        "warning",
+        "no longer wanted, but kept, because a block that AIWG wrote points at it",
+        "delete that block or merge its file, then run `aiwg refresh`",
+    ),
     "nested": Meaning(
         "warning",
         "when OMP starts here, this deployment hides the outer one's",

@@ -3,7 +3,12 @@ from pathlib import Path
 
 import pytest
 
-pytest_plugins = ["tests.support.folders", "tests.support.deployments", "tests.support.real_omp"]
+pytest_plugins = [
+    "tests.support.folders",
+    "tests.support.deployments",
+    "tests.support.real_omp",
+    "tests.support.inherited",
+]
 
 OUTSIDE_SETTINGS = ("AIWG_", "OMP_", "PI_", "XDG_", "GIT_", "NO_COLOR")
 

@@ -9,6 +9,8 @@ from aiwg_omp.deploy.found.namesakes import shadowed_paths
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.plan import Plan, git_conflicts, steps_for
+from aiwg_omp.deploy.takeover import with_takeover
+from aiwg_omp.deploy.takeover.choices import with_inherited_choices
 from aiwg_omp.deploy.wanted import generated, recorded
 from aiwg_omp.deploy.wanted.bringing import referred_files
 from aiwg_omp.deploy.wanted.choices import choose
@@ -41,6 +43,8 @@ def plan_deployment(
     # Open the sources, and choose from their catalog.
     opened = open_sources(stored, request, survey.receipts.values(), scope, cache)
     chosen = choose(stored, request, opened)
+    if stored is None:
+        chosen = with_inherited_choices(chosen, request, survey)
     resources = choose_resources(chosen)
     models = model_roles(scope, chosen.config)
     diagnostics = [*resources.diagnostics, *unused_choices(chosen, request, resources, models)]
@@ -91,6 +95,7 @@ def plan_deployment(
     diagnostics += about_hooks
     edit = recorded.config_edit(scope, stored_text, stored, config, cache)
     notes = tuple(chosen.notes)
-    return Plan(
+    plan = Plan(
         observer, steps, edit, tuple(diagnostics), notes, contents_of(resources, files), code=review
     )
+    return with_takeover(plan, guarded=config.guarded)

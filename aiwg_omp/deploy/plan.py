@@ -45,6 +45,7 @@ class Plan(NamedTuple):
     contents: Contents = Contents()
     final: bool = False  # it ends the deployment
     copies: Mapping[str, bytes] = {}  # to be saved outside the project first, by location
+    edits: tuple[Edit, ...] = ()  # to shared files, besides what the steps do to them
     code: Code = Code()
     details: Mapping[str, object] = {}  # what a command adds to the plan's JSON
 
@@ -60,7 +61,7 @@ class Plan(NamedTuple):
     def idle(self) -> bool:
         survey = self.survey
         unfinished = survey.interrupted or survey.conflicted or survey.debris
-        pending = self.config or self.copies or unfinished
+        pending = self.config or self.copies or self.edits or unfinished
         return not (pending or any(step.changes for step in self.steps))
 
     @property
@@ -179,7 +180,7 @@ def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
 def host_edits(plan: Plan) -> list[Edit]:
     """The steps on parts of files, as changes to the files that hold them."""
     observer = plan.observer
-    edits: dict[str, Edit] = {}
+    edits = {edit.path: edit for edit in plan.edits}
     changing = (step for step in plan.steps if step.action in (*WRITES, Action.DELETE))
     # Removals come last, so that a file does not go with its last entry while it gets another.
     for step in sorted(changing, key=lambda step: step.action == Action.DELETE):

@@ -5,17 +5,19 @@ from aiwg_omp.config.writing import is_untouched
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.plan import Edit, Plan, letting_go, steps_for
+from aiwg_omp.deploy.takeover.blocks import without_old_blocks
 from aiwg_omp.omp.scope import Scope
 
 
 def plan_removal(scope: Scope) -> Plan:
     observer = Observer(survey_scope(scope))
     steps = tuple(map(letting_go, steps_for(observer, {}, observer.survey.paths)))
+    plan = without_old_blocks(Plan(observer, steps, final=True))
     path = config_path(scope)
     content = observer.host(path)
     if content is not None and is_untouched(content):
-        return Plan(observer, steps, Edit(path, content, None), final=True)
+        return plan._replace(config=Edit(path, content, None))
     if path not in observer.survey.disk:
-        return Plan(observer, steps, final=True)
+        return plan
     note = f"{scope.show(path)} stays, as it was edited; `aiwg refresh` would deploy it again"
-    return Plan(observer, steps, notes=(note,), final=True)
+    return plan._replace(notes=(*plan.notes, note))

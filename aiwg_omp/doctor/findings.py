@@ -80,6 +80,10 @@ FINDINGS: dict[str, Meaning] = {
         "OMP did not load it, and no other finding says why",
         "look at OMP's plugins and other tools' settings; `/extensions` in OMP lists what it found",
     ),
+    "not-taken-over": _warning(
+        "AIWG's own provider deployed this, and aiwg does not keep it current yet",
+        "run `aiwg use BUNDLE --source PATH`",
+    ),
     "outdated": _warning("OMP does not have what the sources hold now", "run `aiwg refresh`"),
     "blocked": _warning(
         "not deployed, because something else has its place",

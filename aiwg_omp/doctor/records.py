@@ -19,6 +19,7 @@ from aiwg_omp.doctor.environment import Environment, failure
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.plugins import check_plugins
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.sources.inherited import NotTakenOver
 from aiwg_omp.sources.opening import is_git, read_source
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import read_if_present
@@ -41,6 +42,9 @@ def check_records(environment: Environment) -> Records:
     def attempt(code: str, action: Callable[[], T]) -> T | None:
         try:
             return action()
+        except NotTakenOver as error:
+            findings.append(Finding("not-taken-over", scope.show(scope.home), own_fix=error.hint))
+            return None
         except (AiwgError, OSError) as error:
             findings.append(failure(code, error))
             return None

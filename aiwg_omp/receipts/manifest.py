@@ -161,6 +161,9 @@ def _with_files(document: Json, changes: Mapping[str, Receipt | None]) -> Json:
             entries[name] = {("blockHash" if k == "hash" else k): receipt[k] for k in receipt}
         else:
             entries[name] = receipt
+    # It maps AIWG's rules to paths on one machine, and only their receipts have a `version`.
+    if not any("version" in entry for entry in entries.values()):
+        document = {key: value for key, value in document.items() if key != "ruleSources"}
     return {**document, "managed": _ours_sorted(entries)}
 
 

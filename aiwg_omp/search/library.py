@@ -30,6 +30,7 @@ class Library:
         precedence: Precedence,
         copies: Mapping[ResourceId, Copy],
         problems: Sequence[AiwgError],
+        notices: Sequence[AiwgError],
     ) -> None:
         self.catalog = catalog
         self.choices = choices  # by the source's location
@@ -37,6 +38,7 @@ class Library:
         self.precedence = precedence
         self.copies = copies
         self.problems = problems  # sources that had to be left out
+        self.notices = notices  # deployments that are not taken over yet
 
     @cached_property
     def materials(self) -> Collection:

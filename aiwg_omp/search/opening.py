@@ -10,6 +10,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.deployed import copies_of, deployed_origins
+from aiwg_omp.search.inherited import inherited_config
 from aiwg_omp.search.library import Library
 from aiwg_omp.sources.addresses import location_of
 from aiwg_omp.sources.catalog import Catalog
@@ -35,7 +36,8 @@ class Deployment(NamedTuple):
 def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> Library:
     """`typed` sources replace the recorded ones."""
     cache = _cache_of(scope)
-    deployments = _deployments(scope, cache)
+    notices: list[AiwgError] = []
+    deployments = _deployments(scope, cache, notices)
     origins = deployed_origins([each.scope for each in deployments], cache)
     by_root: dict[str, tuple[SourceChoice, Source]] = {}
     problems = []
@@ -63,14 +65,16 @@ def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> L
     names = {key: copy.name for key, copy in copies.items()}
     precedence = Precedence(config.prefer, config.plain_names, names)
     choices = {source.location: choice for choice, source in by_root.values()}
-    return Library(catalog, choices, collection, precedence, copies, problems)
+    return Library(
+        catalog, choices, collection, precedence, copies, problems, [] if typed else notices
+    )
 
 
 def covered_sources(scope: Scope) -> list[Source]:
     """The recorded sources that can be read, without their catalog."""
     cache = _cache_of(scope)
     sources = []
-    for choice, its_scope in _covered(scope, _deployments(scope, cache), ()):
+    for choice, its_scope in _covered(scope, _deployments(scope, cache, []), ()):
         with suppress(AiwgError):
             sources.append(read_source(choice, its_scope.base, cache))
     return sources
@@ -80,10 +84,14 @@ def _cache_of(scope: Scope) -> Cache:
     return Cache(f"library of {scope.locate(scope.home)}")
 
 
-def _deployments(scope: Scope, cache: Cache) -> list[Deployment]:
+def _deployments(scope: Scope, cache: Cache, notices: list[AiwgError]) -> list[Deployment]:
     """The project's, then the profile's: OMP loads both. With neither, the default source."""
     scopes = [scope, user_scope()] if scope.is_project else [scope]
-    found = [Deployment(each, config) for each in scopes if (config := read_config(each, cache)[0])]
+    found = [
+        Deployment(each, config)
+        for each in scopes
+        if (config := read_config(each, cache)[0] or inherited_config(each, cache, notices))
+    ]
     return found or [Deployment(scope, Config(sources=(default_source(),)))]
 
 

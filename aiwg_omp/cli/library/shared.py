@@ -30,6 +30,8 @@ def open_reporting(common: Common, sources: Sequence[str]) -> Library:
     library = open_library(common.scope, sources)
     for problem in library.problems:
         say(f"{problem.message}; {problem.hint}", label="left out: ", colour="yellow", err=True)
+    for notice in library.notices:
+        say(f"{notice.message}; {notice.hint}", label="note: ", colour="blue", err=True)
     return library
 
 

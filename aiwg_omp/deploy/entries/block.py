@@ -14,6 +14,10 @@ START = b"<!-- AIWG:omp-bootstrap:start -->"
 END = b"<!-- AIWG:omp-bootstrap:end -->"
 _BOM = b"\xef\xbb\xbf"
 _NAME = "AGENTS.md"  # in the manifest
+_OTHER_BLOCK = re.compile(
+    rb"(?s)<!-- AIWG:(?P<name>(?!omp-bootstrap)[\w-]+):start -->"
+    rb"(?P<text>.*?)<!-- AIWG:(?P=name):end -->(?:\r?\n)?"
+)
 
 
 class BlockEntry(Entry):
@@ -64,6 +68,18 @@ def split_block(text: bytes) -> tuple[bytes, bytes | None, bytes]:
         )
     start, end = starts[0], ends[0] + len(END)
     return text[:start], text[start:end], text[end:]
+
+
+def other_blocks(text: bytes) -> list[re.Match[bytes]]:
+    """Those that AIWG's own provider wrote besides ours, each with its `name` and `text`."""
+    starts = set(_positions(b"<!-- AIWG:", text))
+    return [block for block in _OTHER_BLOCK.finditer(text) if block.start() in starts]
+
+
+def operator_text(text: bytes) -> bytes:
+    """What stands outside all blocks."""
+    before, _, after = split_block(text)
+    return _OTHER_BLOCK.sub(b"", before + after)
 
 
 def _positions(marker: bytes, text: bytes) -> list[int]:

@@ -2,7 +2,7 @@
 
 from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.entries.paths import GUIDE, WORKSPACE, home_manifest
-from aiwg_omp.omp.kinds import KINDS
+from aiwg_omp.omp.kinds import KINDS, RULE
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MANIFEST
 from aiwg_omp.system.files import TEMPORARY
@@ -25,6 +25,7 @@ class FileEntry(Entry):
             if path.startswith(f"{folder}/"):
                 parts = path[len(folder) + 1 :].split("/")
                 fits = len(parts) == 1 or kind not in KINDS or KINDS[kind].has_subfolders
+                fits = fits or kind == RULE.name
                 return fits and all(map(is_plain_name, parts))
         return scope.is_project and path in _NAMES
 
@@ -33,13 +34,18 @@ class FileEntry(Entry):
         if receipt_file == home_manifest(scope):
             # OMP's settings live in that folder too, and no receipt makes them ours.
             return PROJECT_FILES.get(name) if scope.is_project else None
-        return f"{receipt_file.rpartition('/')[0]}/{name}" if is_plain_name(name) else None
+        folder = receipt_file.rpartition("/")[0]
+        # AIWG's provider records a rule in a subfolder as `behaviors/quiet.md`.
+        parts = name.split("/") if folder == scope.folders[RULE.name] else [name]
+        return f"{folder}/{name}" if all(map(is_plain_name, parts)) else None
 
     @property
     def receipt_place(self) -> tuple[str, str]:
         if self.path in _NAMES:
             return home_manifest(self.scope), _NAMES[self.path]
-        folder, _, name = self.path.rpartition("/")
+        rules = self.scope.folders[RULE.name]
+        folder = rules if self.path.startswith(f"{rules}/") else self.path.rpartition("/")[0]
+        name = self.path.removeprefix(f"{folder}/")
         return f"{folder}/{MANIFEST}", name
 
     @property

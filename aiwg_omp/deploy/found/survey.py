@@ -9,7 +9,7 @@ from aiwg_omp.deploy.entries.table import is_managed, recorded_path
 from aiwg_omp.deploy.found.copies import set_copies_aside
 from aiwg_omp.deploy.found.model import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import AGENT, KINDS
+from aiwg_omp.omp.kinds import AGENT, KINDS, RULE
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.folders import record_folder
 from aiwg_omp.receipts.journal import Claims, journal_path, parse_journal
@@ -50,8 +50,18 @@ def survey_scope(scope: Scope, *, join_conflicts: bool = False) -> Survey:
     if survey.interrupted:
         for path, receipts in _read_journal(survey).items():
             survey.claims.setdefault(path, []).extend(receipts)
+    _list_subfolders_of_rules(survey)
     set_copies_aside(survey)
     return survey
+
+
+def _list_subfolders_of_rules(survey: Survey) -> None:
+    """Only AIWG's provider puts rules there, so only those with a receipt are entered."""
+    rules = survey.scope.folders[RULE.name]
+    inner = (p.removeprefix(f"{rules}/") for p in survey.paths if p.startswith(f"{rules}/"))
+    for folder in {f"{rules}/{path.partition('/')[0]}" for path in inner if "/" in path}:
+        if survey.disk.get(folder) == FOLDER:
+            _list(survey, folder, deep=True)
 
 
 def _list(survey: Survey, folder: str, deep: bool) -> None:

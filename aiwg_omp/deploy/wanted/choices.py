@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from aiwg_omp.config.model import LOCAL, Config
+from aiwg_omp.config.model import LOCAL, Config, SourceChoice
 from aiwg_omp.deploy.code.consent import with_consent
 from aiwg_omp.deploy.wanted.bundles import find_bundles, sources_with
 from aiwg_omp.deploy.wanted.only import apply_only
@@ -40,7 +40,7 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
     policy = config.policy._replace(mode=request.policy or config.policy.mode)
     still_excluded = [pattern for pattern in config.exclude if pattern not in request.only]
     config = config._replace(
-        sources=tuple(c for c in choices.values() if c.source != LOCAL or c.bundles or c.without),
+        sources=_recorded(choices),
         prefer=_preferred(choices, catalog, request, config.prefer),
         exclude=_unique([*still_excluded, *request.exclude]),
         copy_all=config.copy_all if request.copy_all is None else request.copy_all,
@@ -52,6 +52,16 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
     return Chosen(
         config, choices, catalog, [*opened.notes, *notes, *_hosted_notes(opened, request)]
     )
+
+
+def with_choices(chosen: Chosen, choices: Choices) -> Chosen:
+    config = chosen.config._replace(sources=_recorded(choices))
+    return chosen._replace(config=config, choices=choices)
+
+
+def _recorded(choices: Choices) -> tuple[SourceChoice, ...]:
+    """The project's own bundles need no entry until something is chosen among them."""
+    return tuple(c for c in choices.values() if c.source != LOCAL or c.bundles or c.without)
 
 
 def _unique(items: Iterable[str]) -> tuple[str, ...]:

@@ -8,7 +8,7 @@ from aiwg_omp.bridge.policy import is_in_force, render_guard
 from aiwg_omp.config.location import config_path, outer_deployments
 from aiwg_omp.config.model import Config
 from aiwg_omp.config.policies import policy_in
-from aiwg_omp.deploy.entries.block import block_of, split_block
+from aiwg_omp.deploy.entries.block import block_of, operator_text
 from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Action, Step, Wanted
@@ -93,8 +93,8 @@ def root_context(observer: Observer, recorded: str) -> str:
     if recorded == NONE or recorded in present:
         return recorded
     if not recorded:
-        before, _, after = split_block(observer.host(CONTEXT) or b"")
-        if (before + after).strip() or os.path.islink(scope.locate(CONTEXT)):
+        has_own_text = operator_text(observer.host(CONTEXT) or b"").strip()
+        if has_own_text or os.path.islink(scope.locate(CONTEXT)):
             return NONE  # the operator's own file has been hiding it all along
     if recorded and not present:
         return AUTO

@@ -1,5 +1,6 @@
 """How the config and the receipts of earlier runs bear on this one."""
 
+import os
 from collections.abc import Mapping
 
 from aiwg_omp.config.location import config_path
@@ -13,6 +14,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.sources.inherited import not_taken_over, origins_of
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.cache import Cache
 
@@ -28,6 +30,10 @@ def require_start(stored: Config | None, survey: Survey, request: Request) -> No
     scope = survey.scope
     deploy = "aiwg deploy omp" if scope.is_project else "aiwg deploy omp --scope user"
     if survey.receipts.keys() - survey.injected and not request.sources:
+        if origins := origins_of(each.get("source", "") for each in survey.receipts.values()):
+            if request.may_start and os.environ.get("AIWG_ROOT"):
+                return
+            raise not_taken_over(scope, origins)
         raise AiwgError(
             f"{scope.show(config_path(scope))} is missing, so the sources of the deployed files "
             "are unknown",
