@@ -149,7 +149,7 @@ def test_a_servers_tool_is_called_and_its_hook_sees_claudes_name(omp, cloned, wi
 
 
 def test_a_server_and_a_hook_work_in_user_scope(omp, project, with_server):
-    project = Folder(project)
+    project = Folder(project / "elsewhere")
     project.aiwg("add", with_server, "--scope", "user", "--allow-mcp", "--allow-hooks")
     assert "The note: !touch ran" in omp.run(project.path, "go", read_note).tool_results[-1]
     assert list(project.tree()) == ["hooked"]
