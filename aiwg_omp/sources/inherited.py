@@ -105,6 +105,8 @@ def not_taken_over(scope: Scope, origins: list[Origin]) -> NotTakenOver:
             root = next(origin.root for origin in origins if origin.source == source)
             what = "AIWG's npm package or a clone of it" if source == AIWG_ROOT else "the bundle"
             lines.append(f"PATH is the folder of {what}; it was {root}")
+    if len(bundles) > 1 or len(sources) > 1:
+        command += ["--on-collision", "prefix"]  # in AIWG, the last `use` silently won a name
     if not scope.is_project:
         command += ["--scope", "user"]
     elif find_scope("project", None) != scope:

@@ -119,6 +119,21 @@ def test_another_framework_stays(provided, aiwg_root):
     assert "pager" in provided.names(".omp/agents")
 
 
+@pytest.mark.parametrize("as_printed", [True, False])
+def test_of_two_namesakes_the_one_that_aiwg_deployed_keeps_the_name(
+    provided, aiwg_root, as_printed
+):
+    ops = Folder(aiwg_root / "agentic/code/frameworks/ops-complete/agents")
+    provide(provided, ".omp/agents/pager.md", ops / "pager.md")
+    aiwg_root.write({f"{SDLC}/agents/pager.md": agent("pager", body="Another.")})
+    if as_printed:
+        provided.aiwg(*printed_command(refused(provided, "refresh")))
+    else:
+        take_over(provided, aiwg_root)
+    assert "Another." not in provided.read(".omp/agents/pager.md")
+    assert "Another." in provided.read(".omp/agents/sdlc-complete-pager.md")
+
+
 @pytest.mark.parametrize(
     ("copied", "expected"),
     [

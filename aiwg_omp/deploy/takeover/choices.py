@@ -39,6 +39,9 @@ def with_inherited_choices(chosen: Chosen, request: Request, survey: Survey) -> 
                 bundles=(*choice.bundles, owner.bundle.name)
             )
             notes.append(f"The bundle {owner.name} stays, as AIWG had deployed it.")
+            # The operator did not name it, so its name clashes must not stop the command.
+            config = chosen.config._replace(on_collision=request.on_collision or "prefix")
+            chosen = chosen._replace(config=config)
 
     if request.skills is None and request.copy_all is None and not request.only:
         for location, choice in choices.items():
