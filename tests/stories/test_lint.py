@@ -82,6 +82,8 @@ def test_samples_and_a_users_choices_are_no_findings(library):
         "Link like `[text](other.md)`, or see [the site](https://example.com/a.md).\n"
         "```md\n[guide](docs/guide.md)\n```\n"
         "Use a helper (e.g. `scripts/rotate.py`), and [this](path/to/file.md).\n"
+        "```sh\ndocker build .\npython scripts/train.py\n```\n"
+        "It writes `scripts/next.md`. Read `scripts/next.md`.\n"
         "On Windows, run `msbuild /t:rebuild /Format:list`.\n"
         "Read [the notes](<my%20notes.md#top>) and `scripts/ok.py`.\n"
     )
@@ -91,7 +93,7 @@ def test_samples_and_a_users_choices_are_no_findings(library):
             ".claude-plugin/plugin.json": '{"name": "kit"}',
             "hooks/hooks.json": json.dumps(hooks),
             ".mcp.json": '{"mcpServers": {"notes": {"command": "notes"}}}',
-            "agents/a.md": agent("a", "model: opus\n"),
+            "agents/a.md": agent("a", "model: opus\ntools: Read, mcp__other__find\n"),
             "agents/b.md": agent("b", "model: sonnet-4\n"),
             PACK: skill("pack", body=body),
             "skills/pack/my notes.md": "Notes.\n",

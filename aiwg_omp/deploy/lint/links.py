@@ -16,7 +16,7 @@ from aiwg_omp.sources.conventions import PROJECT_FILES
 from aiwg_omp.sources.facts import PLUGIN_PATH, RELATIVE_PATH
 from aiwg_omp.sources.markdown.paths import after_anchor, find_paths
 from aiwg_omp.sources.model import Source, SourceFile, has_script_name
-from aiwg_omp.system.fences import outside_fences
+from aiwg_omp.system.fences import fences
 
 _PATH = r"[\w./-]*\w\.[A-Za-z]\w{0,4}(?![\w/*{<$-]|\.\w)"
 _SKILL_URL = re.compile(rf"skill://([\w-]+)(?![\w{{<$*:-])(?:/({_PATH}))?")
@@ -25,6 +25,9 @@ _SKILL_FILE = re.compile(rf"(?<![\w/.~}}>$\[-])(?:\./)?(scripts|references|asset
 _STARTS_A_SCRIPT = re.compile(
     r"(?i)(?:\b(?:python3?|bash|sh|node|bun|(?<!bisect )run|execute) +`?)\Z"
 )
+# Beside these, a script is one of the project that the skill is used in.
+_PROJECT_COMMAND = re.compile(r"(?m)^(?:docker|kubectl|helm|make|(?:python3? -m )?pytest)\b")
+_MAKES = r"(?i)\b(?:creates?|generates?|writes?|saves?|outputs?)\b[^\n.]{0,30}"
 # A web address without its scheme, or a hidden folder of the user's project.
 _ELSEWHERE = re.compile(r"www\.|[\w.-]+\.(?:com|org|io|net|dev|ai)(?:/|$)|(?:\.+/)*\.\w")
 _EXAMPLE = re.compile(r"(?i)\be\.g\.|\bexamples?\b\**:|\bfor example|\bsuch as\b|\blike `")
@@ -120,10 +123,16 @@ def _skill_files(card: Card, text: str) -> Iterator[tuple[int, str]]:
     if card.kind is not SKILL or len(_AUTHORING.findall(text)) >= TEACHES_FROM:
         return
     folders = {inner.partition("/")[0] for inner, _ in card.resource.support}
-    prose = list(outside_fences(text))
+    blocks = list(fences(text))
     for match in _SKILL_FILE.finditer(text):
         index, folder = match.start(), match[1]
-        is_prose = any(start <= index < end for start, end in prose)
+        block = next(
+            (text[each.start : each.end] for each in blocks if each.start <= index < each.end), ""
+        )
+        is_prose = not block
+        is_made = re.search(_MAKES + re.escape(match[0]), text)
+        if is_made or _PROJECT_COMMAND.search(block):
+            continue
         is_started = bool(_STARTS_A_SCRIPT.search(text, max(0, index - 16), index))
         if folder in folders:
             is_its_own = is_prose or is_started

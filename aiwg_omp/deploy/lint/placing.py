@@ -35,6 +35,8 @@ def findings_in(
     for code, subject, detail in diagnostics:
         if code in USERS_CHOICES or (code == "dependency-missing" and detail.lower() in bundles):
             continue
+        if code == "tool-omitted" and not (detail := _without_server_tools(detail)):
+            continue
         if subject not in files:
             yield outside_resources(Diagnostic(code, subject, detail), source)
         elif code in ("unknown-name", "dead-reference"):
@@ -88,6 +90,15 @@ def _line(code: str, detail: str, text: str) -> int:
     elif code == "reference-rewritten":
         first = first.partition(" is ")[0]
     return line_at(text, max(text.find(first, 1), 0)) if first else 1
+
+
+def _without_server_tools(tools: str) -> str:
+    """An agent gets those from any MCP server that the user has, whatever its list says."""
+    return ", ".join(
+        tool
+        for tool in tools.split(", ")
+        if not tool.startswith("mcp__") and not tool.endswith("/*")
+    )
 
 
 def _code_of_name(typed: str, bundles: set[str]) -> str:
