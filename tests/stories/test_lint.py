@@ -85,6 +85,7 @@ def test_samples_and_a_users_choices_are_no_findings(library):
         "```sh\ndocker build .\npython scripts/train.py\n```\n"
         "It writes `scripts/next.md`. Read `scripts/next.md`.\n"
         "On Windows, run `msbuild /t:rebuild /Format:list`.\n"
+        "Or `net use /user:me /persistent:no`.\n"
         "Read [the notes](<my%20notes.md#top>) and `scripts/ok.py`.\n"
     )
     hooks = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}

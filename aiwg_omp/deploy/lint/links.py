@@ -27,7 +27,7 @@ _STARTS_A_SCRIPT = re.compile(
 )
 # Beside these, a script is one of the project that the skill is used in.
 _PROJECT_COMMAND = re.compile(r"(?m)^(?:docker|kubectl|helm|make|(?:python3? -m )?pytest)\b")
-_MAKES = r"(?i)\b(?:creates?|generates?|writes?|saves?|outputs?)\b[^\n.]{0,30}"
+_MAKES = r"(?i)(?:\b(?:creates?|generates?|writes?|saves?|outputs?)\b[^\n.]{0,30}|\S >>? )"
 # A web address without its scheme, or a hidden folder of the user's project.
 _ELSEWHERE = re.compile(r"www\.|[\w.-]+\.(?:com|org|io|net|dev|ai)(?:/|$)|(?:\.+/)*\.\w")
 _EXAMPLE = re.compile(r"(?i)\be\.g\.|\bexamples?\b\**:|\bfor example|\bsuch as\b|\blike `")

@@ -29,6 +29,7 @@ _PLAIN_COMMAND = re.compile(
     r"(?![\w/-]|[.:]\w)"
 )
 _AGENT_MENTION = re.compile(rf"@agent-({_NAME}(?::{_NAME})+)")
+_WINDOWS_COMMAND = re.compile(r"\.exe\b|(?<!\S)/(\w+):\S+ +/(?!\1:)\w")
 _SKILL_URL = re.compile(rf"skill://({_NAME}(?::{_NAME})?)")
 
 
@@ -71,4 +72,11 @@ def _names(text: str) -> Iterator[Mention]:
             if text.startswith("@agent-", start - 1):
                 continue
             form = SLASH_COMMAND if qualifier[1] else QUALIFIED
-            yield Mention(start, rest.end(), form, text[start : rest.end()])
+            if form == QUALIFIED or not _is_switch(text, start, rest.end()):
+                yield Mention(start, rest.end(), form, text[start : rest.end()])
+
+
+def _is_switch(text: str, start: int, end: int) -> bool:
+    """`/user:name` is also how Windows' programs take their options."""
+    line = text[text.rfind("\n", 0, start) + 1 : end] + text[end : end + 200].partition("\n")[0]
+    return text.startswith("=", end) or bool(_WINDOWS_COMMAND.search(line))
