@@ -25,9 +25,10 @@ GUESSES = {
 }
 # AIWG's other commands, after the nearest of ours.
 NEAREST = {
-    "discover PHRASE": "index skills catalog build-artifact-index",
+    "discover PHRASE": "index skills skill catalog build-artifact-index",
     "auto": "ralph ralph-external ralph-status ralph-abort ralph-resume ralph-attach agent-loop "
-    "agent-loop-ext mc mission-control",
+    "ralph-patterns ralph-extract-patterns ralph-inject-patterns agent-loop-ext mc "
+    "mission-control",
     "doctor": "runtime-info steward dev-doctor hook-status",
     "use BUNDLE": "init new -new -deploy-agents -deploy-commands",
     "add SOURCE": "install-plugin marketplace",
@@ -36,14 +37,21 @@ NEAREST = {
     "list behaviors": "behavior",
     "list templates": "template",
     "list rules": "rules",
-    "status": "validate validate-metadata -update upgrade",
+    "list bundles": "addon",
+    "lint": "validate validate-metadata",
+    "update": "-update upgrade",
     "refresh": "hook-regenerate hook-enable -reinstall",
     "add PATH": "--use-dev --use-stable",
     "auto list": "cost-report cost-history",
     "doctor --json": "metrics-tokens",
     "mcp add": "mcp:install mcp:update",
     "mcp list": "mcp:info",
-    # For these there is none. The corpus has many of them as skills.
+    # AIWG's text calls these as commands, but they are skills.
+    "show skill {word}": "check-traceability codebase-health complexity-gate deploy-gen eval-agent "
+    "eval-report eval-workflow find-sources intake-wizard issue-sync link-check "
+    "mention-lint mention-report project-health-check regression-check rlm-batch verify-archive "
+    "assemble mention-conventions",
+    # For these there is none.
     "": "activity-log add-agent add-behavior add-command add-skill add-template baseline "
     "checkpoint chunk cleanup-audit config contribute-start daemon daemon-init doc-sync "
     "execution-mode fanout features feedback hook-disable memory migrate-hook migrate-workspace "
@@ -51,7 +59,8 @@ NEAREST = {
     "rlm-prep rlm-search rlm-status rollback-workspace scaffold-addon scaffold-extension "
     "scaffold-framework schedule sdlc-accelerate serve session setup setup-run setup-validate "
     "snapshot storage team trace-view mcp:serve mcp:profile -migrate-workspace -reset-workspace "
-    "-rollback-workspace -wipe-working --persona",
+    "-rollback-workspace -wipe-working --persona curator media-curator download-queue toolsmith "
+    "validate-mentions wire-mentions",
 }
 # AIWG's kernel skills ask `discover` for these too. We search none, which is not a usage error.
 UNSEARCHED_TYPES = ("schema", "runbook", "decision")
@@ -72,7 +81,9 @@ def in_our_words(arguments: Sequence[str]) -> list[str]:
         raise WrongCommand(f"there is no command `{word}`", f"run `{command}`")
     for typed in (word, ":".join([word, *rest[:1]])):
         if (ours := _heading_of(typed, NEAREST)) is not None:
-            advice = f"the nearest here is `aiwg {ours}`" if ours else "there is none like it here"
+            advice = f"the nearest here is `aiwg {ours.format(word=word)}`"
+            if not ours:
+                advice = "there is none like it here"
             raise WrongCommand(f"`{typed.replace(':', ' ')}` is a command of AIWG; {advice}", "")
     return [word, *rest]
 

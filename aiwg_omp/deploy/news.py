@@ -17,8 +17,9 @@ def news_in(plan: Plan) -> tuple[Diagnostic, ...]:
         (step.after or step.before or {}).get("bundle") for step in plan.steps if step.changes
     )
     unchanged |= {f"bundle {name}" for name in quiet_bundles if plan.config is None}
+    is_idle = plan.idle  # it goes through every step
     return tuple(
         each
         for each in plan.diagnostics
-        if is_lasting(each) or (not plan.idle and each.subject not in unchanged)
+        if is_lasting(each) or (not is_idle and each.subject not in unchanged)
     )

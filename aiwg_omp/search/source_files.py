@@ -4,10 +4,10 @@ import os
 import posixpath
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.search.own_file import Referred
 from aiwg_omp.sources.aiwg_root import CODE
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.conventions import KIND_FOLDERS
@@ -17,20 +17,6 @@ from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
 from aiwg_omp.system.files import is_within, read_bytes
 
 _VARIABLE = r"@?\$\{?(AIWG_ROOT|CLAUDE_PLUGIN_ROOT|CLAUDE_SKILL_DIR)\b\}?/*"
-
-
-class Referred(NamedTuple):
-    location: str
-    content: bytes  # of a folder, the names in it
-
-
-def read_own_file(card: Card) -> Referred:
-    file = card.resource.file
-    if card.resource.refusal:
-        raise AiwgError(
-            f"{file.location} is refused: {card.resource.refusal}", "correct the source"
-        )
-    return Referred(file.location, read_bytes(file.location))
 
 
 def read_beside(card: Card, typed: str) -> Referred:

@@ -1,9 +1,10 @@
 """Files that we generate. A source's text never goes through here."""
 
 import os
-from importlib.resources import files
+from importlib import import_module
 
-TEMPLATES = str(files("aiwg_omp.templates"))
+# Not `importlib.resources`: importing it would take a tenth of a warm run.
+TEMPLATES = import_module("aiwg_omp.templates").__path__[0]
 
 
 def read_template(name: str) -> str:

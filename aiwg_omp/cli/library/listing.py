@@ -15,7 +15,7 @@ from aiwg_omp.cli.spellings import project_local_option
 from aiwg_omp.config.model import LOCAL
 from aiwg_omp.search.types import TYPE_WORDS, TYPES
 
-LISTS = ("all", "sources", "bundles", "commands", *(f"{kind}s" for kind in TYPES))
+LISTS = ("all", "sources", "bundles", *(f"{kind}s" for kind in TYPES), "commands")
 
 
 @click.command("list")

@@ -15,7 +15,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.search.governing import governing_rules
 from aiwg_omp.search.library import Library, Row
-from aiwg_omp.search.source_files import read_beside, read_from_root, read_own_file
+from aiwg_omp.search.own_file import Referred, read_own_file
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.markdown.outline import outline, section
 
@@ -66,7 +66,7 @@ def show_command(
     library = open_reporting(common, sources)
     facts: dict[str, Any] = {}
     if not (kind or metadata or resources or resource or rules) and library.is_file(name):
-        file = read_from_root(library.catalog.sources, name)
+        file = _referred(library, None, name)
     else:
         card = library.find(name, kind, first=first)
         facts = _facts(library, card)
@@ -80,7 +80,7 @@ def show_command(
             elif not rules:
                 _describe(facts, metadata)
             return
-        file = read_own_file(card) if resource is None else read_beside(card, resource)
+        file = read_own_file(card) if resource is None else _referred(library, card, resource)
 
     text = _text(file.content, sections)
     if as_json:
@@ -94,6 +94,14 @@ def show_command(
         click.echo(file.content, nl=False)
     if "folder" in facts and resource is None and not common.quiet:
         say(f"\nThe skill's folder, where its relative paths start: {facts['folder']}", err=True)
+
+
+def _referred(library: Library, card: Card | None, typed: str) -> Referred:
+    from aiwg_omp.search import source_files  # showing a resource is spared the walk of a source
+
+    if card is None:
+        return source_files.read_from_root(library.catalog.sources, typed)
+    return source_files.read_beside(card, typed)
 
 
 def _facts(library: Library, card: Card) -> Row:
