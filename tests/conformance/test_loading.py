@@ -48,7 +48,7 @@ def source_of(root, receipt):
 @pytest.mark.parametrize(
     ("corpus", "agents", "prompts", "rules", "skills"),
     [
-        ("aiwg", 190, 0, 101, 428),
+        ("aiwg", 190, 187, 101, 428),
         ("claude-plugins", 64, 32, 0, 38),
         ("copilot", 37, 0, 31, 1),
         ("cursor", 0, 0, 37, 0),
@@ -84,6 +84,11 @@ def test_omp_loads_all_of_a_public_collection(
     assert len(loaded["prompts"]) == len(deployed) == prompts
     for each in loaded["prompts"]:
         source = source_of(root, deployed[str(project / f".omp/prompts/{each['name']}.md")])
+        if "commandhint" in source.header.fields:
+            address, _, request = each["expanded"].partition("` ")
+            assert project.has(f".agents/skills/{address.removeprefix('Read `skill://')}/SKILL.md")
+            assert request.endswith("\nARG1 ARG2")
+            continue
         appended = "" if "$ARGUMENTS" in source.body else "ARG1 ARG2"
         expected = source.body.replace("$ARGUMENTS", "ARG1 ARG2") + appended
         assert visible(each["expanded"]) == visible(expected), each["name"]

@@ -26,6 +26,12 @@ def test_a_skill_with_a_command_hint_gets_a_prompt_and_stays_in_its_source(proje
     assert "`skill://intake-wizard`" in project.read(WIZARD)
 
 
+def test_a_skill_also_answers_to_the_name_of_its_folder(project, root):
+    project.deploy(root.write({f"{SDLC}/skills/ralph/SKILL.md": skill("al", HINT)}), "sdlc")
+    assert "sdlc/skill/al`" in project.read(".omp/prompts/al.md")
+    assert "sdlc/skill/al`" in project.read(".omp/prompts/ralph.md")
+
+
 def test_a_real_command_wins(project, root):
     root.write({f"{SDLC}/commands/intake-wizard.md": "The real one.\n"})
     assert project.deploy(root, "sdlc").err == ""

@@ -10,11 +10,11 @@ from aiwg_omp.system.filenames import fold
 
 
 def shortcuts_to(cards: Iterable[Card]) -> list[Card]:
-    """Each is a prompt that is made from its skill's main file."""
+    """Prompts made from a skill's main file: one for its name, and one for its folder's."""
     return [
         Card(
             # The sign tells it from a real prompt of its name in the same bundle.
-            card.id._replace(kind=PROMPT.name, number=-card.id.number),
+            card.id._replace(kind=PROMPT.name, name=name, number=-card.id.number),
             card.owner,
             card.resource._replace(kind=PROMPT.name, support=()),
             card.facts._replace(mentions=(), kernel=False),
@@ -22,7 +22,14 @@ def shortcuts_to(cards: Iterable[Card]) -> list[Card]:
         )
         for card in cards
         if card.kind is SKILL and card.facts.command_hint is not None
+        for name in _names(card)
     ]
+
+
+def _names(skill: Card) -> list[str]:
+    name, stem = skill.id.name, skill.resource.stem
+    is_typeable = stem.replace("-", "").isalnum()
+    return [name, stem] if is_typeable and fold(name) != fold(stem) else [name]
 
 
 def operators_prompts(survey: Survey) -> set[str]:
