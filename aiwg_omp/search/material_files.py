@@ -18,18 +18,21 @@ YAML_ENDINGS = (".yaml", ".yml")
 NOT_MATERIALS = ("readme.md", "manifest.md", "manifest.json")
 BEHAVIOR_FILE = "BEHAVIOR.md"  # makes its folder one behavior
 
+_DOCUMENT_MARK = re.compile(r"^--- *$", re.MULTILINE)
+_KEY = re.compile(r"^\w+:", re.MULTILINE)
+
 
 def find_materials(
     source: Source, bundle_folders: Sequence[str]
 ) -> tuple[tuple[Any, ...], list[tuple[Any, ...]]]:
-    """As plain data: what the walk saw, and each one's folder, kind, name, description and file."""
+    """As plain data: what the walk saw, and rows of folder, kind, stem, name, description, file."""
     tree = Tree(source.root, fetched=source.fetched)
     rows = []
     for folder in bundle_folders:
         for kind in MATERIAL_KINDS:
             for file in _files(tree, join(folder, f"{kind}s"), kind):
-                name = _name(file.path)
-                rows.append((folder, kind, name, _description(file, name), tuple(file)))
+                stem = _stem(file.path)
+                rows.append((folder, kind, stem, *_about(file, kind, stem), tuple(file)))
     return tuple(tree.seen), rows
 
 
@@ -41,7 +44,8 @@ def read_material(file: SourceFile) -> Document:
         if file.path.lower().endswith(".md"):
             return parse_document(content, "")
         if file.path.lower().endswith(YAML_ENDINGS):
-            return Document(parse_header(text.removeprefix("---\n"), 1), text, text)
+            first = next((part for part in _DOCUMENT_MARK.split(text) if _KEY.search(part)), "")
+            return Document(parse_header(first, 1), text, text)
     return Document(Header({}), text, text)
 
 
@@ -61,22 +65,27 @@ def _files(tree: Tree, folder: str, kind: str) -> Iterator[SourceFile]:
                 yield file
 
 
-def _name(path: str) -> str:
+def _stem(path: str) -> str:
     folder, name = posixpath.split(path)
     if name == BEHAVIOR_FILE:
         return posixpath.basename(folder)
     return re.sub(r"\.(playbook|behavior)$", "", posixpath.splitext(name)[0])
 
 
-def _description(file: SourceFile, name: str) -> str:
+def _about(file: SourceFile, kind: str, stem: str) -> tuple[str, str]:
+    """Its name and description. A flow has them under `metadata` and `spec`."""
     try:
         document = read_material(file)
     except OSError:  # `show` names the fault
-        return ""
+        return stem, ""
     if not file.path.lower().endswith(".md"):
         document = document._replace(body="")  # it has no prose to take a first sentence from
-    # A flow describes itself under one of these keys.
-    for part in (document.get("spec"), document.get("metadata")):
-        if isinstance(part, dict) and isinstance(part.get("description"), str):
-            return " ".join(part["description"].split())
-    return " ".join(description_of(document, name).split())
+    spec, metadata = document.get("spec"), document.get("metadata")
+    name = _text(metadata, "name") if kind == "flow" else ""
+    description = _text(spec, "description") or _text(metadata, "description")
+    return name or stem, description or " ".join(description_of(document, stem).split())
+
+
+def _text(mapping: object, key: str) -> str:
+    value = mapping.get(key) if isinstance(mapping, dict) else None
+    return " ".join(value.split()) if isinstance(value, str) else ""

@@ -42,13 +42,13 @@ def _cards(owners: Sequence[Owner], cache: Cache) -> Iterator[Card]:
         partial(_walk, source, list(by_folder)),
     )
     seen: Counter[tuple[str, str, str]] = Counter()
-    for folder, kind, name, description, file in rows:
+    for folder, kind, stem, name, description, file in rows:
         owner, place = by_folder[folder], (folder, kind, name.lower())
         seen[place] += 1
         yield Card(
             ResourceId(source.location, owner.name, kind, name, seen[place]),
             owner,
-            Resource(kind, name, owner.bundle.name, "aiwg", SourceFile(*file)),
+            Resource(kind, stem, owner.bundle.name, "aiwg", SourceFile(*file)),
             Facts(name, description=description),
         )
 

@@ -11,7 +11,14 @@ from aiwg_omp.cli.spellings import NEAREST
 from tests.support.aiwg_root import CODE, FILES, RISKS, SDLC
 from tests.support.folders import agent, skill
 
-FLOW = "---\nkind: FlowPlaybook\nspec:\n  description: Rotate the expiring certificates\n"
+FLOW = """\
+# A comment
+---
+kind: FlowPlaybook
+metadata: {name: rotation}
+spec:
+  description: Rotate the expiring certificates
+"""
 
 
 @pytest.fixture
@@ -21,7 +28,7 @@ def root(library):
         | {
             f"{SDLC}/templates/plain.md": "---\nid: {{id}}\n# A header that never ends\n",
             f"{SDLC}/templates/README.md": "About hazards.\n",
-            f"{SDLC}/flows/rotation.playbook.yaml": FLOW,
+            f"{SDLC}/flows/certs.playbook.yaml": FLOW,
             f"{CODE}/behaviors/quiet/BEHAVIOR.md": "---\ndescription: Whisper at night\n---\nHush.",
         }
     )

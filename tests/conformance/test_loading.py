@@ -98,7 +98,7 @@ def test_omp_loads_all_of_a_public_collection(
     }
     assert seen.keys() == receipts(project, ".omp/rules").keys()
     always = 11 if corpus == "copilot" else 0  # those whose `applyTo` is every file
-    expected = ["always"] * (always + 1) + ["rulebook"] * (rules - always)  # one is the starter's
+    expected = ["always"] * always + ["rulebook"] * (rules - always)
     assert sorted(seen.values()) == expected
 
     deployed = {str(path) for path in (project / ".agents/skills").glob("*/SKILL.md")}

@@ -32,6 +32,13 @@ def test_a_skill_also_answers_to_the_name_of_its_folder(project, root):
     assert "sdlc/skill/al`" in project.read(".omp/prompts/ralph.md")
 
 
+@pytest.mark.parametrize("hint", ["[--json]", '[--turns N] [--guidance "text"]'])
+def test_a_hint_without_quotes_arrives_as_it_was_typed(project, root, hint):
+    header = f"commandHint:\n  argumentHint: {hint}\n  model: opus\n"
+    project.deploy(root.write({f"{SDLC}/skills/spin/SKILL.md": skill("spin", header)}), "sdlc")
+    assert project.header(".omp/prompts/spin.md")["argument-hint"] == hint
+
+
 def test_a_real_command_wins(project, root):
     root.write({f"{SDLC}/commands/intake-wizard.md": "The real one.\n"})
     assert project.deploy(root, "sdlc").err == ""

@@ -73,6 +73,8 @@ def _command_hint(document: Document) -> str | None:
     if "commandhint" not in document.header.fields or document.flag("commandhint") is False:
         return None
     hint = document.get("commandhint")
+    if isinstance(hint, list):  # the lines of a value that is not valid YAML
+        hint = {key: text.strip() for key, _, text in (str(line).partition(":") for line in hint)}
     arguments = hint.get("argumentHint") if isinstance(hint, dict) else None
     if isinstance(arguments, list):  # YAML reads `[--json]` as a list
         return f"[{', '.join(map(str, arguments))}]"
