@@ -38,7 +38,7 @@ class Hook(NamedTuple):
 class Limit(Enum):
     """Why a hook does not work as it does in Claude Code. The value is the text for the user."""
 
-    EVENT = "does not run, because OMP has no such event"
+    EVENT = "does not run, because this event is not carried to OMP"
     AGENT_EVENT = "does not run, because an agent has no such event"
     TYPE = "does not run, because only hooks of type `command` do"
     SHELL = "does not run, because it needs another shell than bash"

@@ -14,8 +14,8 @@ from aiwg_omp.sources.markdown.limit_keys import normal_key
 GUARDING_EVENTS = ("pretooluse", "permissionrequest", "beforetool")
 # What a matcher's pattern is tried against.
 CLAUDE_TOOLS = (
-    *("read", "write", "edit", "multiedit", "notebookedit", "bash", "grep", "glob"),
-    *("webfetch", "websearch", "task", "agent", "todowrite", "askuserquestion", "skill"),
+    *("Read", "Write", "Edit", "MultiEdit", "NotebookEdit", "Bash", "Grep", "Glob"),
+    *("WebFetch", "WebSearch", "Task", "Agent", "TodoWrite", "AskUserQuestion", "Skill"),
 )
 # A guard would mean little if these stayed, since they do the same work.
 STAND_INS = {"bash": ("eval", "hub"), "edit": ("ast_edit",)}
@@ -45,7 +45,22 @@ def unguarded_tools(document: Document, hooks_run: bool) -> set[str]:
 def _can_block(group: dict[str, Any]) -> bool:
     parsed = parse_hooks({"PreToolUse": [group]}, "", bundle="", root="")
     all_run = bool(parsed.hooks) and all(each.still_runs for each in parsed.not_carried)
-    return all_run and not any(hook.background for hook in parsed.hooks)
+    waits = not any(hook.background for hook in parsed.hooks)
+    return all_run and waits and _selects_what_it_names(group.get("matcher") or "")
+
+
+def _selects_what_it_names(matcher: str) -> bool:
+    """`bash` and `Bash(git *)` are meant for a tool, but the hook would never run."""
+    if matcher.strip() in ("", "*"):
+        return True
+    if _LIST_OF_NAMES.fullmatch(matcher):
+        selected = [name for name in CLAUDE_TOOLS if name in re.split(r"[\s,|]+", matcher)]
+    else:
+        try:
+            selected = [name for name in CLAUDE_TOOLS if re.search(matcher, name)]
+        except (re.error, RecursionError, OverflowError):
+            return False
+    return bool(selected) and _matched_tools(matcher) <= _matched_tools("|".join(selected))
 
 
 def _header(document: Document) -> dict[str, Any]:
@@ -84,6 +99,6 @@ def _matched_tools(matcher: str) -> set[str]:
             pattern = re.compile(matcher, re.IGNORECASE)
         except (re.error, RecursionError, OverflowError):
             return set(TOOLS)
-        names.update(name for name in CLAUDE_TOOLS if pattern.search(name))
+        names.update(name.lower() for name in CLAUDE_TOOLS if pattern.search(name))
     tools = {tool for name in names for tool in COMMON.get(name, ())}
     return tools | (names & PARTS_OF_READ)

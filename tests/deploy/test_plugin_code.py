@@ -132,6 +132,16 @@ def test_a_hook_that_cannot_block_gives_no_tool_back(project, library, handler):
     assert project.header(READER)["tools"] == ["read"]
 
 
+@pytest.mark.parametrize(
+    ("matcher", "is_guard"),
+    [("", True), ("Edit, Bash", True), ("^Ba.*", True), ("bash", False), ("Bash(git *)", False)],
+)
+def test_only_a_matcher_that_selects_the_tool_gives_it_back(project, library, matcher, is_guard):
+    files = {path: t.replace("r: Bash", f"r: '{matcher}'") for path, t in reader().items()}
+    project.aiwg("add", library.write(files), "--allow-hooks")
+    assert ("bash" in project.header(READER)["tools"]) == is_guard
+
+
 def test_no_hook_can_guard_eval(project, library):
     project.aiwg("add", library.write(reader(tools="Bash, eval")), "--allow-hooks")
     assert project.header(READER)["tools"] == ["bash"]
