@@ -56,7 +56,7 @@ CODES: dict[str, Meaning] = {
     ),
     "policy-not-in-force": Meaning(
         "error",
-        "the guard that OMP loads does not have the policy in aiwg.yml",
+        "the guard that OMP loads does not have the configured policy",
         "run `aiwg restore PATH`, which saves your version first",
     ),
     "hooks-not-in-force": Meaning(
@@ -74,6 +74,11 @@ CODES: dict[str, Meaning] = {
         "refused, because it would put a credential in a file that you may commit",
         "write '${VAR}' in its place in the source, or add the source with --scope user",
     ),
+    "permissions-unreadable": Meaning(
+        "error",
+        "cannot be read, so the guard stays as it was",
+        "correct the file, and run `aiwg refresh`",
+    ),
     "server-unusable": Meaning(
         "error",
         "refused, because mcp.json cannot keep the meaning of these keys",
@@ -83,6 +88,22 @@ CODES: dict[str, Meaning] = {
         "warning",
         "the policy is off, but OMP still loads this guard, because it was edited",
         "run `aiwg restore PATH`, which saves your version and deletes the file",
+    ),
+    "permission-skipped": Meaning(
+        "warning",
+        "the guard does not enforce this",
+        "write what you need under policy.alwaysDeny or policy.alwaysConfirm in aiwg.yml",
+    ),
+    "command-misread": Meaning(
+        "warning",
+        "OMP gets this command wrong, so use the renamed copy in .omp/prompts",
+        "",
+    ),
+    "not-carried": Meaning("warning", "has no effect in OMP", ""),
+    "needs-aiwg": Meaning(
+        "warning",
+        "its text relies on aiwg, which no longer manages this folder",
+        "edit or delete the file",
     ),
     "model-unmapped": Meaning(
         "warning",

@@ -7,6 +7,7 @@ BRIDGE_FILE = "aiwg-bridge.ts"
 ROOT_FILE = "aiwg-root.ts"
 # By scope. OMP loads one extension of each name, and a project must not replace the user's guard.
 GUARD_FILES = {"project": "aiwg-guard.ts", "user": "aiwg-user-guard.ts"}
+SUBFOLDERS_FILE = "aiwg-subfolders.ts"  # in user scope only
 HOOK_FILES = {"project": "aiwg-hooks.ts", "user": "aiwg-user-hooks.ts"}
 
 

@@ -45,12 +45,12 @@ def checked_pattern(tool: str, pattern: object, where: str) -> str:
             'put each pattern in quotes; "*" stands for every call',
         )
     pattern = pattern.strip()
-    if fault := _fault(tool, pattern):
+    if fault := pattern_fault(tool, pattern):
         raise AiwgError(f"{where}: {pattern!r} {fault[0]}", fault[1])
     return pattern
 
 
-def _fault(tool: str, pattern: str) -> tuple[str, str] | None:
+def pattern_fault(tool: str, pattern: str) -> tuple[str, str] | None:
     """What is wrong with a pattern, and the way out."""
     if "\n" in pattern:
         return "spans several lines", "make it a list, with one pattern to an item"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, joined_modules
+from aiwg_omp.bridge import BRIDGE_FILE, SUBFOLDERS_FILE, joined_modules
 from aiwg_omp.bridge.checks import checked_pattern, checked_tool
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.system.templates import render_template
@@ -25,6 +25,10 @@ _KEY_OR_STRING = re.compile(r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"|(?P<key>\w+)
 class Rule(NamedTuple):
     tool: str
     pattern: str
+    claude: str = ""  # the permission rule of Claude Code that it stands for, as that was written
+
+    def as_data(self) -> dict[str, str]:
+        return {key: value for key, value in self._asdict().items() if value}
 
 
 class Policy(NamedTuple):
@@ -71,6 +75,12 @@ def render_guard(policy: Policy) -> bytes:
         literal=json.dumps,
         modules=joined_modules("calls", "guard"),
     ).encode()
+
+
+def render_subfolder_guard() -> bytes:
+    """The user's extension that enforces a project's policy below the project's root."""
+    modules = joined_modules("calls", "guard", "subfolders")
+    return render_template(SUBFOLDERS_FILE, bridge=BRIDGE_FILE, modules=modules).encode()
 
 
 def is_in_force(policy: Policy, deployed: bytes) -> bool:

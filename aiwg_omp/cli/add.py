@@ -25,11 +25,13 @@ def add_command(common: Common, source: str, yes: bool, force: bool, **choices: 
 
     SOURCE is owner/repo on GitHub, a git URL, a folder's address from the browser, or a path. Add
     @REF for a branch, tag or commit. Without a BUNDLE, all of the source's bundles are added.
+    `.` is this project's own .claude/, .cursor/, .github/ and .opencode/.
 
     \b
     Examples:
       aiwg add obra/superpowers
       aiwg add wshobson/agents python-development
+      aiwg add .
       aiwg add openai/skills --path skills/.curated
     """
     if source in PROVIDERS:

@@ -1,5 +1,6 @@
 """Carry out a request and report it: what `add`, `deploy`, `refresh` and `remove` share."""
 
+import os
 import shlex
 from collections.abc import Callable
 from functools import partial
@@ -14,7 +15,8 @@ from aiwg_omp.cli.consent import (
 )
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted
-from aiwg_omp.cli.report import carry_out, contents, report, where
+from aiwg_omp.cli.own import loss_lines, losses_in
+from aiwg_omp.cli.report import LISTED, carry_out, contents, report, where
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.arrivals import arrivals_in
 from aiwg_omp.deploy.code.extension import extension_path
@@ -61,9 +63,18 @@ def converge(
     if not (common.verbose or common.as_json):
         plan = plan._replace(diagnostics=skipped_code_once(news_in(plan), plan, request))
     closing = _what_arrived(plan, common) if request.may_start else []
+    if _adds_own_source(common, request) and not common.as_json:
+        losses = losses_in(plan)
+        closing += loss_lines(losses, limit=None if common.verbose else LISTED)
+        plan = plan._replace(diagnostics=tuple(d for d in plan.diagnostics if d not in losses))
     if any(step.state == State.EDITED_OUTDATED for step in plan.steps):
         closing.append("`aiwg merge` brings the waiting updates into your edits.")
     return report(common, plan, f"{contents(plan)} in {where(plan)}", closing=closing)
+
+
+def _adds_own_source(common: Common, request: Request) -> bool:
+    typed = (os.path.realpath(os.path.join(source, request.path)) for source in request.sources)
+    return common.scope.is_project and common.scope.base in typed
 
 
 def _what_arrived(plan: Plan, common: Common) -> list[str]:

@@ -9,6 +9,7 @@ from aiwg_omp.cli.completion import complete_bundles
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import PROVIDERS, Common, check_provider, common_options, source_option
 from aiwg_omp.cli.report import carry_out, report, where
+from aiwg_omp.deploy.handover import plan_handover
 from aiwg_omp.deploy.removal import plan_removal
 from aiwg_omp.deploy.wanted.request import Request
 
@@ -83,8 +84,11 @@ def refresh_command(common: Common, update: bool, force: bool) -> int:
     metavar="omp|BUNDLE|SOURCE...",
     shell_complete=complete_bundles,
 )
+@click.option(
+    "--keep-files", is_flag=True, help="With `omp`: drop the config and receipts, not the files."
+)
 @common_options(writes=True)
-def remove_command(common: Common, names: tuple[str, ...]) -> int:
+def remove_command(common: Common, names: tuple[str, ...], keep_files: bool) -> int:
     """Remove bundles or sources, or with `omp` the whole deployment. Edited files stay.
 
     \b
@@ -92,12 +96,16 @@ def remove_command(common: Common, names: tuple[str, ...]) -> int:
       aiwg remove writing-quality
       aiwg remove obra/superpowers
       aiwg remove omp
+      aiwg remove omp --keep-files
     """
     if names == ("pi",):
         check_provider(None, None, "pi")
     if not set(names) & set(PROVIDERS):
+        if keep_files:
+            raise click.UsageError("--keep-files is for the whole deployment: `aiwg remove omp`")
         return converge(common, Request(remove=names))
     if len(names) > 1:
         raise click.UsageError("`omp` removes everything; for one bundle, name only that bundle")
-    plan = carry_out(common, lambda: plan_removal(common.scope))
+    make_plan = plan_handover if keep_files else plan_removal
+    plan = carry_out(common, lambda: make_plan(common.scope))
     return report(common, plan, f"Removal from {where(plan)}")

@@ -24,6 +24,7 @@ VERBS = {
     Action.DELETE: ("removed", "red"),
     Action.RECORD: ("recorded", "blue"),
     Action.FORGET: ("forgot", "blue"),
+    Action.HAND_OVER: ("released", "blue"),
     Action.KEEP: ("kept", "yellow"),
 }
 

@@ -11,6 +11,7 @@ FORMAT_VERSION = 1
 STARTER = "starter"
 AIWG_ROOT = "$AIWG_ROOT"
 LOCAL = ".aiwg"  # the project's own bundles
+OWN = "."  # the project's own files for other tools, such as `.claude/`
 
 _CURLY_QUOTES = frozenset("\u2018\u2019\u201a\u201c\u201d\u201e\u00ab\u00bb")
 
@@ -61,6 +62,10 @@ class Config(NamedTuple):
     models_config: Mapping[str, Any] = {}
     policy: PolicyChoice = PolicyChoice()
     overrides: Mapping[str, Any] = {}  # header keys by pattern; `override_values.py` checks them
+
+    @property
+    def has_own_source(self) -> bool:
+        return any(choice.source == OWN for choice in self.sources)
 
     @property
     def guarded(self) -> bool:

@@ -15,9 +15,11 @@ from aiwg_omp.deploy.wanted import generated, recorded
 from aiwg_omp.deploy.wanted.bringing import referred_files
 from aiwg_omp.deploy.wanted.choices import choose
 from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files
+from aiwg_omp.deploy.wanted.guard import guard_diagnostics, plan_guard
 from aiwg_omp.deploy.wanted.jobs import with_names, work_for
 from aiwg_omp.deploy.wanted.names import decide_names
 from aiwg_omp.deploy.wanted.overrides import with_overrides
+from aiwg_omp.deploy.wanted.own import own_notes, own_source
 from aiwg_omp.deploy.wanted.recorded import NotDeployed as NotDeployed
 from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.request import Request
@@ -58,6 +60,7 @@ def plan_deployment(
         partial(fingerprint, renderer, models, resolver),
         operators_prompts(survey),
         may_prefix=chosen.config.on_collision == "prefix",
+        in_place=resources.in_place,
     )
     config = chosen.config._replace(plain_names=names.plain_names)
     resolver = with_names(resolver, names, survey)
@@ -78,11 +81,15 @@ def plan_deployment(
     diagnostics += code.diagnostics
 
     # Add what we generate ourselves.
-    wanted = code.wanted | files.wanted | generated.extension_files(scope, config, cache)
+    guard = plan_guard(chosen, survey, cache)
+    wanted = code.wanted | files.wanted | generated.bridge_file(scope) | guard.wanted
+    held |= guard.held
+    diagnostics += guard.diagnostics
     wanted |= generated.root_extension(scope, chosen.catalog.sources)
     if scope.is_project:
         config = config._replace(root_context=generated.root_context(observer, config.root_context))
-        context, hidden = generated.context_files(observer, config.root_context)
+        own = own_source(chosen.catalog)
+        context, hidden = generated.context_files(observer, config.root_context, own)
         wanted |= context
         diagnostics += hidden
 
@@ -90,12 +97,12 @@ def plan_deployment(
     shadows = shadowed_paths(survey, wanted, cache)
     steps = steps_for(observer, wanted, survey.deployed, held=held, shadows=shadows)
     diagnostics += git_conflicts(observer, steps)
-    diagnostics += generated.guard_diagnostics(observer, config, steps)
+    diagnostics += guard_diagnostics(observer, guard, steps)
     review, about_hooks = review_code(code, steps, chosen, stored, observer)
     diagnostics += about_hooks
     edit = recorded.config_edit(scope, stored_text, stored, config, cache)
-    notes = tuple(chosen.notes)
+    notes = (*chosen.notes, *own_notes(config, request, scope))
     plan = Plan(
         observer, steps, edit, tuple(diagnostics), notes, contents_of(resources, files), code=review
     )
-    return with_takeover(plan, guarded=config.guarded)
+    return with_takeover(plan, guarded=guard.policy is not None)

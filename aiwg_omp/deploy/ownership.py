@@ -16,6 +16,7 @@ class Action(StrEnum):
     DELETE = "delete"
     RECORD = "mend"  # only the receipt changes
     FORGET = "forget"  # the file is gone, and so is the need for it
+    HAND_OVER = "release"  # the receipt goes, and the file stays
     KEEP = "keep"  # not ours to touch, and worth a word
     LEAVE = "leave"
 

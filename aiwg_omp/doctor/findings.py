@@ -125,7 +125,7 @@ FINDINGS: dict[str, Meaning] = {
         "delete it, or start OMP in the outer project",
     ),
     "subdirectory": _warning(
-        "started here, OMP loads none of the project's rules, prompts, extensions or policy",
+        "started here, OMP loads none of the project's rules, prompts or extensions",
         "start OMP in the project's root",
     ),
     "aiwg-not-on-path": _warning(

@@ -6,10 +6,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
 
+from aiwg_omp.bridge import SUBFOLDERS_FILE
 from aiwg_omp.config.location import has_deployment, outer_deployments
 from aiwg_omp.deploy.entries.paths import CONTEXT
 from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.loader.imports import expand
 from aiwg_omp.omp.scope import ancestors, is_git_root
 from aiwg_omp.system.files import is_within
@@ -27,11 +29,20 @@ def check_nesting(environment: Environment, here: str) -> Iterator[Finding]:
         yield Finding("nested-omp", ".omp", detail, "deploy here whatever this folder needs too")
     between = [folder for folder in ancestors(here) if folder != root and is_within(folder, root)]
     if between:
-        yield Finding("subdirectory", environment.show(here), own_fix=f"start OMP in {root}")
+        yield _subdirectory(environment, here)
     for folder in dict.fromkeys([*between, *islice(_folders_below(root), MAX_FOLDERS)]):
         # A nested deployment was asked for, and has its own examination.
         if not has_deployment(folder) and (hidden := _hidden_from(environment, folder)):
             yield Finding("nested-omp", environment.show(f"{folder}/.omp"), f"hides {hidden}")
+
+
+def _subdirectory(environment: Environment, here: str) -> Finding:
+    user, shown = environment.user, environment.show(here)
+    fix = f"start OMP in {environment.scope.base}"
+    if os.path.isfile(user.locate(f"{user.folders[EXTENSION.name]}/{SUBFOLDERS_FILE}")):
+        return Finding("subdirectory", shown, own_fix=fix)
+    fix += "; `aiwg deploy omp --scope user` enforces its policy in every subfolder"
+    return Finding("subdirectory", shown, "the project's guard is off too", fix)
 
 
 def _hidden_from(environment: Environment, folder: str) -> str:

@@ -13,6 +13,7 @@ from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Action, State
 from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.guard import guard_path
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import CODES
 from aiwg_omp.doctor.environment import Environment, failure
@@ -75,7 +76,10 @@ def check_records(environment: Environment) -> Records:
         findings.extend(check_plugins(survey))
         if survey.interrupted:
             findings.append(Finding("interrupted", scope.show(scope.home)))
-    return Records(findings, present, bool(config and config.guarded))
+    # The project's permission rules can turn the guard on too, and only the plan knows them.
+    wanted = {step.path for step in plan.steps if step.wanted} if plan else set()
+    guarded = bool(config and config.guarded) or guard_path(scope) in wanted
+    return Records(findings, present, guarded)
 
 
 def _not_deployed(environment: Environment) -> Finding:

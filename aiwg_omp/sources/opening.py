@@ -14,10 +14,10 @@ from aiwg_omp.sources.git import read_pinned
 from aiwg_omp.sources.listing import read_folder
 from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.typed_urls import parse_git_source
-from aiwg_omp.sources.working_tree import in_main_working_tree
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import is_within
 from aiwg_omp.system.templates import TEMPLATES
+from aiwg_omp.system.working_tree import in_main_working_tree
 
 
 def default_source() -> SourceChoice:

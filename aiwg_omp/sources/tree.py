@@ -13,8 +13,8 @@ from aiwg_omp.sources import stand_ins
 from aiwg_omp.sources.model import SourceFile, is_below_any
 from aiwg_omp.sources.private import holds_key, is_private_name, may_hold_key
 from aiwg_omp.sources.seen import Seen
-from aiwg_omp.sources.working_tree import folders_up, git_view
 from aiwg_omp.system.files import is_within, read_bytes
+from aiwg_omp.system.working_tree import folders_up, git_view
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_DOCUMENT_BYTES = 4 * 2**20

@@ -100,6 +100,12 @@ def cache_folder() -> str:
     return os.environ.get("AIWG_CACHE_DIR") or platformdirs.user_cache_dir("aiwg-omp", False)
 
 
+def saved_copy_location(project: str, path: str, content: bytes) -> str:
+    """Where the operator's version of a file is saved before it is replaced or deleted."""
+    folder = f"{os.path.basename(project)}-{digest(content)[-12:]}"
+    return os.path.join(data_folder(), "saved", folder, os.path.basename(path))
+
+
 def data_folder() -> str:
     """Holds merge bases, saved files, locks and run records."""
     import platformdirs

@@ -47,6 +47,13 @@ def shop(home):
         f'[url "{plugins.path.parent.as_uri()}/"]\ninsteadOf = https://example.com/\n'
         "[user]\nname = test\nemail = test@example.com\n"
     )
+    permissions = {"permissions": {"deny": ["Read(./.env)", "Agent(Explore)"]}}
+    Folder(home / "site").write(
+        {
+            ".claude/agents/editor.md": agent("editor"),
+            ".claude/settings.json": json.dumps(permissions),
+        }
+    )
     project = Folder(home / "shop").write({"AGENTS.md": "Our own notes.\n"})
     project.commit()
     return project

@@ -1,16 +1,19 @@
 // The decision, and the extension that enforces it.
 import * as os from "node:os";
-import type { ExtensionAPI } from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@oh-my-pi/pi-coding-agent";
 import { registerAiwgHandler } from "../aiwg-bridge.ts";
 import { deviceOf, type Input, matchesText, type Place, strings } from "../calls/inputs.ts";
 import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf } from "./effects.ts";
-import { changesOwnFiles } from "./own-files.ts";
-import { matchesCommands, matchesPaths } from "./patterns.ts";
+import { realPath } from "./globs.ts";
+import { changesOwnFiles, thisExtension } from "./own-files.ts";
+import { matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
 
 export interface Rule {
   tool: string;
   pattern: string;
+  /** The permission rule of Claude Code that it stands for, as that was written. */
+  claude?: string;
 }
 
 export interface Policy {
@@ -20,32 +23,40 @@ export interface Policy {
 
 export type Decision = { verdict: "allow" } | { verdict: "deny" | "confirm"; reason: string };
 
-/** Runs nothing and changes nothing; it looks at the disk only to resolve paths. */
-export function decide(policy: Policy, tool: string, input: Input, place: Place): Decision {
+/**
+ * Runs nothing and changes nothing; it looks at the disk only to resolve paths.
+ * `root` is the policy's project, if OMP runs in a folder below that.
+ */
+export function decide(policy: Policy, tool: string, input: Input, place: Place, root?: string): Decision {
   const device = deviceOf(tool, input);
   if (device) {
     // OMP reports the device's own call next. Leave the question to that one, to ask only once.
-    const inner = decide(policy, device, deviceInput(input.content), place);
+    const inner = decide(policy, device, deviceInput(input.content), place, root);
     return inner.verdict === "deny" ? inner : { verdict: "allow" };
   }
 
   const effects = effectsOf(tool, input, place);
+  const project = { ...place, cwd: root ?? place.cwd };
   for (const command of effects.commands) {
-    const harm = catastrophe(command, place);
+    const harm = catastrophe(command, project);
     if (harm) return { verdict: "deny", reason: `it ${harm}` };
   }
-  if (changesOwnFiles(effects, input)) {
+  if (changesOwnFiles(effects, input, root)) {
     return { verdict: "deny", reason: "it changes the guard or its policy, which only the user may do" };
   }
   for (const list of ["alwaysDeny", "alwaysConfirm"] as const) {
     const verdict = list === "alwaysDeny" ? "deny" : "confirm";
-    const rule = policy[list].find(candidate => applies(candidate, tool, input, effects, place));
-    if (rule) return { verdict, reason: `it matches "${rule.pattern}" in policy.${list}.${rule.tool}` };
+    const rule = policy[list].find(candidate => applies(candidate, tool, input, effects, project));
+    if (rule) return { verdict, reason: `it matches ${originOf(rule, list)}` };
     if (effects.unreadable && policy[list].some(protectsPaths)) {
       return { verdict, reason: `the guard cannot read which file it changes, and policy.${list} protects some` };
     }
   }
   return { verdict: "allow" };
+}
+
+function originOf({ tool, pattern, claude }: Rule, list: keyof Policy): string {
+  return claude ? `${claude} in .claude/settings.json` : `"${pattern}" in policy.${list}.${tool}`;
 }
 
 function protectsPaths({ tool, pattern }: Rule): boolean {
@@ -58,10 +69,15 @@ function applies(rule: Rule, tool: string, input: Input, effects: Effects, place
   const among = (files: string[]) => matchesPaths(rule.pattern, files, place);
   const substitutes = (user: string) => (tool === user && effects.substitutes?.()) || [];
   if (own && rule.pattern === "*") return true;
-  if (rule.tool === "bash") return matchesCommands(rule.pattern, effects.commands, place);
+  if (rule.tool === "bash") {
+    // In Claude Code, a command without `*` takes no further arguments.
+    const exactly = rule.claude !== undefined && !rule.pattern.includes("*");
+    return matchesCommands(rule.pattern, effects.commands, place, exactly);
+  }
   if (rule.pattern === "*") return false;
   switch (rule.tool) {
     case "read":
+      if (rule.pattern.startsWith("domain:")) return matchesDomain(rule.pattern, [...effects.reads, ...strings(input.path)]);
       return tool !== "glob" && (among(effects.reads) || among(substitutes("read")));
     case "write":
     case "edit":
@@ -86,23 +102,36 @@ function deviceInput(content: unknown): Input {
   }
 }
 
+/** The channel on which every loaded guard answers a roll call with its file. */
+const GUARD_CENSUS = "aiwg:guards";
+
 export function enforce(pi: ExtensionAPI, policy: Policy): void {
-  registerAiwgHandler(pi, "tool_call", async ({ toolName, input }, ctx) => {
-    // Whichever is loaded first, aiwg-root.ts fills in `$AIWG_ROOT` before the call is judged.
-    const pending: Promise<void>[] = [];
-    pi.events.emit("aiwg:resolve-paths", { tool: toolName, input, cwd: ctx.cwd, pending });
-    await Promise.all(pending);
-    const decision = decide(policy, toolName, { ...input }, { cwd: ctx.cwd, home: os.homedir() });
-    if (decision.verdict === "allow") return;
-    const block = (outcome: string) => ({
-      block: true,
-      reason: `AIWG guard: this ${toolName} call ${outcome}: ${decision.reason}.`,
-    });
-    if (decision.verdict === "deny") return block("is denied");
-    if (!ctx.hasUI) return block("needs a confirmation, and nobody can be asked here");
-    const question = `${describe({ ...input })}\n\nAsking because ${decision.reason}.`;
-    if (!(await ctx.ui.confirm(`AIWG guard: allow this ${toolName} call?`, question))) return block("was declined");
+  registerAiwgHandler(pi, "tool_call", (event, ctx) => answerCall(pi, policy, event, ctx));
+  pi.events.on(GUARD_CENSUS, found => (found as string[]).push(realPath(thisExtension())));
+}
+
+export function isGuardLoaded(pi: ExtensionAPI, file: string): boolean {
+  const loaded: string[] = [];
+  pi.events.emit(GUARD_CENSUS, loaded);
+  return loaded.includes(realPath(file));
+}
+
+export async function answerCall(pi: ExtensionAPI, policy: Policy, event: ToolCallEvent, ctx: ExtensionContext, root?: string) {
+  const { toolName, input } = event;
+  // Whichever is loaded first, aiwg-root.ts fills in `$AIWG_ROOT` before the call is judged.
+  const pending: Promise<void>[] = [];
+  pi.events.emit("aiwg:resolve-paths", { tool: toolName, input, cwd: ctx.cwd, pending });
+  await Promise.all(pending);
+  const decision = decide(policy, toolName, { ...input }, { cwd: ctx.cwd, home: os.homedir() }, root);
+  if (decision.verdict === "allow") return;
+  const block = (outcome: string) => ({
+    block: true,
+    reason: `AIWG guard: this ${toolName} call ${outcome}: ${decision.reason}.`,
   });
+  if (decision.verdict === "deny") return block("is denied");
+  if (!ctx.hasUI) return block("needs a confirmation, and nobody can be asked here");
+  const question = `${describe({ ...input })}\n\nAsking because ${decision.reason}.`;
+  if (!(await ctx.ui.confirm(`AIWG guard: allow this ${toolName} call?`, question))) return block("was declined");
 }
 
 /** Commands and code are shown whole, since what is cut off would be approved unseen. */

@@ -7,13 +7,20 @@ import type { Effects } from "./effects.ts";
 import { reaches, realPath, segmentsOf } from "./globs.ts";
 import { afterOptions, GIT_OPTIONS, operandsOf } from "./operands.ts";
 
-// OMP adds a query to the name of each module that it loads.
-const OWN_FILES = [import.meta.file.replace(/\?.*/, ""), "aiwg-bridge.ts", "../aiwg.yml"].map(name =>
-  path.resolve(import.meta.dir, name),
-);
+export const PROJECT_GUARD = ".omp/extensions/aiwg-guard.ts";
+export const PROJECT_CONFIG = ".omp/aiwg.yml";
 
-export function changesOwnFiles(effects: Effects, input: Input): boolean {
-  const own = OWN_FILES.flatMap(file => [file, realPath(file)]);
+export function thisExtension(): string {
+  // OMP adds a query to the name of each module that it loads.
+  return path.resolve(import.meta.dir, import.meta.file.replace(/\?.*/, ""));
+}
+
+/** `root` is a project whose policy this extension enforces in place of that project's guard. */
+export function changesOwnFiles(effects: Effects, input: Input, root?: string): boolean {
+  const guards = root ? [thisExtension(), path.join(root, PROJECT_GUARD)] : [thisExtension()];
+  const own = guards
+    .flatMap(guard => [guard, path.resolve(guard, "../aiwg-bridge.ts"), path.resolve(guard, "../../aiwg.yml")])
+    .flatMap(file => [file, realPath(file)]);
   if (effects.unreadable) return strings(input).some(text => own.some(file => text.includes(path.basename(file))));
 
   const changed = [...effects.changes, ...(effects.changes.length > 0 ? (effects.substitutes?.() ?? []) : [])];

@@ -7,7 +7,7 @@ import { GIT_OPTIONS, isOption, takesValue } from "./operands.ts";
 import { type SimpleCommand, scanShell } from "../calls/shell.ts";
 
 /** A pattern of several commands, such as `curl | sh`, needs each of them, in that order. */
-export function matchesCommands(pattern: string, commands: Command[], place: Place): boolean {
+export function matchesCommands(pattern: string, commands: Command[], place: Place, exactly = false): boolean {
   // Claude Code writes `git push:*` for `git push`, while in `rake db:*` the colon is meant.
   if (pattern.endsWith(":*") && matchesCommands(pattern.slice(0, -2), commands, place)) return true;
   const wanted: SimpleCommand[] = [];
@@ -19,6 +19,7 @@ export function matchesCommands(pattern: string, commands: Command[], place: Pla
     const earlier = matched;
     const start = earlier?.[0] ? real.indexOf(earlier[0]) + 1 : 0;
     matched = real.slice(start).filter(command => matchesCommand(words, command, place));
+    if (exactly) matched = matched.filter(command => command.args.length === words.length - 1);
     if (pipedFrom && earlier) matched = matched.filter(command => earlier.some(command.isFedBy));
     if (matched.length === 0) return false;
   }
@@ -83,6 +84,18 @@ function inOrder<W, T>(wanted: W[], items: T[], fits: (want: W, item: T) => bool
   let next = 0;
   for (const item of items) if (next < wanted.length && fits(wanted[next] as W, item)) next++;
   return next === wanted.length;
+}
+
+/** `domain:example.com` is that host, with any scheme, port or path. */
+export function matchesDomain(pattern: string, targets: string[]): boolean {
+  const host = (target: string) => {
+    // OMP also fetches a name that starts with `www.`.
+    const address = target.trim().replace(/^www\./i, "https://$&");
+    return /^https?:/i.test(address) ? URL.parse(address)?.hostname : undefined;
+  };
+  const plain = (name: string) => name.toLowerCase().replace(/\.$/, "");
+  const wanted = plain(pattern.slice("domain:".length).trim());
+  return targets.map(host).some(name => name !== undefined && matchesText(wanted, plain(name)));
 }
 
 /** As in .gitignore: a bare name counts at any depth, and a folder covers all that is in it. */

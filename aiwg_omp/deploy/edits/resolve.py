@@ -19,7 +19,14 @@ from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.system.files import data_folder, digest, is_within, read_if_present, short_key
+from aiwg_omp.system.files import (
+    data_folder,
+    digest,
+    is_within,
+    read_if_present,
+    saved_copy_location,
+    short_key,
+)
 from aiwg_omp.system.git import GitFailed, run_git
 
 _MARKER = re.compile(rb"^(?:<{7} yours|\|{7} deployed|>{7} update)", re.MULTILINE)
@@ -190,8 +197,7 @@ def _only(plan: Plan, chosen: Sequence[Step]) -> Plan:
             entry = plan.observer.entry(step.path)
             if entry.is_part:
                 content = plan.observer.host(entry.host) or b""
-            folder = f"{os.path.basename(plan.scope.base)}-{digest(content)[-12:]}"
-            copy = os.path.join(data_folder(), "saved", folder, os.path.basename(entry.host))
+            copy = saved_copy_location(plan.scope.base, entry.host, content)
             copies[copy] = content
             notes.append(f"your version of {plan.scope.show(step.path)} goes to {copy}")
     errors = (each for each in plan.diagnostics if severity(each) == "error")

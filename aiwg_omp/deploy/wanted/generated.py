@@ -1,18 +1,16 @@
-"""What a deployment holds besides resources: the bridge, the guard, the block and root files."""
+"""What a deployment holds besides resources: the bridge, the block and root files."""
 
 import os
 from collections.abc import Iterable
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, ROOT_FILE, bridge_source, typescript
-from aiwg_omp.bridge.policy import is_in_force, render_guard
+from aiwg_omp.bridge import BRIDGE_FILE, ROOT_FILE, bridge_source, typescript
 from aiwg_omp.config.location import config_path, outer_deployments
-from aiwg_omp.config.model import Config
-from aiwg_omp.config.policies import policy_in
 from aiwg_omp.deploy.entries.block import block_of, operator_text
 from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.ownership import Action, Step, Wanted
+from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import with_placement
+from aiwg_omp.deploy.wanted.own import instruction_files, unread_instructions
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import EXTENSION
@@ -22,7 +20,6 @@ from aiwg_omp.omp.settings import context_switch, present_context_files, project
 from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
 from aiwg_omp.sources.aiwg_root import aiwg_root_of
 from aiwg_omp.sources.model import Source
-from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
 from aiwg_omp.system.templates import read_template
 
@@ -34,22 +31,9 @@ def generated_file(content: bytes, source: str, transformation: str) -> Wanted:
     return Wanted({"hash": digest(content), **receipt}, lambda: content)
 
 
-def extension_files(scope: Scope, config: Config, cache: Cache) -> dict[str, Wanted]:
-    folder = scope.folders[EXTENSION.name]
-    wanted = {
-        f"{folder}/{BRIDGE_FILE}": generated_file(
-            bridge_source(), "omp-bridge", EXTENSION.transformation
-        )
-    }
-
-    def guard() -> bytes:
-        policy = policy_in(config, scope)
-        return render_guard(policy) if config.guarded else b""
-
-    # Patterns are checked even while the guard is off.
-    if any(config.policy) and (content := cache.get(("guard", repr(config.policy)), guard)):
-        wanted[_guard_path(scope)] = generated_file(content, "omp-guard", EXTENSION.transformation)
-    return wanted
+def bridge_file(scope: Scope) -> dict[str, Wanted]:
+    file = generated_file(bridge_source(), "omp-bridge", EXTENSION.transformation)
+    return {f"{scope.folders[EXTENSION.name]}/{BRIDGE_FILE}": file}
 
 
 def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Wanted]:
@@ -58,27 +42,6 @@ def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Wanted]
         return {}
     file = generated_file(typescript(ROOT_FILE).encode(), "omp-root", EXTENSION.transformation)
     return {f"{scope.folders[EXTENSION.name]}/{ROOT_FILE}": file}
-
-
-def _guard_path(scope: Scope) -> str:
-    return f"{scope.folders[EXTENSION.name]}/{GUARD_FILES[scope.name]}"
-
-
-def guard_diagnostics(
-    observer: Observer, config: Config, steps: Iterable[Step]
-) -> list[Diagnostic]:
-    """An edited or blocked guard is kept, so OMP may enforce other rules than the config's."""
-    scope = observer.survey.scope
-    path = _guard_path(scope)
-    kept = next((step for step in steps if step.path == path and step.action == Action.KEEP), None)
-    if kept is None:
-        return []
-    if not config.guarded:
-        return [Diagnostic("guard-still-on", scope.show(path))]
-    policy = policy_in(config, scope)
-    if is_in_force(policy, observer.content(path) or b""):
-        return []
-    return [Diagnostic("policy-not-in-force", scope.show(path), kept.reason)]
 
 
 def root_context(observer: Observer, recorded: str) -> str:
@@ -103,19 +66,29 @@ def root_context(observer: Observer, recorded: str) -> str:
     return readable[0] if readable else NONE if present else AUTO
 
 
-def context_files(observer: Observer, root_file: str) -> tuple[dict[str, Wanted], list[Diagnostic]]:
+def context_files(
+    observer: Observer, root_file: str, own: Source | None
+) -> tuple[dict[str, Wanted], list[Diagnostic]]:
+    """With the project's `own` source, the block imports all of its instructions."""
     scope = observer.survey.scope
     outer = outer_deployments(scope)
     up = os.path.relpath(outer[-1] if outer else scope.base, scope.locate(scope.home))
     imports = [f"{up.replace(os.sep, '/')}/{name}" for name in (WORKSPACE, GUIDE)]
-    imports += [f"../{root_file}"] if root_file in CONTEXT_FILES else []
+    instructions = [root_file] if root_file in CONTEXT_FILES else []
+    if own and instructions:
+        instructions += instruction_files(own, root_file)
+    imports += [f"../{name}" for name in instructions]
     block = generated_file(block_of(imports), "omp-bootstrap", BLOCK)
     wanted = {CONTEXT: with_placement(observer, CONTEXT, block)}
+    unread = unread_instructions(own, observer.host(CONTEXT)) if own and root_file == NONE else []
     if outer:
         hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
-        return wanted, [Diagnostic("nested", os.path.relpath(outer[0], scope.base), hidden)]
+        return wanted, [
+            *unread,
+            Diagnostic("nested", os.path.relpath(outer[0], scope.base), hidden),
+        ]
 
     # They depend on no choice, or two branches that each add a bundle would conflict in them.
     for name in (GUIDE, WORKSPACE):
         wanted[name] = generated_file(read_template(name).encode(), "omp-context", "omp-context")
-    return wanted, []
+    return wanted, unread

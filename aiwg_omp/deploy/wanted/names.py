@@ -45,8 +45,12 @@ def decide_names(
     operators_prompts: set[str],
     *,
     may_prefix: bool,
+    in_place: Sequence[Card] = (),
 ) -> Names:
-    """Raises ClashError if two bundles that were both asked for have different namesakes."""
+    """Raises ClashError if two bundles that were both asked for have different namesakes.
+
+    OMP loads the cards `in_place` by itself, so they keep their names.
+    """
     groups: dict[str, list[Card]] = {}
     shortcuts: dict[str, list[Card]] = {}
     for card in cards:
@@ -55,13 +59,17 @@ def decide_names(
         # One that cannot be read keeps its place in a recorded clash, so that no name moves.
         elif not card.facts.fault or fold(card.label) in precedence.plain_names:
             groups.setdefault(fold(card.label), []).append(card)
-    taken = set(groups)
+    keepers = {fold(card.label): card for card in reversed(in_place)}
+    taken = {*groups, *keepers}
     names = Names(deployed={}, stand_ins={}, plain_names={}, diagnostics=[])
+    names.stand_ins.update((card.id, card.id.name) for card in in_place)
     clashes = []
 
     for label, group in groups.items():
         group = _without_namespaced_prompts(group, names, taken)
-        if not group:
+        if label in keepers:
+            _name_beside(keepers[label], group, names, taken)
+        if label in keepers or not group:
             continue
         originals = _originals(group, precedence, fingerprint)
         winner, *losers = rivals = [card for key, card in originals.items() if key == card.id]
@@ -124,6 +132,13 @@ def _name_beside_omps_command(card: Card, names: Names, taken: set[str]) -> None
     name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
     detail = f"in place of /{card.id.name}"
     names.diagnostics.append(Diagnostic("prompt-shadowed", f"{PROMPT.name}/{name}", detail))
+
+
+def _name_beside(keeper: Card, group: list[Card], names: Names, taken: set[str]) -> None:
+    for card in group:
+        name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
+        detail = f"{keeper.resource.file.path} keeps {card.id.name}"
+        names.diagnostics.append(Diagnostic("prefixed", f"{card.id.kind}/{name}", detail))
 
 
 def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]) -> list[Card]:

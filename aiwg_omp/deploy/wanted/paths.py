@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from aiwg_omp.config.model import OWN
 from aiwg_omp.deploy.wanted.names import Names
 from aiwg_omp.deploy.wanted.plugin_files import deployed_path
 from aiwg_omp.deploy.wanted.targets import Targets, Text
@@ -65,6 +66,12 @@ class Paths(NamedTuple):
 
     def outcome(self, text: Text, form: str, typed: str, *, teaches: bool) -> Outcome:
         card = text.card
+        if card.id.source == OWN:  # what it names is in the project already
+            if form == SKILL_PATH and card.folder:
+                return Outcome(
+                    self._spelled(f"{card.folder}/{after_anchor(typed)}".rstrip("/"), typed)
+                )
+            return Outcome(typed)
         if card.resource.dialect == "omp" or (form == SCRIPT_PATH and card.has_own_text):
             return Outcome(typed)
         if form == ABOUT_PLUGINS:

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE
+from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE, SUBFOLDERS_FILE
 from aiwg_omp.config.model import STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.bundles import Selection, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.directory import Directory
+from aiwg_omp.deploy.wanted.own import sort_own
 from aiwg_omp.deploy.wanted.shortcuts import shortcuts_to
 from aiwg_omp.deploy.wanted.skills import sort_skills
 from aiwg_omp.diagnostics import Diagnostic
@@ -17,7 +18,13 @@ from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
 
 OUR_EXTENSIONS = frozenset(
     name.removesuffix(".ts")
-    for name in (BRIDGE_FILE, ROOT_FILE, *GUARD_FILES.values(), *HOOK_FILES.values())
+    for name in (
+        BRIDGE_FILE,
+        ROOT_FILE,
+        SUBFOLDERS_FILE,
+        *GUARD_FILES.values(),
+        *HOOK_FILES.values(),
+    )
 )
 
 
@@ -26,6 +33,7 @@ class Resources(NamedTuple):
     offered: list[Card]  # all that the chosen bundles and the starter's kernel hold
     directory: Directory  # of those
     wanted: list[Card]  # with those that cannot be read
+    in_place: list[Card]  # the project's own, which OMP loads where they are
     hidden: set[ResourceId]  # the wanted skills that OMP is not to list
     skills_not_copied: int
     diagnostics: list[Diagnostic]
@@ -43,10 +51,12 @@ def choose_resources(chosen: Chosen) -> Resources:
     diagnostics = [each for owner in selection.owners for each in owner.bundle.diagnostics]
     diagnostics += [each for source in catalog.sources for each in source.diagnostics]
     diagnostics += selection.diagnostics
+    own = sort_own([card for card in cards if not excluding(config, card)], catalog.cache)
+    diagnostics += own.diagnostics
     wanted, skills = [], []
     for card in cards:
         choice = choices[card.id.source]
-        if not _passes_patterns(card, choice, config):
+        if card.id in own.not_copied or not _passes_patterns(card, choice, config):
             continue
         if reason := _reason_to_leave_out(card, choice):
             diagnostics.append(reason)
@@ -57,6 +67,7 @@ def choose_resources(chosen: Chosen) -> Resources:
     listed, hidden, not_copied = sort_skills(skills, choices, config)
     wanted += [*listed, *hidden]
     preloaded = _preloaded_skills(wanted, directory, config)
+    preloaded = [card for card in preloaded if card.id not in own.not_copied]
     wanted += preloaded
     hidden += preloaded
     shortcuts = shortcuts_to(cards)
@@ -66,13 +77,15 @@ def choose_resources(chosen: Chosen) -> Resources:
     if not _has_more_to_discover(unlisted, selection, catalog):
         kernel = [card for card in kernel if card.kind is not RULE]
     # The kernel comes with every deployment, and yields to any other resource of its name.
-    taken = {card.label for card in wanted if not (card.facts.fault or card.shortcut_to)}
+    present = [*wanted, *own.in_place]
+    taken = {card.label for card in present if not (card.facts.fault or card.shortcut_to)}
     wanted += [card for card in kernel if card.label not in taken and not excluding(config, card)]
     return Resources(
         selection,
         offered=[*offered, *shortcuts],
         directory=directory,
         wanted=wanted,
+        in_place=own.in_place,
         hidden={card.id for card in hidden},
         skills_not_copied=len({card.label for card in not_copied} - taken),
         diagnostics=diagnostics,

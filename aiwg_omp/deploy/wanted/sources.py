@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
+from aiwg_omp.config.model import LOCAL, OWN, STARTER, Config, SourceChoice
 from aiwg_omp.deploy.wanted.hosted import hosted_elsewhere
 from aiwg_omp.deploy.wanted.pins import pin_notes, pinned, pinned_at
 from aiwg_omp.deploy.wanted.plugin_files import TRANSFORMATION
@@ -24,6 +24,7 @@ from aiwg_omp.sources.opening import (
     read_source,
     source_root,
 )
+from aiwg_omp.sources.own import require_own_files
 from aiwg_omp.sources.patterns import parse_pattern
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import is_within
@@ -67,6 +68,9 @@ def open_sources(
         elif is_git(choice):
             choices[location] = pinned(choice, scope, cache, update=request.update)
             notes[location] = pin_notes(choice, choices[location], location)
+        elif location == OWN and scope.is_project:
+            if location not in recorded:
+                require_own_files(scope.base)
         else:
             _refuse_overlap(choice, scope)
         source = read_source(choices[location], scope.base, cache)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.config.model import Config
+from aiwg_omp.config.model import OWN, Config
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection
 from aiwg_omp.deploy.wanted.files import Files
@@ -71,7 +71,8 @@ def _vanished(
             and _is_from(owner, receipt)
             and not owner.source.leaves_out(receipt.get("source", ""))
         }
-        if its_own and owner.bundle.is_empty:
+        # The project's own folders may well become empty.
+        if its_own and owner.bundle.is_empty and owner.source.location != OWN:
             yield Problem(Diagnostic("bundle-missing", owner.name), list(its_own))
         elif its_own:
             yield from _unrecognised(owner, its_own, survey)

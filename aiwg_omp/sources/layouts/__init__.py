@@ -3,13 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from aiwg_omp.config.model import LOCAL
+from aiwg_omp.config.model import LOCAL, OWN
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.layouts.aiwg import read_aiwg_bundle, read_aiwg_root, read_local_bundles
 from aiwg_omp.sources.layouts.folders import read_folders
 from aiwg_omp.sources.layouts.marketplace import read_marketplace, remote_bundles
 from aiwg_omp.sources.layouts.offering import finished, strays
+from aiwg_omp.sources.layouts.own import read_own
 from aiwg_omp.sources.layouts.plugins import read_plugin, read_root_plugin
 from aiwg_omp.sources.model import Bundle, Source
 from aiwg_omp.sources.tree import Tree
@@ -39,6 +40,9 @@ LAYOUTS = (
 
 def read_layout(tree: Tree, location: str, name: str, entry: Mapping[str, Any]) -> Source:
     """`entry` is what a marketplace says of this source, if one led to it."""
+    if location == OWN:  # it may hold only instructions or settings, and has its own mirrors
+        bundle = read_own(tree)
+        return Source(location, tree.root, (bundle,), (), frozenset(tree.left_out))
     diagnostics: list[Diagnostic] = []
     if location == LOCAL:
         bundles = read_local_bundles(tree)

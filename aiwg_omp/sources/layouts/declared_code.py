@@ -58,6 +58,11 @@ def with_folder_code(bundle: Bundle, tree: Tree) -> Bundle:
     return _with_other_tools_hooks_named(bundle, tree)
 
 
+def settings_hooks(tree: Tree) -> tuple[Declaration, ...]:
+    """For the project itself. Its `hooks/` is code, and OMP starts its servers already."""
+    return tuple(_in_file(tree, SETTINGS_FILES[0], HOOKS))
+
+
 def _in_file(tree: Tree, path: str, key: str) -> list[Declaration]:
     try:
         document = tree.json(path) or {}

@@ -1,0 +1,83 @@
+"""The guard: the policy in the config, joined with the project's own permission rules."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from aiwg_omp.bridge import GUARD_FILES, SUBFOLDERS_FILE
+from aiwg_omp.bridge.policy import Policy, is_in_force, render_guard, render_subfolder_guard
+from aiwg_omp.config.permissions import CLAUDE_SETTINGS, Permissions, read_permissions
+from aiwg_omp.config.policies import policy_in
+from aiwg_omp.deploy.found.model import Survey
+from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.ownership import Action, Step, Wanted
+from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.wanted.generated import generated_file
+from aiwg_omp.deploy.wanted.own import own_source
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import EXTENSION
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.system.cache import Cache
+
+
+class Guard(NamedTuple):
+    policy: Policy | None  # None if it is off
+    wanted: dict[str, Wanted]
+    held: set[str]  # the deployed guard stays while the project's rules cannot be read
+    diagnostics: list[Diagnostic]
+
+
+def guard_path(scope: Scope) -> str:
+    return f"{scope.folders[EXTENSION.name]}/{GUARD_FILES[scope.name]}"
+
+
+def plan_guard(chosen: Chosen, survey: Survey, cache: Cache) -> Guard:
+    scope, path = survey.scope, guard_path(survey.scope)
+    permissions, diagnostics = _project_permissions(chosen, scope)
+    policy = policy_in(chosen.config, scope, permissions)
+    if permissions.fault and path in survey.disk:
+        return Guard(policy, wanted={}, held={path}, diagnostics=diagnostics)
+
+    wanted = {}
+    if policy:
+        content = cache.get(("guard", repr(policy)), lambda: render_guard(policy))
+        guard = generated_file(content, "omp-guard", EXTENSION.transformation)
+        if permissions.skipped:
+            # The receipt changes with them, so the refresh that first meets one reports it.
+            skipped = [f"permission-skipped: {rule}" for rule, _ in permissions.skipped]
+            guard = guard._replace(receipt={**guard.receipt, "diagnostics": skipped})
+        wanted[path] = guard
+    if not scope.is_project:
+        content = cache.get(SUBFOLDERS_FILE, render_subfolder_guard)
+        wanted[f"{scope.folders[EXTENSION.name]}/{SUBFOLDERS_FILE}"] = generated_file(
+            content, "omp-subfolders", EXTENSION.transformation
+        )
+    return Guard(policy, wanted, held=set(), diagnostics=diagnostics)
+
+
+def _project_permissions(chosen: Chosen, scope: Scope) -> tuple[Permissions, list[Diagnostic]]:
+    source = own_source(chosen.catalog)
+    if source is None:
+        return Permissions(), []
+    permissions = read_permissions(scope)
+    if source.leaves_out(CLAUDE_SETTINGS) or chosen.config.policy.mode == "none":
+        why = "git ignores it" if source.leaves_out(CLAUDE_SETTINGS) else "policy.mode is none"
+        unused = Diagnostic("permission-skipped", CLAUDE_SETTINGS, why)
+        return Permissions(), [unused] if permissions.policy else []
+    if permissions.fault:
+        fault = Diagnostic("permissions-unreadable", CLAUDE_SETTINGS, permissions.fault)
+        return permissions, [fault]
+    return permissions, [Diagnostic("permission-skipped", *each) for each in permissions.skipped]
+
+
+def guard_diagnostics(observer: Observer, guard: Guard, steps: Iterable[Step]) -> list[Diagnostic]:
+    """An edited or blocked guard is kept, so OMP may enforce other rules than the wanted ones."""
+    scope = observer.survey.scope
+    path = guard_path(scope)
+    kept = next((step for step in steps if step.path == path and step.action == Action.KEEP), None)
+    if kept is None:
+        return []
+    if guard.policy is None:
+        return [Diagnostic("guard-still-on", scope.show(path))]
+    if is_in_force(guard.policy, observer.content(path) or b""):
+        return []
+    return [Diagnostic("policy-not-in-force", scope.show(path), kept.reason)]

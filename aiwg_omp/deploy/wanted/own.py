@@ -1,0 +1,151 @@
+"""The source `.`: which of the project's own resources OMP lacks, and which it loads in place."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from aiwg_omp.config.model import OWN, Config
+from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import PROMPT, RULE
+from aiwg_omp.omp.names import COMMANDS
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.render.job import Job
+from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
+from aiwg_omp.sources.extras import REASONS
+from aiwg_omp.sources.model import Source, Unreadable
+from aiwg_omp.sources.own import INSTRUCTION_FILES, OWN_FOLDERS, Original, other_tools_in
+from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.files import read_if_present
+
+# The files that OMP finds by itself. A link in place of a skill's folder has no SKILL.md here.
+_FOUND_BY_OMP = re.compile(
+    r"\.claude/commands(/.+\.md)?|\.opencode/commands(/[^/]+\.md)?"
+    r"|\.(claude|opencode|github)/skills(/[^/.][^/]*(/SKILL\.md)?)?(?<![^L]\.md)"
+    r"|\.cursor/rules/[^/]+\.mdc?|\.github/instructions/.+\.instructions\.md"
+)
+_TOOLS = list(dict.fromkeys(folder.partition("/")[0] for folder in OWN_FOLDERS))
+
+
+class Own(NamedTuple):
+    in_place: list[Card]  # OMP loads these by itself, so no deployed resource may have their names
+    not_copied: set[ResourceId]
+    diagnostics: list[Diagnostic]
+
+
+def own_source(catalog: Catalog) -> Source | None:
+    return next((source for source in catalog.sources if source.location == OWN), None)
+
+
+def sort_own(cards: Sequence[Card], cache: Cache) -> Own:
+    groups: dict[str, list[Card]] = {}
+    for card in cards:
+        if card.id.source == OWN:
+            groups.setdefault(card.label.lower(), []).append(card)
+    own = Own(in_place=[], not_copied=set(), diagnostics=[])
+    for group in groups.values():
+        _sort_namesakes(sorted(group, key=_tool_rank), own, cache)
+    return own
+
+
+def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
+    originals = {card.id: _original(card, cache) for card in group}
+    found = [card for card in group if _FOUND_BY_OMP.fullmatch(card.resource.file.path)]
+    # OMP keeps one for each name. A command in a subfolder is also `/folder:name`.
+    loaded = [card for card in found if card is found[0] or _has_long_name(card)]
+    working = [card for card in loaded if not _has_loss(card, originals[card.id])]
+    for card in working:
+        own.not_copied.add(card.id)
+        if ignored := originals[card.id].ignored:
+            own.diagnostics.append(Diagnostic("not-carried", _path(card), ", ".join(ignored)))
+    # Our rule takes the place of the original. Our prompt could not: OMP prefers the command.
+    own.in_place.extend(card for card in loaded if card in working or card.kind is PROMPT)
+
+    kept = list(working)
+    for card in (card for card in group if card not in working):
+        original = originals[card.id]
+        if any(_covers(originals[other.id], original) for other in kept):
+            own.not_copied.add(card.id)
+        elif card.kind is not RULE and any(_tool_rank(o) != _tool_rank(card) for o in kept):
+            own.not_copied.add(card.id)
+            own.diagnostics.append(Diagnostic("not-carried", _path(card), REASONS["mirror"]))
+        else:
+            kept.append(card)
+            if card in loaded and card.kind is PROMPT and original.loss:
+                own.diagnostics.append(Diagnostic("command-misread", _path(card), original.loss))
+
+
+def _covers(kept: Original, other: Original) -> bool:
+    return bool(other.text) and kept.text == other.text and (kept.always_on or not other.always_on)
+
+
+def _has_loss(card: Card, original: Original) -> bool:
+    is_hidden = card.kind is PROMPT and card.id.name in COMMANDS and not _has_long_name(card)
+    return is_hidden or bool(original.loss)
+
+
+def _has_long_name(card: Card) -> bool:
+    return _path(card).startswith(".claude/commands/") and bool(card.namespace)
+
+
+def _path(card: Card) -> str:
+    return card.resource.file.path
+
+
+def _tool_rank(card: Card) -> int:
+    """This is also OMP's order among the files that it finds."""
+    tool = _path(card).partition("/")[0]
+    return _TOOLS.index(tool) if tool in _TOOLS else len(_TOOLS)
+
+
+def _original(card: Card, cache: Cache) -> Original:
+    resource, file = card.resource, card.resource.file
+    if resource.refusal:  # we may not read it, but OMP may
+        return Original()
+    job = Job(resource.kind, resource.dialect, file.path, resource.stem, card.id.name)
+
+    def read() -> tuple[Any, ...]:
+        from aiwg_omp.render.original import read_original  # a warm run needs no YAML parser
+
+        return tuple(read_original(job, file.location))
+
+    try:
+        key = file.stamp and ("original", file.location, file.stamp, tuple(job))
+        return Original._make(cache.get(key, read))
+    except (Unreadable, OSError):
+        # For a rule, the attempt to copy it names the fault. OMP loads the others as they are.
+        return Original(loss="all of it" if card.kind is RULE else "")
+
+
+def instruction_files(source: Source, imported: str) -> Iterator[str]:
+    """The project's instructions besides the file `imported`, each text once."""
+
+    def text_of(name: str) -> bytes:
+        location = os.path.join(source.root, name)
+        content = read_if_present(location) if os.path.isfile(location) else None
+        return (content or b"").replace(b"\r\n", b"\n").strip()
+
+    known = {b"", text_of(imported)}
+    for name in INSTRUCTION_FILES:
+        if not source.leaves_out(name) and (text := text_of(name)) not in known:
+            known.add(text)
+            yield name
+
+
+def unread_instructions(source: Source, context: bytes | None) -> list[Diagnostic]:
+    """For a block that imports none. `context` is `.omp/AGENTS.md`, which may do so elsewhere."""
+    return [
+        Diagnostic("not-carried", name, "rootContext is none")
+        for name in instruction_files(source, "")
+        if f"@../{name}".encode() not in (context or b"")
+    ]
+
+
+def own_notes(config: Config, request: Request, scope: Scope) -> list[str]:
+    is_bare = request.may_start and not (request.sources or request.bundles)
+    if not (is_bare and scope.is_project) or config.has_own_source:
+        return []
+    if not (tools := other_tools_in(scope.base)):
+        return []
+    return [f"OMP reads only a part of {', '.join(tools)}. `aiwg add .` brings the rest."]

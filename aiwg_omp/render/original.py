@@ -1,0 +1,60 @@
+"""What OMP makes of another tool's file when it loads that in place, compared with our render."""
+
+import re
+
+from aiwg_omp.omp.kinds import PROMPT, RULE, SKILL
+from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
+from aiwg_omp.omp.loader.items import Item, read_item, why_dropped
+from aiwg_omp.render.job import Job
+from aiwg_omp.render.prompt import ALL_ARGUMENTS
+from aiwg_omp.render.resource import render
+from aiwg_omp.render.shell_lines import shell_lines
+from aiwg_omp.sources.own import Original
+from aiwg_omp.system.files import digest, read_bytes
+
+_COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
+_MISREAD = re.compile(r"!`[^`\n]*`|\{\{[^\n}]*\}*|\$\d{2,}|\$ARGUMENTS\[\d+\]|\$\d")
+_SKILL_VARIABLE = re.compile(r"\$\{?CLAUDE_\w+\}?")
+
+
+def read_original(job: Job, location: str) -> Original:
+    """Raises Unreadable."""
+    # OMP deletes comments, which is no reason for a copy.
+    content, notes, _ = render(job, _COMMENT.sub(b"", read_bytes(location)))
+    ours, theirs = parse_frontmatter(content.decode()), read_item(job.kind, location)
+    ignored = [detail for code, detail in notes if code == "key-dropped"]
+    loss = ""
+    if job.kind == PROMPT.name:
+        loss = _prompt_loss(ours, theirs)
+    elif job.kind == RULE.name:
+        loss = _rule_loss(ours, theirs, job)
+    elif job.kind == SKILL.name:
+        body = theirs.parsed.body
+        loss = why_dropped(theirs, native=job.dialect == "copilot")
+        ignored += [body[start:end].split("\n")[0][:60] for start, end, _ in shell_lines(body)[:1]]
+        ignored += _SKILL_VARIABLE.findall(body)[:1]
+    always_on = ours.fields.get("alwaysApply") is True
+    return Original(digest(theirs.parsed.body.strip().encode()), always_on, loss, tuple(ignored))
+
+
+def _prompt_loss(ours: Parsed, theirs: Item) -> str:
+    """A command goes through the same template engine as a prompt, so the texts must be equal."""
+
+    def plain(text: str) -> str:
+        return text.replace(ALL_ARGUMENTS, "$ARGUMENTS").replace("$@", "$ARGUMENTS").strip()
+
+    if plain(ours.body) == plain(theirs.parsed.body):
+        return ""
+    samples = sorted(_MISREAD.findall(theirs.parsed.body), key=lambda text: len(text) == 2)
+    return samples[0][:60] if samples else "its arguments"
+
+
+def _rule_loss(ours: Parsed, theirs: Item, job: Job) -> str:
+    # OMP reads Copilot's `applyTo`, and describes such a rule by itself.
+    if theirs.switched_off or theirs.always_on or job.path.endswith(".instructions.md"):
+        return ""
+    if ours.fields.get("alwaysApply") is True:
+        return "that it is always on"
+    if ours.items("globs") and not theirs.parsed.items("globs"):
+        return "its globs"
+    return why_dropped(theirs, native=False)
