@@ -41,6 +41,8 @@ def ruler_input(deployed, target):
     shutil.copytree(deployed / ".omp/rules", target, ignore=receipts)
     shutil.copytree(deployed / ".omp/agents", target / "agents", ignore=receipts)
     shutil.copytree(deployed / ".agents/skills", target / "skills", ignore=receipts)
+    for agent in target.glob("agents/*.md"):  # ruler skips an agent that has a list of models
+        agent.write_bytes(re.sub(rb"(?m)^model: \[.*\n", b"", agent.read_bytes(), count=1))
     return target
 
 
