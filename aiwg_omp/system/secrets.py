@@ -9,7 +9,7 @@ from typing import NamedTuple
 _SECRET_WORD = re.compile(
     r"\w*(?:token|secret|passw(?:or)?d|passphrase)|(?:api|access|secret|private|app|auth)?key"
     r"|(?:db|my|pg|sql|smtp|ssh|user|admin|root)?(?:pass|pwd|pw)|pat|psk|jwt|bearer|cookie|salt"
-    r"|auth|authorization|creds?|credentials?|sig|signature|secrets|passwords|passcode|apikeys"
+    r"|auth|authorization|creds?|credentials?|sig|signature|secrets|passwords|passcode|pin|apikeys"
     r"|mnemonic|\w*(?:api|ai)key|(?:github|gitlab|gh)pat"
 )
 _SECRET_PHRASE = re.compile(r"\b(?:(?:seed|recovery|pass) phrase|session string|access code)\b")
@@ -103,11 +103,21 @@ def is_describing_name(name: str) -> bool:
 def is_named_secret(name: str, value: str) -> bool:
     """A switch, a placeholder, a path or an address is no secret, whatever it is called."""
     value = without_scheme(value).strip()
-    if not is_secret_name(name) or _SETTING.fullmatch(value):
+    if not is_secret_name(name) or _is_setting(value, _is_password_name(name)):
         return False
     if _PLACE.fullmatch(value) or re.match(r"https?://", value):
         return holds_random_word(value)
     return True
+
+
+def _is_password_name(name: str) -> bool:
+    return words_of(name)[-1].endswith(("password", "passwd", "pass", "pwd", "pin"))
+
+
+def _is_setting(value: str, is_password: bool) -> bool:
+    """`123` is a count under many names, but a poor password is still a password."""
+    is_number = value.isdigit() and len(value) > 1
+    return bool(_SETTING.fullmatch(value)) and not (is_password and is_number)
 
 
 def without_scheme(value: str) -> str:
@@ -127,7 +137,7 @@ def shaped_secrets(text: str) -> Iterator[Span]:
         yield Span(*match.span())
     for pattern in _CARRIERS:
         for match in pattern.finditer(text):
-            if not _SETTING.fullmatch(match[1]):
+            if not _is_setting(match[1], is_password=True):
                 yield Span(*match.span(1))
 
 

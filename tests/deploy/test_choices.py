@@ -329,3 +329,11 @@ def test_a_model_word_that_an_agent_asks_for_is_no_unknown_role(project, library
 def test_curly_quotes_on_the_command_line_are_an_error(project, stocked):
     for option in ("--only", "--exclude", "--coding-model"):
         assert "curly quotes" in project.deploy(stocked, option, "\u201chelper\u201d", code=1).err
+
+
+def test_a_misspelled_bundle_in_the_config_removes_nothing(project, root):
+    project.deploy(root, "sdlc")
+    before = agents(project)
+    project.write({".omp/aiwg.yml": project.read(".omp/aiwg.yml").replace("sdlc-c", "sdcl-c")})
+    assert "bundle-missing" in project.aiwg("refresh", code=1).err
+    assert agents(project) == before

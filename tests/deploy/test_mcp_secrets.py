@@ -207,3 +207,12 @@ def test_one_env_option_can_set_several_variables(project, typed, env):
     project.aiwg("mcp", "add", "notes", "--command", "run", "--env", typed)
     project.aiwg("mcp", "inject")
     assert servers(project)["notes"]["env"] == env
+
+
+@pytest.mark.parametrize(
+    "option", ["--env=DB_PASSWORD=123", "--env=CARD_PIN=4711", "--arg=postgres://app:123@db/shop"]
+)
+def test_a_poor_password_is_refused_too(project, option):
+    project.aiwg("mcp", "add", "db", "--command", "db", option)
+    project.aiwg("mcp", "inject", code=1)
+    assert project.tree() == {}

@@ -17,7 +17,8 @@ from aiwg_omp.sources.patterns import cards_matching
 class Selection(NamedTuple):
     owners: list[Owner]
     asked: set[str]  # the owners that were named, and not brought by another bundle
-    missing: list[str]  # bundles that are chosen, but no longer in their source
+    # Bundles that are chosen, but not in their source, each with the owners that the source has.
+    missing: dict[str, list[Owner]]
     diagnostics: list[Diagnostic]
 
 
@@ -60,11 +61,12 @@ def sources_with(choices: Choices, catalog: Catalog, word: str) -> dict[str, lis
 
 def select_bundles(choices: Choices, catalog: Catalog, utils: bool) -> Selection:
     named: dict[str, list[Owner]] = {}
-    missing = []
+    missing: dict[str, list[Owner]] = {}
     for location, choice in choices.items():
         found = {word: find_bundles(catalog.owners_in(location), word) for word in choice.bundles}
         named[location] = [owner for owners in found.values() for owner in owners]
-        missing += [word for word in found if not found[word] and word != "*"]
+        absent = [word for word in found if not found[word] and word != "*"]
+        missing |= dict.fromkeys(absent, catalog.owners_in(location))
     with_framework = {
         location
         for location, owners in named.items()

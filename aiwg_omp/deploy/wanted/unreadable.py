@@ -60,8 +60,10 @@ def _broken(
 def _vanished(
     selection: Selection, unwanted: Mapping[str, Receipt], survey: Survey
 ) -> Iterator[Problem]:
-    for name in selection.missing:
+    for name, siblings in selection.missing.items():
         paths = [p for p, r in unwanted.items() if r.get("bundle", "").rpartition("/")[2] == name]
+        if not paths:  # then it may be a misspelling of a bundle that is deployed
+            paths = [p for p, r in unwanted.items() if any(_is_from(o, r) for o in siblings)]
         yield Problem(Diagnostic("bundle-missing", name), paths)
     for owner in selection.owners:
         its_own = {
