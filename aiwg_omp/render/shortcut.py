@@ -13,8 +13,10 @@ def render_shortcut(shortcut: Shortcut) -> str:
     else:
         # AIWG's own program may hold the name `aiwg`.
         fetch = f"Run `aiwg-omp show skill {shlex.quote(shortcut.skill_id)}` with bash"
+    # OMP leaves out the middle of an output over 50 KB, and some skills are longer.
     request = (
-        f"{fetch} to get a skill's instructions. Read all of them, then follow them.\n"
+        f"{fetch} to get a skill's instructions. If the output leaves lines out, read those too. "
+        "Then follow the instructions.\n"
         "The user's arguments for the skill, if there are any, are below.\n\n"
     )
     fields = {"description": shortcut.description, "argument-hint": shortcut.hint or None}
