@@ -59,6 +59,11 @@ CODES: dict[str, Meaning] = {
         "the guard that OMP loads does not have the configured policy",
         "run `aiwg restore PATH`, which saves your version first",
     ),
+    "code-unreadable": Meaning(
+        "error",
+        "cannot be read, so the hooks or servers that it had deployed are kept",
+        "correct the file, or take consent back with --no-allow-hooks or --no-allow-mcp",
+    ),
     "hooks-not-in-force": Meaning(
         "error",
         "is not the extension that aiwg wrote, so agents do not get the tools that hooks guard",

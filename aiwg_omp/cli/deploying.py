@@ -4,7 +4,13 @@ from typing import Any
 
 import click
 
-from aiwg_omp.cli.choice_options import choice_options, collision_option, force_option, request_from
+from aiwg_omp.cli.choice_options import (
+    accept_code_option,
+    choice_options,
+    collision_option,
+    force_option,
+    request_from,
+)
 from aiwg_omp.cli.completion import complete_bundles
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import PROVIDERS, Common, check_provider, common_options, source_option
@@ -64,16 +70,17 @@ def use_command(common: Common, force: bool, **choices: Any) -> int:
 
 @click.command("refresh")
 @click.option("--update", is_flag=True, help="Move git sources to their ref's latest commit.")
+@accept_code_option
 @force_option
 @common_options(writes=True)
-def refresh_command(common: Common, update: bool, force: bool) -> int:
+def refresh_command(common: Common, update: bool, accept_code: bool, force: bool) -> int:
     """Bring the deployment in line with .omp/aiwg.yml and the sources. Edits are kept.
 
     \b
     Example:
       aiwg refresh --update --dry-run
     """
-    return converge(common, Request(update=update), force=force)
+    return converge(common, Request(accept_code=accept_code, update=update), force=force)
 
 
 @click.command("remove")

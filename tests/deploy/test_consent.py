@@ -116,7 +116,7 @@ def test_an_update_shows_changed_code_and_waits(pinned, library, files, shown):
     assert shown in pinned.aiwg("refresh", "--update", "--dry-run").err
     assert shown in pinned.aiwg("refresh", "--update", code=1).err
     assert pinned.tree() == before
-    assert pinned.aiwg("update", "--accept-code", "--json").json["codeChanges"]
+    assert pinned.aiwg("refresh", "--update", "--accept-code", "--json").json["codeChanges"]
     assert "nothing to do" in pinned.aiwg("refresh", "--update").out
 
 
@@ -156,7 +156,7 @@ def test_accept_code_means_the_commit_that_was_shown(pinned, library):
     library.write({"hooks/check.sh": "echo shown\n"}).commit()
     pinned.aiwg("refresh", "--update", code=1)
     library.write({"hooks/check.sh": "echo unseen\n"}).commit()
-    assert "+echo unseen" in pinned.aiwg("update", "--accept-code", code=1).err
+    assert "+echo unseen" in pinned.aiwg("refresh", "--update", "--accept-code", code=1).err
     assert pinned.read(SCRIPT) == "exit 0\n"
     pinned.aiwg("update", "--accept-code")
     assert pinned.read(SCRIPT) == "echo unseen\n"

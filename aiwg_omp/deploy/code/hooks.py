@@ -42,7 +42,8 @@ def hooks_of(owner: Owner, place: Place, agents: Sequence[Work]) -> BundleHooks:
         except AiwgError as error:
             fault = error.message.removeprefix(f"{path}: ")
         if fault:
-            found.faults.append(Diagnostic("unreadable", f"{owner.source.location}/{path}", fault))
+            origin = f"{owner.source.location}/{path}"
+            found.faults.append(Diagnostic("code-unreadable", origin, fault))
     for work in agents:
         try:
             read(work.card.origin, work.card.facts.hooks, work.name)

@@ -69,7 +69,8 @@ def servers_of(owner: Owner, place: Place, scope: Scope) -> BundleServers:
             declared |= section
         else:
             cause = fault or "mcpServers: expected a mapping of servers"
-            found.faults.append(Diagnostic("unreadable", f"{owner.source.location}/{path}", cause))
+            origin = f"{owner.source.location}/{path}"
+            found.faults.append(Diagnostic("code-unreadable", origin, cause))
     for name, server in declared.items():
         try:
             checked = _checked(server)

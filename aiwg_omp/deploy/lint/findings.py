@@ -21,6 +21,9 @@ USERS_CHOICES = frozenset({"model-unmapped", "tool-guarded", "nested"})
 # An error is what would not work. A deploy's advice is for users, so some codes get their own.
 MEANINGS = CODES | {
     "unreadable": Meaning("error", "cannot be read, so it is not deployed", "correct the file"),
+    "code-unreadable": Meaning(
+        "error", "cannot be read, so nothing in it runs", "correct the file"
+    ),
     "refused": Meaning("error", "refused, so it is not deployed", "correct the file"),
     "manifest-invalid": Meaning("error", "the manifest is ignored", "correct the JSON"),
     "plugin-elsewhere": Meaning(
