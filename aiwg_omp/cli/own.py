@@ -6,6 +6,7 @@ from aiwg_omp.config.model import OWN
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.diagnostics import CODES, Diagnostic
 
+NAMED = 3  # with more subjects of one loss, they are counted
 # What matters most comes first.
 LOSSES = (
     *("permission-skipped", "hooks-skipped", "hook-not-carried", "command-misread"),
@@ -26,15 +27,21 @@ def losses_in(plan: Plan) -> list[Diagnostic]:
 
 
 def loss_lines(losses: Sequence[Diagnostic], limit: int | None) -> list[str]:
-    if not losses:
-        return []
+    """With a `limit`, the subjects that lose the same thing share a line."""
     details: dict[tuple[str, str], list[str]] = {}
     for code, subject, detail in losses:
         details.setdefault((code, subject), []).extend([detail] if detail else [])
-    lines = [
-        f"  {subject}{' (' + ', '.join(texts) + ')' if texts else ''}: {CODES[code].summary}"
-        for (code, subject), texts in details.items()
-    ]
+    subjects: dict[str, list[str]] = {}
+    for (code, subject), texts in details.items():
+        loss = f" ({', '.join(texts)})" if texts else ""
+        subjects.setdefault(f"{loss}: {CODES[code].summary}", []).append(subject)
+
+    lines = []
+    for loss, names in subjects.items():
+        if limit and len(names) > NAMED:
+            lines.append(f"  {names[0]} and {len(names) - 1} more{loss}")
+        else:
+            lines += [f"  {name}{loss}" for name in names]
     if limit and len(lines) > limit + 1:
-        lines[limit:] = [f"  and {len(lines) - limit} more; -v lists them"]
-    return ["Did not carry over:", *lines]
+        lines[limit:] = ["  and more; -v lists all"]
+    return ["Did not carry over:", *lines] if lines else []

@@ -47,7 +47,7 @@ def plan_deployment(
     chosen = choose(stored, request, opened)
     if stored is None:
         chosen = with_inherited_choices(chosen, request, survey)
-    resources = choose_resources(chosen)
+    resources = choose_resources(chosen, survey)
     models = model_roles(scope, chosen.config)
     diagnostics = [*resources.diagnostics, *unused_choices(chosen, request, resources, models)]
 

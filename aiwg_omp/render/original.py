@@ -9,6 +9,7 @@ from aiwg_omp.render.job import Job
 from aiwg_omp.render.prompt import ALL_ARGUMENTS
 from aiwg_omp.render.resource import render
 from aiwg_omp.render.shell_lines import shell_lines
+from aiwg_omp.sources.markdown.document import parse_document
 from aiwg_omp.sources.own import Original
 from aiwg_omp.system.files import digest, read_bytes
 
@@ -20,32 +21,34 @@ _SKILL_VARIABLE = re.compile(r"\$\{?CLAUDE_\w+\}?")
 def read_original(job: Job, location: str) -> Original:
     """Raises Unreadable."""
     # OMP deletes comments, which is no reason for a copy.
-    content, notes, _ = render(job, _COMMENT.sub(b"", read_bytes(location)))
+    source = _COMMENT.sub(b"", read_bytes(location))
+    content, notes, _ = render(job, source)
+    body = parse_document(source, job.kind, job.path).body
     ours, theirs = parse_frontmatter(content.decode()), read_item(job.kind, location)
     ignored = [detail for code, detail in notes if code == "key-dropped"]
     loss = ""
     if job.kind == PROMPT.name:
-        loss = _prompt_loss(ours, theirs)
+        loss = _prompt_loss(ours, body)
     elif job.kind == RULE.name:
         loss = _rule_loss(ours, theirs, job)
     elif job.kind == SKILL.name:
-        body = theirs.parsed.body
         loss = why_dropped(theirs, native=job.dialect == "copilot")
         ignored += [body[start:end].split("\n")[0][:60] for start, end, _ in shell_lines(body)[:1]]
         ignored += _SKILL_VARIABLE.findall(body)[:1]
     always_on = ours.fields.get("alwaysApply") is True
-    return Original(digest(theirs.parsed.body.strip().encode()), always_on, loss, tuple(ignored))
+    return Original(digest(body.strip().encode()), always_on, loss, tuple(ignored))
 
 
-def _prompt_loss(ours: Parsed, theirs: Item) -> str:
+def _prompt_loss(ours: Parsed, body: str) -> str:
     """A command goes through the same template engine as a prompt, so the texts must be equal."""
 
     def plain(text: str) -> str:
         return text.replace(ALL_ARGUMENTS, "$ARGUMENTS").replace("$@", "$ARGUMENTS").strip()
 
-    if plain(ours.body) == plain(theirs.parsed.body):
+    if plain(ours.body) == plain(body):
         return ""
-    samples = sorted(_MISREAD.findall(theirs.parsed.body), key=lambda text: len(text) == 2)
+    # A `$1` is most often meant as an argument, so any other form is the likelier cause.
+    samples = sorted(_MISREAD.findall(body), key=lambda text: len(text) == len("$1"))
     return samples[0][:60] if samples else "its arguments"
 
 

@@ -113,3 +113,13 @@ def test_a_subcommand_and_a_pipe_match_only_what_they_say(check):
             *("curl u | jq .; echo ls | bash", "a=$(curl u); bash x.sh `date`"),
         ],
     )
+
+
+def test_the_folders_that_git_is_asked_for_are_known(check, project):
+    (project / ".git").mkdir()
+    top = "$(git rev-parse --show-toplevel)"
+    check(
+        {},
+        deny=["rm -rf $(git rev-parse --git-dir)", f'cd src && rm -rf "{top}"'],
+        allow=[f'rm -rf "{top}"/build', "rm -rf `git rev-parse --git-dir`/rebase-merge"],
+    )

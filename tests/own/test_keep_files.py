@@ -7,7 +7,7 @@ import pytest
 
 from tests.bridge.steps import call
 from tests.support.deployments import edit
-from tests.support.folders import agent
+from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply
 
 
@@ -69,6 +69,38 @@ def test_no_edit_is_lost(converted):
     assert converted.read(".omp/AGENTS.md").startswith("First.\n@../WORKSPACE.md\n@../.github")
     assert not converted.has(".omp/aiwg.yml")
     assert Path(result.out.partition(" goes to ")[2].splitlines()[0]).read_text() == config
+
+
+def test_servers_hooks_and_the_user_scope_stay_too(project, library, home):
+    hooks = {"hooks": {"Stop": [{"hooks": [{"command": "sh ${CLAUDE_PLUGIN_ROOT}/stop.sh"}]}]}}
+    library.write(
+        {
+            ".claude-plugin/plugin.json": '{"name": "kit"}',
+            "hooks/hooks.json": json.dumps(hooks),
+            "stop.sh": "true\n",
+            ".mcp.json": json.dumps({"mcpServers": {"db": {"command": "db-server"}}}),
+        }
+    )
+    project.aiwg("add", library, "--allow-hooks", "--allow-mcp", "--scope", "user")
+    project.aiwg("remove", "omp", "--keep-files", "--scope", "user")
+    profile = Folder(home / ".omp/agent")
+    assert "db-server" in profile.read("mcp.json")
+    assert profile.has("aiwg/kit/stop.sh")
+    assert "aiwg refresh" not in profile.read("extensions/aiwg-user-hooks.ts")
+    assert [path for path in profile.tree() if ".aiwg" in path or "aiwg.yml" in path] == []
+
+
+def test_a_run_that_stopped_is_finished_by_the_same_command(converted, monkeypatch):
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch:
+        patch.setattr("aiwg_omp.deploy.apply.save_receipts", stop)
+        converted.aiwg("remove", "omp", "--keep-files", code=130)
+    converted.aiwg("remove", "omp", "--keep-files")
+    assert converted.read(".omp/AGENTS.md").endswith("@../CLAUDE.md\n")
+    assert converted.names(".omp/agents") == ["checker", "helper"]
+    assert [path for path in converted.tree() if ".aiwg" in path or "aiwg.yml" in path] == []
 
 
 def test_the_option_is_for_the_whole_deployment(converted):

@@ -98,3 +98,9 @@ def test_another_repository_inside_the_project_is_left_alone(project, web, omp):
     run = omp.run(web, "go", READ_KEY)
     assert "hush" in run.tool_results[0]
     assert "AIWG" not in run.stderr
+
+
+def test_a_submodule_is_a_part_of_the_project(project, web, omp):
+    (project / ".git/modules").mkdir()
+    project.git("init", "--separate-git-dir", project / ".git/modules/web", web)
+    assert "is denied" in omp.run(web, "go", READ_KEY).tool_results[0]

@@ -1,6 +1,9 @@
 """`aiwg add .`: a project that was set up for other tools gets what OMP lacks, and no more."""
 
 import json
+import re
+import subprocess
+import sys
 
 import pytest
 
@@ -15,7 +18,7 @@ OTHER_TOOLS = {
     ".claude/agents/checker.md": agent(
         "checker", "tools: Read, Grep\nskills: pack\n", "Read [the plan](docs/plan.md).\n"
     ),
-    ".claude/commands/ship.md": "<!-- ours -->\nShip $ARGUMENTS\n",
+    ".claude/commands/ship.md": "\n---\ndescription: Ship\n---\n<!-- ours -->\nShip $ARGUMENTS\n",
     ".claude/commands/price.md": PRICE,
     ".claude/commands/git/sync.md": "Sync $1\n",
     ".claude/rules/tone.md": "Be brief.\n",
@@ -95,6 +98,7 @@ def test_code_worktrees_ignored_files_and_our_own_output_are_not_read(project):
             ".claude/worktrees/fix/agents/stray.md": agent("stray"),
             "agents/program.md": agent("program"),
             ".agents/skills/shared/SKILL.md": skill("shared"),
+            ".opencode/skill/shared/SKILL.md": skill("shared"),
         }
     )
     (project / ".cursor").mkdir()
@@ -131,7 +135,7 @@ def test_one_text_for_two_tools_is_loaded_once_and_two_texts_are_both_loaded(pro
     result = project.aiwg("add", ".")
     assert project.names(".omp/rules") == ["project-style"]
     assert project.names(".omp/prompts") == []
-    assert ".github/prompts/ship.prompt.md (another version" in result.out
+    assert ".github/prompts/ship.prompt.md (another tool's version" in result.out
     assert "CLAUDE.md" not in project.read(".omp/AGENTS.md")
 
 
@@ -150,11 +154,13 @@ def test_what_nothing_reads_is_named(project):
             ".claude/settings.json": '{"env": {"A": "b"}}',
             "opencode.json": '{"permission": {"bash": "ask"}}',
             ".cursorignore": ".env\n",
+            **{f".claude/commands/c{n}.md": "---\nmodel: opus\n---\nGo.\n" for n in range(9)},
         }
     )
     losses = project.aiwg("add", ".").out.partition("Did not carry over:")[2]
     for text in ("SKILL.md (context, !`date`)", "json (env)", "json (permission)", ".cursorignore"):
         assert text in losses
+    assert ".claude/commands/c0.md and 8 more (model)" in losses
 
 
 def test_the_projects_hooks_run_in_place_once_they_are_allowed(project, omp):
@@ -172,6 +178,26 @@ def test_the_projects_hooks_run_in_place_once_they_are_allowed(project, omp):
     assert not project.has(".omp/aiwg/project")
     script = [Reply(tool="bash", args={"command": "echo hello"}), Reply("done")]
     assert "Not today" in omp.run(project, "go", script).tool_results[0]
+
+
+def test_a_warm_refresh_starts_no_git_and_parses_nothing(own):
+    own.write({".claude/settings.json": '{"permissions": {"deny": ["Bash(rm:*)"]}}'})
+    own.aiwg("add", ".")
+    own.write({"src/app.py": "one\n"})
+    command = [sys.executable, "-X", "importtime", "-m", "aiwg_omp", "refresh"]
+    # A file that has only just changed is not cached yet, so it may take several runs.
+    for attempt in range(20):
+        own.write({"src/app.py": f"{attempt}\n"})
+        imports = subprocess.run(command, cwd=own, capture_output=True, text=True, check=True)
+        if not (heavy := re.findall(r"subprocess|ruamel|jinja2|filelock", imports.stderr)):
+            break
+    assert heavy == []
+
+
+def test_instructions_that_the_operators_own_context_hides_are_named(project):
+    project.write({".omp/AGENTS.md": "@../AGENTS.md\n", "AGENTS.md": "A.\n", "CLAUDE.md": "B.\n"})
+    losses = project.aiwg("add", ".").out.partition("Did not carry over:\n")[2]
+    assert losses == "  CLAUDE.md (rootContext is none): has no effect in OMP\n"
 
 
 def test_a_bare_deploy_mentions_it(own):

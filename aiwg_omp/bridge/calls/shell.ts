@@ -1,4 +1,6 @@
 // Shell syntax: enough of it to tell the commands in a script from the text that they are given.
+import * as fs from "node:fs";
+import * as path from "node:path";
 
 export interface SimpleCommand {
   words: string[];
@@ -120,9 +122,11 @@ class ShellScanner {
   private expansion(scope: Scope): string | undefined {
     if (this.take(/\$\(pwd\)|`pwd`|\$PWD\b|\$\{PWD\}/y)) return scope.cwd;
     if (this.take(/\$\(\([^()]*\)\)/y)) return UNKNOWN;
-    if (this.take(/\$\(/y)) return this.substitution(scope);
+    const start = this.at;
+    const known = (unknown: string) => gitFolder(this.text.slice(start, this.at), scope.cwd) ?? unknown;
+    if (this.take(/\$\(/y)) return known(this.substitution(scope));
     const backticks = this.take(/`((?:\\.|[^`\\])*)`/sy)?.[1];
-    if (backticks !== undefined) return new ShellScanner(backticks, this.visit).substitution(scope, true);
+    if (backticks !== undefined) return known(new ShellScanner(backticks, this.visit).substitution(scope, true));
     const variable = this.take(/\$(\w+)|\$\{(\w+)(?::?-([^}$`]*)|:?\?[^}$`]*|%\/)?\}/y);
     if (!variable) return undefined;
     const value = scope.variables[variable[1] ?? variable[2] ?? ""];
@@ -144,4 +148,15 @@ class ShellScanner {
     if (match) this.at = sticky.lastIndex;
     return match;
   }
+}
+
+/** The output of a substitution that asks git for the repository's top, or for its `.git`. */
+function gitFolder(substitution: string, cwd: string): string | undefined {
+  const asks = /^(?:\$\(|`) *git rev-parse --(show-toplevel|(?:absolute-)?git-(?:common-)?dir) *[)`]$/;
+  const option = asks.exec(substitution)?.[1];
+  for (let top = cwd; option && top !== path.dirname(top); top = path.dirname(top)) {
+    const folder = path.join(top, ".git");
+    if (fs.existsSync(folder)) return option === "show-toplevel" ? top : folder;
+  }
+  return undefined;
 }

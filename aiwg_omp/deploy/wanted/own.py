@@ -6,23 +6,23 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import OWN, Config
+from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import PROMPT, RULE
+from aiwg_omp.omp.kinds import PROMPT, RULE, SKILL
 from aiwg_omp.omp.names import COMMANDS
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.job import Job
 from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
-from aiwg_omp.sources.extras import REASONS
 from aiwg_omp.sources.model import Source, Unreadable
 from aiwg_omp.sources.own import INSTRUCTION_FILES, OWN_FOLDERS, Original, other_tools_in
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import read_if_present
 
-# The files that OMP finds by itself. A link in place of a skill's folder has no SKILL.md here.
+# The files that OMP finds by itself. A link that we do not follow is a resource with its own path.
 _FOUND_BY_OMP = re.compile(
     r"\.claude/commands(/.+\.md)?|\.opencode/commands(/[^/]+\.md)?"
-    r"|\.(claude|opencode|github)/skills(/[^/.][^/]*(/SKILL\.md)?)?(?<![^L]\.md)"
+    r"|\.(claude|opencode|github)/skills(/[^/.][^/]*/SKILL\.md|/[^/.]+)?"
     r"|\.cursor/rules/[^/]+\.mdc?|\.github/instructions/.+\.instructions\.md"
 )
 _TOOLS = list(dict.fromkeys(folder.partition("/")[0] for folder in OWN_FOLDERS))
@@ -38,7 +38,7 @@ def own_source(catalog: Catalog) -> Source | None:
     return next((source for source in catalog.sources if source.location == OWN), None)
 
 
-def sort_own(cards: Sequence[Card], cache: Cache) -> Own:
+def sort_own(cards: Sequence[Card], survey: Survey, cache: Cache) -> Own:
     groups: dict[str, list[Card]] = {}
     for card in cards:
         if card.id.source == OWN:
@@ -46,7 +46,15 @@ def sort_own(cards: Sequence[Card], cache: Cache) -> Own:
     own = Own(in_place=[], not_copied=set(), diagnostics=[])
     for group in groups.values():
         _sort_namesakes(sorted(group, key=_tool_rank), own, cache)
+        own.not_copied.update(card.id for card in group if _is_a_shared_skill(card, survey))
     return own
+
+
+def _is_a_shared_skill(card: Card, survey: Survey) -> bool:
+    """Projects often keep a skill in `.agents/skills` too, where OMP has it already."""
+    path = f"{survey.scope.folders[SKILL.name]}/{card.id.name}{SKILL.main_file}"
+    is_ours = path in survey.receipts or path in survey.claims
+    return card.kind is SKILL and path in survey.disk and not is_ours
 
 
 def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
@@ -69,7 +77,9 @@ def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
             own.not_copied.add(card.id)
         elif card.kind is not RULE and any(_tool_rank(o) != _tool_rank(card) for o in kept):
             own.not_copied.add(card.id)
-            own.diagnostics.append(Diagnostic("not-carried", _path(card), REASONS["mirror"]))
+            own.diagnostics.append(
+                Diagnostic("not-carried", _path(card), "another tool's version is used")
+            )
         else:
             kept.append(card)
             if card in loaded and card.kind is PROMPT and original.loss:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE, SUBFOLDERS_FILE
 from aiwg_omp.config.model import STARTER, Config, SourceChoice
+from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.directory import Directory
@@ -39,7 +40,7 @@ class Resources(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def choose_resources(chosen: Chosen) -> Resources:
+def choose_resources(chosen: Chosen, survey: Survey) -> Resources:
     config, choices, catalog, _ = chosen
     selection = select_bundles(choices, catalog, config.utils)
     kernel = [card for card in catalog.cards(catalog.owners_in(STARTER)) if card.facts.kernel]
@@ -51,7 +52,7 @@ def choose_resources(chosen: Chosen) -> Resources:
     diagnostics = [each for owner in selection.owners for each in owner.bundle.diagnostics]
     diagnostics += [each for source in catalog.sources for each in source.diagnostics]
     diagnostics += selection.diagnostics
-    own = sort_own([card for card in cards if not excluding(config, card)], catalog.cache)
+    own = sort_own([card for card in cards if not excluding(config, card)], survey, catalog.cache)
     diagnostics += own.diagnostics
     wanted, skills = [], []
     for card in cards:
