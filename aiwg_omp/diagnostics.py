@@ -123,7 +123,7 @@ CODES: dict[str, Meaning] = {
     "tool-omitted": Meaning(
         "warning",
         "a tool is left out, since OMP has none as narrow",
-        "to grant more, edit `tools` in the deployed agent",
+        "to grant more, set its `tools` under `overrides` in aiwg.yml",
     ),
     "tool-denial": Meaning(
         "warning",

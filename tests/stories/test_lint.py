@@ -40,6 +40,8 @@ def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
         "See [the list](references/list.md) and [the map](references/map.md).\n"
         "Run `python scripts/weigh.py`.\n"
         "Then read skill://pack/references/gone.md\n"
+        'See [a form](form.md "With a title").\n'
+        "```sh\nbash scripts/zip.sh\n```\n"
     )
     header = "model: sonet\ntools: Read, Task(nobody)\nskills:\n  - pack\n  - unpack\n"
     library.write(
@@ -58,6 +60,8 @@ def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
         (PACK, 6, "missing-file"),
         (PACK, 7, "missing-file"),
         (PACK, 8, "missing-file"),
+        (PACK, 9, "missing-file"),
+        (PACK, 11, "outside-script"),
         ("skills/pack/references/list.md", 3, "dead-link"),
         ("skills/pack/references/list.md", 3, "unknown-name"),
     }

@@ -49,6 +49,11 @@ MEANINGS = CODES | {
     "missing-file": Meaning(
         "error", "the library has no such file", "correct the path, or add the file"
     ),
+    "outside-script": Meaning(
+        "warning",
+        "a code sample starts a script that the skill does not have",
+        "add the script, unless it is one of the user's project",
+    ),
     "dead-link": Meaning(
         "warning", "a link leads to no file of the library", "correct the path, or add the file"
     ),

@@ -6,6 +6,7 @@ A deploy names only the dead paths that it would have had to move. An author nee
 import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from aiwg_omp.deploy.contents import Deployed
 from aiwg_omp.deploy.lint.findings import Finding, file_at, line_at, text_of
@@ -38,6 +39,12 @@ TEACHES_FROM = 6  # such words
 _TEMPLATE = re.compile(r"(?i)template|example|sample|fixture|changelog|assets/")
 
 
+class Path(NamedTuple):
+    start: int  # in its text
+    typed: str
+    code: str = "missing-file"  # if it is in a resource's main file, and leads to nothing
+
+
 def dead_links(resources: Sequence[Deployed], deployed: Sequence[Deployed]) -> Iterator[Finding]:
     """`deployed` also has the skills that come with aiwg."""
     skills = {
@@ -49,8 +56,7 @@ def dead_links(resources: Sequence[Deployed], deployed: Sequence[Deployed]) -> I
     for card in (each.card for each in resources if not each.card.kind.is_code):
         main = card.resource.file
         text = text_of(main)
-        paths = [*_links(card, text), *_skill_files(card, text)]
-        yield from _missing(card, main, text, paths)
+        yield from _missing(card, main, text, [*_links(card, text), *_skill_files(card, text)])
         yield from _skill_urls(card, text, skills)
         for inner, file in card.resource.support:
             if inner.endswith(".md") and not is_template(inner):
@@ -83,27 +89,21 @@ def is_in_library(root: str, text_path: str, typed: str, *, is_exact: bool = Fal
     return any(os.path.exists(os.path.normpath(f"{start}/{path}")) for start in starts)
 
 
-def _missing(
-    card: Card, file: SourceFile, text: str, paths: list[tuple[int, str]]
-) -> Iterator[Finding]:
-    """Each path once. It is an error where the text surely means a file of the library."""
-    is_main = file is card.resource.file
-    first_places = {path: index for index, path in sorted(paths, reverse=True)}
-    for path, index in first_places.items():
-        line_start = text.rfind("\n", 0, index) + 1
-        if _is_placeholder(path) or _EXAMPLE.search(text, line_start, index):
+def _missing(card: Card, file: SourceFile, text: str, paths: list[Path]) -> Iterator[Finding]:
+    """Each path once, at its first place."""
+    for start, typed, code in {path.typed: path for path in sorted(paths, reverse=True)}.values():
+        if _is_placeholder(typed) or _EXAMPLE.search(text, text.rfind("\n", 0, start) + 1, start):
             continue
-        if not is_in_library(card.owner.source.root, file.path, path):
-            may_be_users = card.kind is RULE or (card.kind is not SKILL and path.startswith(".."))
-            code = "missing-file" if is_main and not may_be_users else "dead-link"
-            yield Finding(file.path, line_at(text, index), code, path)
+        if not is_in_library(card.owner.source.root, file.path, typed):
+            is_main = file is card.resource.file
+            yield Finding(file.path, line_at(text, start), code if is_main else "dead-link", typed)
 
 
 def _is_placeholder(path: str) -> bool:
     return bool(re.search(rf"{PLACEHOLDER}|[-_]name\b", path))
 
 
-def _links(card: Card, text: str) -> Iterator[tuple[int, str]]:
+def _links(card: Card, text: str) -> Iterator[Path]:
     """Markdown's links, outside code. Outside a skill, some are about the user's project."""
     for start, end, form in find_paths(text):
         path = text[start:end]
@@ -115,10 +115,11 @@ def _links(card: Card, text: str) -> Iterator[tuple[int, str]]:
             not path.endswith(".md") or name.partition(".")[0] in PROJECT_FILES or "docs/" in path
         )
         if "." in name and not is_users and not _ELSEWHERE.match(path):
-            yield start, path
+            may_be_users = card.kind is RULE or (card.kind is not SKILL and path.startswith(".."))
+            yield Path(start, path, "dead-link" if may_be_users else "missing-file")
 
 
-def _skill_files(card: Card, text: str) -> Iterator[tuple[int, str]]:
+def _skill_files(card: Card, text: str) -> Iterator[Path]:
     """`scripts/` and `assets/` may be the user's own, so more must show that they are not."""
     if card.kind is not SKILL or len(_AUTHORING.findall(text)) >= TEACHES_FROM:
         return
@@ -134,12 +135,11 @@ def _skill_files(card: Card, text: str) -> Iterator[tuple[int, str]]:
         if is_made or _PROJECT_COMMAND.search(block):
             continue
         is_started = bool(_STARTS_A_SCRIPT.search(text, max(0, index - 16), index))
-        if folder in folders:
-            is_its_own = is_prose or is_started
-        else:
-            is_its_own = is_prose and (folder == "references" or is_started)
-        if is_its_own:
-            yield index, match[0]
+        if folder in folders or is_prose:
+            if is_started or (is_prose and folder in (*folders, "references")):
+                yield Path(index, match[0])
+        elif is_started:
+            yield Path(index, match[0], "outside-script")
 
 
 def _skill_urls(card: Card, text: str, skills: Mapping[str, Card]) -> Iterator[Finding]:

@@ -43,7 +43,7 @@ _ANCHORED = (
 )
 _ANCHOR = rf"""(?:{_PLUGIN_FOLDER}|{_SKILL_FOLDER}|.*?\.claude(?=/)|\$\{{?\w+\}}?)["']?"""
 _CLIMBING = rf"\.\./(?<![\w./}})-]\.\./)(?:\.\./)*+{_NAME}(?:/{_NAME})*/?"
-_LINK = r"\]\(((?:\./)?[\w-][\w./-]*\.\w+)[)#]"
+_LINK = r"\]\(((?:\./)?[\w-][\w./-]*\.\w+)(?:[)#]| \")"
 _SCRIPT = r"scripts/(?<![\w./-]scripts/)[\w./-]+\.(?:py|sh|[cm]?js|ts)\b"
 _USES_ROOT = r"""(?:["'=]|(?:[=:—]|\b(?:is|at|cd|ls|find)|\s--?\w[\w-]*)[ *]+`?)\Z"""
 _ABOUT_PLUGINS = r'(?<![/\w])(?:\.claude-plugin/|plugin\.json|hooks\.json)|"hooks":'
