@@ -130,3 +130,12 @@ def test_prompts_that_had_no_clash_at_home_have_none_here(project, library):
     assert project.names(".omp/prompts") == expected
     project.aiwg("deploy", "omp", "--exclude", "db-sync")
     assert "db-sync" not in project.names(".omp/prompts")
+
+
+def test_a_link_in_a_sample_of_what_an_agent_writes_stays(project, library):
+    sample = "Write this:\n\n```markdown\nSee [the parts](./parts.md)\n```\n"
+    library.write(
+        {"agents/whole.md": agent("whole", body=sample), "agents/parts.md": agent("parts")}
+    )
+    project.aiwg("add", library)
+    assert project.read(".omp/agents/whole.md").endswith(sample)

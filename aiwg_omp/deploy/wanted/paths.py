@@ -76,6 +76,9 @@ class Paths(NamedTuple):
             return Outcome(typed)
         if form == ABOUT_PLUGINS:
             return Outcome(typed)
+        is_lone_file = card.kind is not SKILL and not text.is_brought
+        if form == SAMPLE_PATH and is_lone_file and not typed.startswith("../"):
+            return Outcome(typed)  # a link in a sample of the document that it is to write
         if form == DATA_PATH:
             return Outcome(typed, is_dead=not teaches)
         target = self.targets.find(text, form, typed)
