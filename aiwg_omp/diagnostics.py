@@ -112,7 +112,7 @@ CODES: dict[str, Meaning] = {
     ),
     "model-unmapped": Meaning(
         "warning",
-        "the role has no model, so the session's is used",
+        "the session's model is used",
         "set --reasoning-model, --coding-model and --efficiency-model",
     ),
     "model-not-an-id": Meaning(

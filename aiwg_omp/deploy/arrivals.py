@@ -47,11 +47,11 @@ def _rank_to_try(resource: Deployed) -> tuple[int, ...]:
     """A library's own help is the safest start, and then what has the library's name."""
     card = resource.card
     return (
+        card.owner.bundle.comes_along,
         card.id.name.rpartition("-")[2] != "help",
         card.id.name != card.owner.bundle.name,
         resource.hidden,
         list(THINGS_TO_TRY).index(card.id.kind),
-        card.owner.bundle.comes_along,
     )
 
 
