@@ -229,6 +229,7 @@ def test_an_edited_bridge_stays_until_no_handler_needs_it(provided, aiwg_root):
     provided.write({MINE: IMPORT + 'registerAiwgHandler("tool_call", check);'})
     edit(provided, BRIDGE, "const waiting", "// mine\nconst waiting")
     take_over(provided, aiwg_root)
+    assert f"{MINE}:2" in refused(provided, "restore", BRIDGE)
     guarded = provided.aiwg("deploy", "omp", "--policy", "guard", code=1)
     assert f"error[policy-not-in-force]: {BRIDGE}" in guarded.err
 

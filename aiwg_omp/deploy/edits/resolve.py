@@ -14,6 +14,7 @@ from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of
 from aiwg_omp.deploy.plan import Plan, steps_for
 from aiwg_omp.deploy.status import refresh_plan
+from aiwg_omp.deploy.takeover.handlers import require_working_handlers
 from aiwg_omp.deploy.writer import changed_just_now
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError, near_names
@@ -202,10 +203,13 @@ def _only(plan: Plan, chosen: Sequence[Step]) -> Plan:
             notes.append(f"your version of {plan.scope.show(step.path)} goes to {copy}")
     errors = (each for each in plan.diagnostics if severity(each) == "error")
     replaced = {plan.scope.show(path) for path in by_path}
-    return plan._replace(
+    plan = plan._replace(
         steps=tuple(by_path.get(step.path) or leave(step, step.state) for step in plan.steps),
         config=None,
         diagnostics=tuple(each for each in errors if each.subject not in replaced),
         notes=tuple(notes),
         copies=copies,
+        edits=(),
     )
+    require_working_handlers(plan)
+    return plan
