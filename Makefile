@@ -3,9 +3,14 @@ VENV ?= .venv
 OMP_VERSION ?= 18.1.16
 BIN := $(VENV)/bin
 OMP := .tools/omp-$(OMP_VERSION)
+WINE ?= $(firstword $(shell command -v wine64) $(wildcard /usr/lib/wine/wine64) wine)
+WINE_HOME ?= .tools/wine
+WINE_PACKAGES := $(WINE_HOME)/python/Lib/site-packages
+WINE_PIP := $(BIN)/pip install --quiet --disable-pip-version-check --target $(WINE_PACKAGES) \
+	--upgrade --platform win_amd64 --python-version 3.11 --only-binary=:all:
 NPM_FLAGS := --no-audit --no-fund --no-package-lock --loglevel=error
 
-.PHONY: demo test lint omp benchmark
+.PHONY: demo test test-wine lint omp benchmark
 
 demo: $(VENV)/.installed
 	mkdir -p demo
@@ -13,6 +18,23 @@ demo: $(VENV)/.installed
 
 test: $(VENV)/.dev omp
 	AIWG_TEST_OMP=$(OMP) $(BIN)/pytest -n auto $(ARGS)
+
+# Tests the wheel with Windows' Python. Needs wine64 and micromamba, and is not part of CI.
+test-wine: $(WINE_HOME)/.installed
+	rm -rf $(WINE_HOME)/dist
+	$(BIN)/python -m build --outdir $(WINE_HOME)/dist >/dev/null
+	$(WINE_PIP) --no-deps $(WINE_HOME)/dist/*.whl
+	printf '%s\n' 'Z:$(CURDIR)' >$(WINE_PACKAGES)/checkout.pth
+	WINEPREFIX=$(abspath $(WINE_HOME))/prefix WINEDEBUG=-all PYTHONSAFEPATH=1 \
+		$(WINE) $(WINE_HOME)/python/python.exe -m pytest -o pythonpath= -m 'not omp' -rfE $(ARGS) </dev/null
+
+$(WINE_HOME)/.installed: $(VENV)/.dev
+	rm -rf $(WINE_HOME)/python
+	micromamba create --yes --quiet --prefix $(abspath $(WINE_HOME))/python --platform win-64 \
+		--channel conda-forge python=3.11
+	$(BIN)/python -m build --outdir $(WINE_HOME)/dist >/dev/null
+	$(WINE_PIP) $(WINE_HOME)/dist/*.whl colorama hypothesis pyfakefs pytest
+	touch $@
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

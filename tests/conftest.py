@@ -7,6 +7,7 @@ pytest_plugins = [
     "tests.support.folders",
     "tests.support.deployments",
     "tests.support.real_omp",
+    "tests.support.needs",
     "tests.support.inherited",
 ]
 
@@ -20,10 +21,24 @@ def home(tmp_path_factory, monkeypatch):
     for name in list(os.environ):
         if name.startswith(OUTSIDE_SETTINGS) and not name.startswith("AIWG_TEST_"):
             monkeypatch.delenv(name)
+    if os.name == "nt":
+        monkeypatch.setenv = _moving_all_with_home(monkeypatch.setenv)
     monkeypatch.setenv("HOME", str(folder))
-    monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     return folder
+
+
+def _moving_all_with_home(set_variable):
+    """Windows ignores HOME, with which tests give themselves another user's folders."""
+
+    def setenv(name, value, *others):
+        set_variable(name, value, *others)
+        if name == "HOME":
+            set_variable("USERPROFILE", value)
+            set_variable("AIWG_CACHE_DIR", str(Path(value, ".cache/aiwg-omp")))
+            set_variable("AIWG_DATA_DIR", str(Path(value, ".local/share/aiwg-omp")))
+
+    return setenv
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,7 @@
 """The command line. Each command's module is imported only when that command runs."""
 
+import errno
+import os
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -93,6 +95,8 @@ def main(arguments: Sequence[str]) -> int:
     except AiwgError as error:
         failure, code = error, error.exit_code
     except OSError as error:
+        if os.name == "nt" and error.errno == errno.EINVAL and not error.filename:
+            return 1  # a closed pipe; click ends as quietly on other systems
         cause = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
         failure, code = AiwgError(cause, "correct that, then run the command again to finish"), 1
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.rpc.process import kill_group
 from aiwg_omp.runs import views
 from aiwg_omp.runs.model import Run
 from aiwg_omp.runs.store import Store
+from aiwg_omp.system.processes import APART, kill_group
 
 NOTIFY_SECONDS = 60.0
 _VALUE_CHARACTERS = 4000
@@ -58,7 +58,7 @@ def _failure_of(command: str, folder: str, variables: Mapping[str, str]) -> str:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
-            start_new_session=True,
+            **APART,
         )
     except OSError as error:
         return f"could not start: {error.strerror}"

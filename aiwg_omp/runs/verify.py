@@ -9,10 +9,10 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from aiwg_omp.omp.rpc.process import kill_group
 from aiwg_omp.omp.rpc.sweep import MARKER, sweep
 from aiwg_omp.runs.model import Json, Run
 from aiwg_omp.runs.redaction import MAX_BYTES, Redactor
+from aiwg_omp.system.processes import APART, kill_group
 
 OUTPUT_BYTES = 8_000
 POLL_SECONDS = 0.1
@@ -31,7 +31,7 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
             stdin=subprocess.DEVNULL,
             stdout=output,
             stderr=subprocess.STDOUT,
-            start_new_session=True,
+            **APART,
         )
         try:
             while process.poll() is None and time.monotonic() - started < run.verify_seconds:

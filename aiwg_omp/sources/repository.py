@@ -13,6 +13,7 @@ from aiwg_omp.sources.addresses import checked, folder_of, without_credentials
 from aiwg_omp.system.files import cache_folder, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, run_git
 from aiwg_omp.system.git_remote import GitStalled, run_remote_git
+from aiwg_omp.system.portable import delete_folder
 from aiwg_omp.system.progress import WaitingLine
 
 T = TypeVar("T")
@@ -200,6 +201,5 @@ def _locked(path: str, url: str) -> Iterator[None]:
 
 
 def _delete(folder: str) -> None:
-    import shutil  # it loads three compression libraries, which a warm run is spared
-
-    shutil.rmtree(folder, ignore_errors=True)
+    with suppress(OSError):
+        delete_folder(folder)

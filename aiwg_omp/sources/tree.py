@@ -14,6 +14,7 @@ from aiwg_omp.sources.model import SourceFile, is_below_any
 from aiwg_omp.sources.private import holds_key, is_private_name, may_hold_key
 from aiwg_omp.sources.seen import Seen
 from aiwg_omp.system.files import is_within, read_bytes
+from aiwg_omp.system.portable import is_executable, status_of
 from aiwg_omp.system.working_tree import folders_up, git_view
 
 MAX_FILE_BYTES = 32 * 2**20
@@ -152,7 +153,7 @@ class Tree:
         name = os.path.basename(os.path.realpath(entry.path)) if entry.is_symlink() else entry.name
         if not may_hold_key(name, entry.stat().st_size):
             return False
-        self.seen.stamp(entry.path, entry.stat())
+        self.seen.stamp(entry.path, status_of(entry))
         return holds_key(name, _content(entry))
 
     def link_fault(self, entry: Entry) -> str:
@@ -182,11 +183,11 @@ class Tree:
         """The file, and why it must not be read, if there is a reason."""
         fault = self.link_fault(entry) or name_fault(entry.name)
         if not fault:
-            status = entry.stat()
+            status = status_of(entry)
             stamp = self.seen.stamp(entry.path, status)
             fault = self._content_fault(path, entry, limit)
             if not fault:
-                return SourceFile(path, entry.path, stamp, bool(status.st_mode & stat.S_IXUSR)), ""
+                return SourceFile(path, entry.path, stamp, is_executable(status)), ""
         return SourceFile(path, entry.path, None, False), fault
 
     def _content_fault(self, path: str, entry: Entry, limit: int) -> str:

@@ -17,6 +17,16 @@ HOOK_VARIABLES = frozenset(
 )
 # With no protocol allowed, a partial clone cannot start a fetch that nobody watches.
 _DEFAULT_VARIABLES = {"GIT_ALLOW_PROTOCOL": "none", "GIT_LITERAL_PATHSPECS": "1"}
+# An older git does not list the ignored files in an untracked folder, so we would copy them.
+# Before 2.31 it also skips settings in the environment, such as the one that turns hooks off.
+OLDEST_GIT = "2.32"
+# An older git refuses this option as two words, so the check needs no process of its own.
+_VERSION_CHECK = ("--config-env", "aiwg.versionCheck=GIT_LITERAL_PATHSPECS")
+_BAD_USAGE = 129
+
+
+class GitTooOld(AiwgError):
+    pass
 
 
 class GitFailed(Exception):
@@ -61,7 +71,7 @@ def started_git(
     with tempfile.TemporaryFile() as output:
         try:
             process = subprocess.Popen(
-                ["git", *arguments],
+                ["git", *_VERSION_CHECK, *arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.PIPE,
@@ -77,6 +87,10 @@ def started_git(
 def result_of(process: "Popen[bytes]", output: IO[bytes], messages: bytes) -> bytes:
     """The output of a git that has ended. Raises GitFailed with the first error that it gave."""
     output.seek(0)
+    if process.returncode == _BAD_USAGE and b"--config-env" in messages.partition(b"\n")[0]:
+        raise GitTooOld(
+            f"the git on PATH is older than {OLDEST_GIT}", f"install git {OLDEST_GIT} or later"
+        )
     if process.returncode:
         lines = messages.decode(errors="replace").splitlines()
         fatal = [line.partition(": ")[2] for line in lines if line.startswith(("fatal", "error"))]

@@ -41,7 +41,10 @@ def run_remote_git(*arguments: str, awaited: str, settings: Mapping[str, str]) -
             with WaitingLine(awaited) as line:
                 messages = _watch(process, output, line, limit)
         except BaseException:
-            _kill_with_children(process.pid)
+            # A process group of its own would be simpler, but git could not ask for a password.
+            from aiwg_omp.system.processes import kill_with_children
+
+            kill_with_children(process.pid)
             raise
         return result_of(process, output, messages)
 
@@ -97,14 +100,3 @@ def _pass_on(stream: IO[bytes], chunks: "queue.SimpleQueue[bytes]") -> None:
         while chunk := stream.read(4096):
             chunks.put(chunk)
     chunks.put(b"")
-
-
-def _kill_with_children(pid: int) -> None:
-    """A process group of its own would be simpler, but then git could not ask for a password."""
-    import psutil
-
-    with suppress(psutil.Error):
-        git = psutil.Process(pid)
-        for process in (*git.children(recursive=True), git):
-            with suppress(psutil.Error):
-                process.kill()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.system.files import read_if_present
-from aiwg_omp.system.git import GitFailed, run_git
+from aiwg_omp.system.git import GitFailed, GitTooOld, run_git
 
 _SUBMODULE_MODE, _LINK_MODE = "160000", "120000"
 _ANY_NAME = "aiwg-any-name"
@@ -55,6 +55,8 @@ def git_view(folder: str) -> GitView:
         if "not a git repository" in failure.cause:
             return GitView()
         cause = failure.cause
+    except GitTooOld:
+        raise
     except AiwgError as error:
         cause = error.message
     # To go on would copy the very files that someone took care to keep private.

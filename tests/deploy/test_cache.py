@@ -1,6 +1,5 @@
 """The cache, the spool and the second core save work, and change no result."""
 
-import os
 import random
 import shutil
 import tempfile
@@ -47,7 +46,6 @@ def test_what_memory_cannot_hold_waits_in_a_file(project, stocked, tmp_path, mon
 
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 def test_two_cores_render_what_one_does(project, library, tmp_path, monkeypatch):
     count = cached.WORTH_SHARING
     library.write({f"agents/a{n}.md": agent(f"a{n}", "tools: Odd\n") for n in range(count)})

@@ -20,8 +20,9 @@ def assert_round_trip(project, source, *options, watched=None):
 def test_the_operators_context_file_comes_back_byte_for_byte(project, stocked, text):
     project.write({CONTEXT: text})
     (project / CONTEXT).chmod(0o640)
+    mode = (project / CONTEXT).stat().st_mode
     assert_round_trip(project, stocked)
-    assert (project / CONTEXT).stat().st_mode & 0o777 == 0o640
+    assert (project / CONTEXT).stat().st_mode == mode
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,8 @@
 import os
-import sys
-from pathlib import Path
 
 import pytest
+
+from tests.support.programs import python_program
 
 
 @pytest.fixture
@@ -20,14 +20,14 @@ def offline(omp, monkeypatch):
 @pytest.fixture
 def fake_omp(tmp_path, monkeypatch):
     """A stand-in that gives a version, and otherwise runs `body`."""
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    program = tmp_path / "fake-omp"
-    monkeypatch.setenv("AIWG_OMP_BIN", str(program))
+    (programs := tmp_path / "programs").mkdir()
+    python_program(programs / "aiwg", "from aiwg_omp.__main__ import run; run()")
+    monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
 
     def install(body="", version="print('omp/18.1.16')"):
         start = f"import os, sys, time\nif '--version' in sys.argv: {version}; sys.exit()"
-        program.write_text(f"#!{sys.executable}\n{start}\n{body}\n")
-        program.chmod(0o755)
+        program = python_program(tmp_path / "fake-omp", f"{start}\n{body}")
+        monkeypatch.setenv("AIWG_OMP_BIN", str(program))
 
     install()
     return install

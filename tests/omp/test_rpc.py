@@ -1,9 +1,9 @@
 import os
 import signal
-import sys
 import time
 from contextlib import contextmanager
 
+import psutil
 import pytest
 
 from aiwg_omp.omp.rpc.client import RpcClient, ends_turn, is_dialog
@@ -18,10 +18,11 @@ from aiwg_omp.omp.rpc.errors import (
 )
 from aiwg_omp.omp.rpc.process import STDERR_TAIL_BYTES, find_omp
 from tests.support.mock_model import Reply
+from tests.support.programs import python_program
 
 FAKE = """\
 import json, os, sys, time
-def out(text): sys.stdout.write(text); sys.stdout.flush()
+def out(text): sys.stdout.buffer.write(text.encode()); sys.stdout.flush()
 def send(**frame): out(json.dumps(frame) + "\\n")
 def ready(limit=1000): send(type="ready", maxFrameBytes=limit)
 def receive(): return json.loads(sys.stdin.readline())
@@ -34,20 +35,14 @@ def fake(tmp_path):
     """Start a stand-in that misbehaves as `body` says."""
 
     def start(body, **options):
-        program = tmp_path / "fake-omp"
-        program.write_text(f"#!{sys.executable}\n{FAKE}{body}\n")
-        program.chmod(0o755)
+        program = python_program(tmp_path / "fake-omp", FAKE + body)
         return RpcClient(cwd=tmp_path, env={"AIWG_OMP_BIN": str(program)}, **options)
 
     return start
 
 
 def is_running(pid_file):
-    try:
-        os.kill(int(pid_file.read_text()), 0)
-    except ProcessLookupError:
-        return False
-    return True
+    return psutil.pid_exists(int(pid_file.read_text()))
 
 
 def eventually(condition):
@@ -147,10 +142,11 @@ def test_stop_aborts_then_closes_stdin(fake, tmp_path):
     assert '"type": "abort"' in (tmp_path / "got").read_text()
 
 
-def test_stop_kills_an_omp_that_reads_nothing(fake):
+def test_stop_kills_an_omp_that_reads_nothing(fake, tmp_path):
     client = fake("ready(); time.sleep(600)")
     client.send("prompt", message="x" * 1_000_000)
-    assert client.stop(grace=0.2) == -signal.SIGKILL
+    assert client.stop(grace=0.2) != 0
+    assert eventually(lambda: not is_running(tmp_path / "pid"))
 
 
 def test_only_the_last_agent_end_ends_a_turn():

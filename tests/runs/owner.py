@@ -58,7 +58,12 @@ class Owner:
     def auto(self, *arguments, code=0):
         command = [sys.executable, "-m", "aiwg_omp", "auto", *map(str, arguments)]
         done = subprocess.run(
-            command, cwd=self.project, env=self.env, capture_output=True, text=True, timeout=120
+            command,
+            cwd=self.project,
+            env=self.env,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=120,
         )
         result = Result(done.returncode, done.stdout, done.stderr)
         assert code in (None, result.code), result

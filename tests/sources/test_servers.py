@@ -88,7 +88,7 @@ def test_a_first_deploy_from_git_starts_five_processes(project, stocked, command
     stocked.commit()
     commands.clear()
     project.deploy(stocked.path.as_uri())
-    assert len([command for command in commands if command[1].startswith("--git-dir")]) == 5
+    assert len([command for command in commands if command[3].startswith("--git-dir")]) == 5
 
 
 def test_refs_name_commits_not_tags(stocked):

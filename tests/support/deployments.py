@@ -8,6 +8,7 @@ import sys
 
 import pytest
 
+import aiwg_omp
 from aiwg_omp.system.templates import TEMPLATES
 from tests.support.folders import Folder, agent
 
@@ -25,8 +26,9 @@ END = "<!-- AIWG:omp-bootstrap:end -->"
 
 def fake_folders(fs):
     """A project, and a library with one agent, on pyfakefs."""
-    fs.add_real_directory(TEMPLATES)
-    fs.add_real_directory(f"{TEMPLATES}/../aiwg_omp")
+    fs.add_real_directory(aiwg_omp.__path__[0])
+    if not fs.exists(TEMPLATES):  # in a checkout, they lie beside the package
+        fs.add_real_directory(TEMPLATES)
     return Folder("/fake/project"), Folder("/fake/library").write(helper_source())
 
 

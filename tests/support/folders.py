@@ -84,7 +84,9 @@ class Folder:
 
     def aiwg(self, *arguments, code=0):
         """Run the command line in this folder, in this process. None accepts any exit code."""
-        out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in "12")
+        out, err = (
+            io.TextIOWrapper(io.BytesIO(), "utf-8", newline="\n", write_through=True) for _ in "12"
+        )
         with (
             contextlib.chdir(self.path),
             contextlib.redirect_stdout(out),

@@ -3,15 +3,14 @@
 import os
 import queue
 import shutil
-import signal
 import subprocess
-import sys
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import IO
 
 from aiwg_omp.omp.rpc.errors import OmpMissing
+from aiwg_omp.system.processes import APART, kill_group
 
 STDERR_TAIL_BYTES = 8192
 _FIRST_STDERR_BYTES = 1024 * 1024
@@ -34,15 +33,6 @@ def find_omp(env: Mapping[str, str] = os.environ) -> str:
     raise OmpMissing("omp is not on PATH", "install Oh My Pi, or set AIWG_OMP_BIN to its path")
 
 
-def kill_group(leader: "subprocess.Popen[bytes]") -> None:
-    """`leader` was started in a session of its own."""
-    if sys.platform == "win32":
-        leader.kill()
-    else:
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(leader.pid, signal.SIGKILL)
-
-
 class OmpProcess:
     """A thread serves each pipe, since pipes have no portable time limit."""
 
@@ -57,7 +47,7 @@ class OmpProcess:
                 stdout=pipe,
                 stderr=pipe,
                 bufsize=0,
-                start_new_session=True,  # Ctrl-C is ours to handle, and a kill gets the group.
+                **APART,  # Ctrl-C is ours to handle, and a kill gets the group.
             )
         except OSError as error:
             raise OmpMissing(

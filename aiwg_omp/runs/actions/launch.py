@@ -21,6 +21,7 @@ from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.work.repository import branch_of
 from aiwg_omp.runs.work.worktree import in_new_worktree, remove_worktree
 from aiwg_omp.system.files import is_within
+from aiwg_omp.system.processes import APART
 
 MAX_ACTIVE = 8
 POLL_SECONDS = 0.05
@@ -172,7 +173,7 @@ def _spawn(store: Store, run: Run) -> Run:
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
-        start_new_session=True,
+        **APART,
     )
     record = Record(store, run.id, run.generation)
     record.update(pid=process.pid, pid_started=process_identity(process.pid))

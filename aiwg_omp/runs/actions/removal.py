@@ -1,7 +1,6 @@
 """Free the space of runs that have ended: their record, snapshots, transcript and worktree."""
 
 import os
-import shutil
 import time
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.work.snapshots import snapshots_of
 from aiwg_omp.runs.work.worktree import remove_worktree
 from aiwg_omp.system.git import GitFailed
+from aiwg_omp.system.portable import delete_folder
 
 _ENDED = (State.COMPLETED, *RETRYABLE)
 _DAY_SECONDS = 24 * 3600
@@ -74,6 +74,6 @@ def _delete(store: Store, run: Run) -> None:
     if run.setup:
         folders.append(transcript_folder(run))
     for folder in filter(os.path.isdir, folders):
-        shutil.rmtree(folder)
+        delete_folder(folder)
     with store.transaction():
         store.forget(run.id)

@@ -96,7 +96,7 @@ class Objects:
                 ["git", *arguments], input=given, capture_output=True, cwd=folder, env=environment
             )
         except FileNotFoundError as error:
-            if error.filename == "git":
+            if error.filename in ("git", None):  # Windows names no file
                 raise AiwgError("git is not on PATH", "install git") from None
             raise
         if done.returncode:

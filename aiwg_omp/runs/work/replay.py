@@ -13,6 +13,7 @@ from aiwg_omp.runs.work.objects import FILE, LINK, PROGRAM, Difference, Entry, O
 from aiwg_omp.runs.work.snapshots import PLACEHOLDER, placeholder_for
 from aiwg_omp.runs.work.steps import Step
 from aiwg_omp.system.files import read_bytes, replace_file, temporary_beside
+from aiwg_omp.system.portable import delete_folder, is_executable
 
 
 class File(NamedTuple):
@@ -98,7 +99,7 @@ def _on_disk(folder: str, path: str, expected: set[File | None]) -> File | None:
     facts = os.stat(location)
     if (placeholder := File(FILE, placeholder_for(facts))) in expected:
         return placeholder
-    return File(PROGRAM if facts.st_mode & stat.S_IXUSR else FILE, read_bytes(location))
+    return File(PROGRAM if is_executable(facts) else FILE, read_bytes(location))
 
 
 def _is_blocked(plan: Plan, path: str) -> bool:
@@ -119,7 +120,7 @@ def _is_blocked(plan: Plan, path: str) -> bool:
 
 def _write(location: str, file: File, large_file: str) -> None:
     if os.path.isdir(location) and not os.path.islink(location):
-        shutil.rmtree(location)  # the plan has seen that only empty folders are left in it
+        delete_folder(location)  # the plan has seen that only empty folders are left in it
     os.makedirs(os.path.dirname(location), exist_ok=True)
     temporary = temporary_beside(location)
     with suppress(FileNotFoundError):

@@ -10,6 +10,7 @@ from aiwg_omp.runs.model import Run
 from aiwg_omp.runs.work.repository import commit_of, git_text
 from aiwg_omp.system.files import data_folder
 from aiwg_omp.system.git import GitFailed
+from aiwg_omp.system.portable import delete_folder
 
 # What steers and limits OMP in a project. It must be in force, whether it is committed or not.
 _DEPLOYMENT = (
@@ -44,7 +45,7 @@ def in_new_worktree(run: Run) -> Run:
 
 def remove_worktree(run: Run) -> None:
     if os.path.isdir(run.tree):
-        shutil.rmtree(run.tree)
+        delete_folder(run.tree)
     with suppress(GitFailed):  # the repository is gone, or has forgotten the worktree
         git_text(run.origin, "worktree", "remove", "--force", run.tree)
 
@@ -59,7 +60,7 @@ def _copy(source: str, project: str, path: str) -> None:
     if os.path.islink(target) or os.path.isfile(target):
         os.unlink(target)
     elif os.path.isdir(target):
-        shutil.rmtree(target)
+        delete_folder(target)
     if os.path.isdir(source):
         shutil.copytree(source, target, ignore=_dangling_links)
     elif os.path.isfile(source):
