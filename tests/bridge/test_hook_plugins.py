@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.bridge.hook_steps import times_in
-from tests.bridge.steps import bash, call, edit_in
+from tests.bridge.steps import SYNCHRONOUS, bash, call, edit_in
 from tests.support.deployments import clone
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply, tool_results
@@ -170,13 +170,20 @@ def test_nothing_runs_without_consent(omp, cloned, library):
     assert project.git("status", "--short") == "?? called"
 
 
-def test_a_hook_in_an_agents_header_guards_that_agent(omp, cloned, library):
+@pytest.mark.parametrize(
+    ("start", "made"),
+    [(".", ["allowed", "forbidden-for-others"]), ("src", ["src/forbidden-for-others"])],
+)
+def test_a_hook_in_an_agents_header_guards_that_agent(omp, cloned, library, start, made):
+    """In a subfolder the hook is not loaded, so the user's own extension stops the agent."""
     hooks = "hooks: {PreToolUse: [{matcher: Bash, hooks: [{command: sh ./scripts/check.sh}]}]}\n"
     files = {
         "agents/reader.md": agent("reader", f"tools: Bash\n{hooks}", "You only read.\n"),
         "scripts/check.sh": "! grep -q forbidden || exit 2\n",
     }
     project = cloned(library.write(files), "--allow-hooks")
+    project.aiwg("deploy", "omp", "--scope", "user")
+    (project / start).mkdir(exist_ok=True)
     task = call("task", context="-", tasks=[{"agent": "reader", "task": "Work"}])
 
     def script(request):
@@ -185,5 +192,6 @@ def test_a_hook_in_an_agents_header_guards_that_agent(omp, cloned, library):
             steps = [bash("touch forbidden"), bash("touch allowed"), call("yield", data={})]
         return [*steps, Reply("done")][min(len(tool_results(request)), len(steps))]
 
-    omp.run(project.path, "go", script, settings={"async": {"enabled": False}})
-    assert project.git("status", "--short").split()[1::2] == ["allowed", "forbidden-for-others"]
+    run = omp.run(project / start, "go", script, settings=SYNCHRONOUS)
+    assert project.git("status", "--short", "--untracked-files").split()[1::2] == made
+    assert ("agent is not loaded" in json.dumps(run.requests)) == (start == "src")

@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Input } from "../calls/inputs.ts";
+import { PROJECT_HOOKS, subagentOf } from "../calls/sessions.ts";
 import { type Answer, answerOf, joined } from "./answers.ts";
 import { commandLine, pluginVariables, type Variables } from "./environment.ts";
 import { matchedName } from "./matching.ts";
@@ -20,7 +21,6 @@ const HOOK_SECONDS = 28;
 const EXIT_HOOK_SECONDS = 1.5;
 const BACKGROUND_HOOK_SECONDS = 600;
 const LONGEST_TEXT = 10_000;
-const PROJECT_HOOKS = "aiwg:project-hooks";
 
 /** Subagents share this module. They have no way of their own to reach the user. */
 let mainContext: ExtensionContext | undefined;
@@ -43,10 +43,7 @@ export class HookRunner {
 
   /** The subagent's deployed name, or null in the main session. */
   agentOf(ctx: ExtensionContext): string | null {
-    if (this.agent === undefined) {
-      const start = ctx.sessionManager.getEntries().find(entry => entry.type === "session_init");
-      this.agent = start ? (start.agent ?? "task") : null;
-    }
+    if (this.agent === undefined) this.agent = subagentOf(ctx);
     if (this.agent === null) mainContext = ctx;
     return this.agent;
   }

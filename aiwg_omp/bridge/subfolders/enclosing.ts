@@ -5,6 +5,7 @@ import * as os from "node:os";
 import * as path from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { registerAiwgHandler } from "../aiwg-bridge.ts";
+import { PROJECT_HOOKS, subagentOf } from "../calls/sessions.ts";
 import { answerCall, isGuardLoaded, type Policy, type Rule } from "../guard/decide.ts";
 import { realPath } from "../guard/globs.ts";
 import { PROJECT_CONFIG, PROJECT_GUARD } from "../guard/own-files.ts";
@@ -19,16 +20,38 @@ interface Enclosing {
 
 export function guardSubfolders(pi: ExtensionAPI): void {
   let known: Enclosing | undefined;
+  let refusal: string | undefined;
   const enclosing = (ctx: ExtensionContext) => (known ??= findEnclosing(pi, realPath(ctx.cwd)));
 
   registerAiwgHandler(pi, "session_start", (_event, ctx) => tellOnce(enclosing(ctx), ctx));
   registerAiwgHandler(pi, "tool_call", (event, ctx) => {
-    const { guarded } = enclosing(ctx);
+    const { guarded, project } = enclosing(ctx);
+    refusal ??= project ? whyAgentIsUnguarded(pi, project, ctx) : "";
+    if (refusal && event.toolName !== "yield") return { block: true, reason: refusal };
     if (!guarded) return;
     const { root, policy } = guarded;
     if (policy instanceof Error) return { block: true, reason: `AIWG guard: ${unreadableText(root, policy)}` };
     return answerCall(pi, policy, event, ctx, root);
   });
+}
+
+/** An agent that has a tool only because a hook guards it must not work without that hook. */
+function whyAgentIsUnguarded(pi: ExtensionAPI, project: string, ctx: ExtensionContext): string {
+  const agent = subagentOf(ctx);
+  if (!agent || !reliesOnHook(project, agent)) return "";
+  const loaded: { agent: string }[] = [];
+  pi.events.emit(PROJECT_HOOKS, loaded);
+  if (loaded.some(hook => hook.agent === agent)) return "";
+  return `AIWG: the hook that guards the ${agent} agent is not loaded, so its tools are blocked. Start OMP in ${project}.`;
+}
+
+function reliesOnHook(project: string, agent: string): boolean {
+  try {
+    const { managed } = JSON.parse(textOf(path.join(project, ".omp", "agents", ".aiwg-manifest.json")));
+    return managed[`${agent}.md`].diagnostics.some((line: string) => line.startsWith("tool-guarded"));
+  } catch {
+    return false; // No receipt says so.
+  }
 }
 
 function findEnclosing(pi: ExtensionAPI, start: string): Enclosing {
