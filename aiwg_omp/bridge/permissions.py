@@ -41,7 +41,7 @@ class NoPattern(Exception):
 
 def rules_for(permission: str) -> list[Rule]:
     """Raises NoPattern."""
-    permission = permission.strip()
+    permission = permission.replace("\N{NO-BREAK SPACE}", " ").strip()
     parsed = _RULE.fullmatch(permission)
     if not parsed:
         raise NoPattern("it is not of the form Tool or Tool(pattern)")

@@ -1,12 +1,13 @@
 """The `deny` and `ask` rules in a project's `.claude/settings.json`, as a policy for the guard."""
 
 import json
+import os
 from typing import NamedTuple
 
 from aiwg_omp.bridge.permissions import NoPattern, rules_for
 from aiwg_omp.bridge.policy import Policy, Rule
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.system.files import read_if_present
+from aiwg_omp.system.files import read_bytes
 
 CLAUDE_SETTINGS = ".claude/settings.json"
 # An agent could otherwise drop a rule by itself, since it may run `aiwg refresh`.
@@ -24,11 +25,15 @@ class Permissions(NamedTuple):
 
 
 def read_permissions(scope: Scope) -> Permissions:
+    location = scope.locate(CLAUDE_SETTINGS)
+    if not os.path.lexists(location):  # a link to nothing is unreadable, not absent
+        return Permissions()
     try:
-        content = read_if_present(scope.locate(CLAUDE_SETTINGS))
-        deny, ask = _lists_in({} if content is None else json.loads(content))
+        deny, ask = _lists_in(json.loads(read_bytes(location)))
     except OSError as error:
         return Permissions(fault=error.strerror or "cannot be read")
+    except json.JSONDecodeError as error:
+        return Permissions(fault=f"not valid JSON: {error}")
     except (ValueError, RecursionError) as error:
         return Permissions(fault=str(error))
     if not deny and not ask:

@@ -48,11 +48,13 @@ def test_rules_mean_what_they_mean_in_claude_code(project, omp):
         *("Read(~/.ssh/**)", "Edit(/src/**)", "Write(*.lock)", "WebSearch", "Skill(deploy *)"),
         *("WebFetch(domain:example.com)", "WebFetch(domain:*.example.org)", "mcp__my-db"),
         *("mcp__context7__get-Docs", "mcp__tracker__tracker_close"),
+        *("Bash(chmod -R 777 /*)", "Bash(docker\N{NO-BREAK SPACE}push:*)"),
     ]
     permit(project, deny=deny, ask=["Bash(npm publish *)"], allow=["Bash(git push origin)"])
     project.aiwg("add", ".")
     expected = {
         "deny": [
+            *("chmod -R 777 /srv/site", "docker push app"),
             *("git push origin", "ls && rm a", "make clean", "sudo ls", "vercel up --prod"),
             *("./deploy.sh now", "cat .env.local", read("app/secrets/key"), read("/etc/hosts")),
             *(read("~/.ssh/config"), write("src/a/b.ts"), write("app/uv.lock")),
@@ -63,6 +65,7 @@ def test_rules_mean_what_they_mean_in_claude_code(project, omp):
         ],
         "confirm": ["npm publish", write(SETTINGS), "aiwg remove ."],
         "allow": [
+            "chmod -R 777 build",
             *("git pull", "rmdir a", "make clean all", "aiwg refresh", "aiwg remove qa"),
             *(read("src/a.ts"), write("lib/src/a.ts"), read("etc/hosts"), read("skill://deploys")),
             *(read("https://example.com.test/"), read("https://other.test/example.com")),
@@ -100,6 +103,14 @@ def test_unreadable_settings_do_not_drop_the_guard(project, text):
     assert project.read(GUARD) == guard
     with pytest.raises(AiwgError, match="cannot be read"):
         configured_policies(str(project))
+
+
+def test_a_link_to_nothing_does_not_drop_the_guard(project):
+    permit(project, deny=["Read(./.env)"]).aiwg("add", ".")
+    (project / SETTINGS).unlink()
+    (project / SETTINGS).symlink_to("moved.json")
+    project.aiwg("refresh", code=1)
+    assert "Read(./.env)" in project.read(GUARD)
 
 
 def test_personal_settings_stay_out(project):

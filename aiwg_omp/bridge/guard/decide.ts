@@ -7,7 +7,7 @@ import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf } from "./effects.ts";
 import { realPath } from "./globs.ts";
 import { changesOwnFiles, thisExtension } from "./own-files.ts";
-import { matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
+import { type Dialect, matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
 
 export interface Rule {
   tool: string;
@@ -59,6 +59,10 @@ function originOf({ tool, pattern, claude }: Rule, list: keyof Policy): string {
   return claude ? `${claude} in .claude/settings.json` : `"${pattern}" in policy.${list}.${tool}`;
 }
 
+function dialectOf({ claude, pattern }: Rule): Dialect {
+  return claude === undefined ? "aiwg" : pattern.includes("*") ? "claude" : "claude-exact";
+}
+
 function protectsPaths({ tool, pattern }: Rule): boolean {
   return (tool === "write" || tool === "edit") && pattern !== "*";
 }
@@ -69,11 +73,7 @@ function applies(rule: Rule, tool: string, input: Input, effects: Effects, place
   const among = (files: string[]) => matchesPaths(rule.pattern, files, place);
   const substitutes = (user: string) => (tool === user && effects.substitutes?.()) || [];
   if (own && rule.pattern === "*") return true;
-  if (rule.tool === "bash") {
-    // In Claude Code, a command without `*` takes no further arguments.
-    const exactly = rule.claude !== undefined && !rule.pattern.includes("*");
-    return matchesCommands(rule.pattern, effects.commands, place, exactly);
-  }
+  if (rule.tool === "bash") return matchesCommands(rule.pattern, effects.commands, place, dialectOf(rule));
   if (rule.pattern === "*") return false;
   switch (rule.tool) {
     case "read":

@@ -6,10 +6,16 @@ import { realPath } from "./globs.ts";
 import { GIT_OPTIONS, isOption, takesValue } from "./operands.ts";
 import { type SimpleCommand, scanShell } from "../calls/shell.ts";
 
+/**
+ * Whose pattern it is. Claude Code compares words as text, so its `rm -rf /*` is not every `rm -rf`.
+ * Its patterns without `*` take no further arguments.
+ */
+export type Dialect = "aiwg" | "claude" | "claude-exact";
+
 /** A pattern of several commands, such as `curl | sh`, needs each of them, in that order. */
-export function matchesCommands(pattern: string, commands: Command[], place: Place, exactly = false): boolean {
+export function matchesCommands(pattern: string, commands: Command[], place: Place, dialect: Dialect): boolean {
   // Claude Code writes `git push:*` for `git push`, while in `rake db:*` the colon is meant.
-  if (pattern.endsWith(":*") && matchesCommands(pattern.slice(0, -2), commands, place)) return true;
+  if (pattern.endsWith(":*") && matchesCommands(pattern.slice(0, -2), commands, place, dialect)) return true;
   const wanted: SimpleCommand[] = [];
   const scope = { cwd: place.cwd, variables: { HOME: place.home }, functions: [], substitutions: [] };
   scanShell(pattern, scope, simple => simple.words.length && wanted.push(simple));
@@ -18,8 +24,8 @@ export function matchesCommands(pattern: string, commands: Command[], place: Pla
   for (const { words, pipedFrom } of wanted) {
     const earlier = matched;
     const start = earlier?.[0] ? real.indexOf(earlier[0]) + 1 : 0;
-    matched = real.slice(start).filter(command => matchesCommand(words, command, place));
-    if (exactly) matched = matched.filter(command => command.args.length === words.length - 1);
+    matched = real.slice(start).filter(command => matchesCommand(words, command, place, dialect));
+    if (dialect === "claude-exact") matched = matched.filter(command => command.args.length === words.length - 1);
     if (pipedFrom && earlier) matched = matched.filter(command => earlier.some(command.isFedBy));
     if (matched.length === 0) return false;
   }
@@ -33,7 +39,7 @@ const SHORT_OPTIONS: Record<string, string> = {
   "rm --recursive": "r",
 };
 
-function matchesCommand([first = "", ...words]: string[], command: Command, place: Place): boolean {
+function matchesCommand([first = "", ...words]: string[], command: Command, place: Place, dialect: Dialect): boolean {
   const { program, args } = command;
   const spelled = [first, ...words].join(" ");
   if (matchesText(spelled, [program, ...args].join(" "))) return true;
@@ -52,9 +58,10 @@ function matchesCommand([first = "", ...words]: string[], command: Command, plac
 
   const wanted = words.filter(word => !isOption(word) && word !== "*");
   const looksLikePath = (word: string) => /[./]/.test(word);
+  const isResolved = (word: string) => looksLikePath(word) && (dialect === "aiwg" || !word.includes("*"));
   const fits = (word: string, arg: string) =>
     matchesText(word, arg) ||
-    (looksLikePath(word) && matchesText(path.resolve(place.cwd, word), path.resolve(command.cwd, arg)));
+    (isResolved(word) && matchesText(path.resolve(place.cwd, word), path.resolve(command.cwd, arg)));
   // A subcommand comes first, but for options and their values: `git -C x push`, not `git stash push`.
   const [subcommand] = wanted;
   if (subcommand && words[0] === subcommand && !looksLikePath(subcommand)) {
