@@ -262,7 +262,10 @@ def test_omp_loads_the_user_scope(omp, project, stocked, tmp_path, monkeypatch, 
         "skills": "pack",
     }.items():
         assert name in [each["name"] for each in loaded[kind]]
-    assert [Path(path).name for path in loaded["extensions"]] == ["aiwg-bridge.ts"]
+    assert [Path(path).name for path in loaded["extensions"]] == [
+        "aiwg-bridge.ts",
+        "aiwg-subfolders.ts",
+    ]
     assert project.tree() == {}
 
 
