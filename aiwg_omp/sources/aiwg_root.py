@@ -1,4 +1,4 @@
-"""The folder that `$AIWG_ROOT` stands for in a source's text."""
+"""The folder that `$AIWG_ROOT` stands for in a source's text, and the bundles in it."""
 
 import os
 
@@ -6,6 +6,18 @@ from aiwg_omp.config.model import LOCAL, STARTER
 from aiwg_omp.sources.model import Source
 
 CODE = "agentic/code"
+ROLE_FOLDERS = {"frameworks": "framework", "addons": "addon", "extensions": "extension"}
+# AIWG's command line knows these; no manifest does.
+BUILT_IN_ALIASES = {
+    "sdlc-complete": ("sdlc", "both"),
+    "media-marketing-kit": ("marketing", "mmk"),
+    "research-complete": ("research",),
+    "forensics-complete": ("forensics", "dfir"),
+    "ops-complete": ("ops",),
+    "knowledge-base": ("kb",),
+    "writing-quality": ("writing",),
+    "ring-methodology": ("ring",),
+}
 
 
 def aiwg_root_of(source: Source) -> str:

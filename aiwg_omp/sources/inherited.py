@@ -15,9 +15,8 @@ from aiwg_omp.config.model import AIWG_ROOT, LOCAL
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
-from aiwg_omp.sources.aiwg_root import CODE
+from aiwg_omp.sources.aiwg_root import BUILT_IN_ALIASES, CODE, ROLE_FOLDERS
 from aiwg_omp.sources.conventions import COMPONENTS, LOCAL_FOLDERS
-from aiwg_omp.sources.layouts.aiwg import BUILT_IN_ALIASES, ROLE_FOLDERS
 
 _IN_AIWG = re.compile(rf"(.*)/({CODE}/.*)")
 _IN_PROJECT = re.compile(rf"/\.aiwg/(?:{'|'.join(LOCAL_FOLDERS)})/")

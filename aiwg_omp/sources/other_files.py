@@ -1,5 +1,6 @@
 """A source's files besides its resources. A warm run gets its answers from the cache."""
 
+import os
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
@@ -32,12 +33,14 @@ class OtherFiles:
         self._source = source
         self._cache = cache
         # The answers hold for as long as all that was seen for them is unchanged.
-        record: tuple[Any, dict[Hashable, Any]] = cache.get_if(
+        record: tuple[Any, dict[Hashable, Any], str] = cache.get_if(
             ("other files", source.root, source.fetched),
             lambda known: Seen(*known[0]).is_unchanged(),
-            lambda: (({}, {}), {}),
+            lambda: (({}, {}), {}, os.urandom(8).hex()),
         )
         self._seen, self._answers = Seen(*record[0]), record[1]
+        # New whenever the answers are dropped. It joins the key of what is worked out from them.
+        self.edition = record[2]
 
     def has(self, path: str) -> bool:
         return self._answer(("has", path), lambda: self._gatherer.has(path))

@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.render import cached
 from aiwg_omp.system import cache
 from aiwg_omp.system.files import digest
@@ -61,6 +62,39 @@ def test_two_cores_render_what_one_does(project, library, tmp_path, monkeypatch)
     assert alone.tree() == project.tree()
 
 
+def assert_warm_is_cold(project, cold_cache, monkeypatch):
+    warm = project.aiwg("status", "--json", code=None)
+    with monkeypatch.context() as patch:
+        patch.setenv("AIWG_CACHE_DIR", str(cold_cache))
+        assert project.aiwg("status", "--json", code=None) == warm
+    shutil.rmtree(cold_cache, ignore_errors=True)
+    return warm
+
+
+def test_a_reference_is_resolved_again_when_anything_around_it_changes(
+    project, library, tmp_path, monkeypatch
+):
+    """The text that refers stays as it is throughout."""
+    text = 'Read ${CLAUDE_PLUGIN_ROOT}/docs/steps.md. Use subagent_type="b", subagent_type="mine".'
+    library.write({"commands/go.md": text, "docs/other.md": "Other.", "agents/b.md": agent("c")})
+    project.aiwg("add", library)
+    changes = [
+        lambda: library.write({"docs/steps.md": "Steps."}),
+        lambda: (library / "docs/steps.md").unlink(),
+        lambda: project.write({".omp/agents/mine.md": agent("mine")}),
+        lambda: (library / "agents/b.md").rename(library / "agents/d.md"),
+    ]
+    resolutions = counted_calls(monkeypatch, Resolver, "_resolve")
+    for change in changes:
+        time.sleep(0.06)
+        project.aiwg("refresh")
+        resolutions.clear()
+        before = project.aiwg("status", "--json", code=None)
+        assert not resolutions
+        change()
+        assert assert_warm_is_cold(project, tmp_path / "cold", monkeypatch) != before
+
+
 # Each path with the texts that it may have. Several change what another file means.
 VERSIONS = {
     "x/agents/a.md": [
@@ -72,7 +106,8 @@ VERSIONS = {
     "y/agents/b.md": [agent("b", body="Another."), agent("b")],
     "x/commands/kit/review.md": ['Run /kit:ship with subagent_type="b".'],
     "x/commands/kit/ship.md": ["Ship $1"],
-    "x/commands/ship.md": ["Ship it all."],
+    "x/commands/ship.md": ["Ship it all.", "Read ${CLAUDE_PLUGIN_ROOT}/docs/steps.md first."],
+    "x/docs/steps.md": ["See `../skills/one/notes.md` and `./more.md`.", "Run /kit:ship."],
     "x/skills/one/SKILL.md": [skill("one"), skill("two", body="See `../two/SKILL.md`.")],
     "x/skills/one/notes.md": ["Ask x:b.", "Nothing."],
     "y/skills/two/SKILL.md": [skill("two"), skill("two", "kernel: true\n")],
@@ -113,8 +148,4 @@ def test_a_warm_cache_gives_the_plan_that_a_cold_one_gives(
         else:
             library.write({path: choose.choice(VERSIONS[path])})
         time.sleep(0.012)
-        warm = project.aiwg("status", "--json", code=None)
-        with monkeypatch.context() as patch:
-            patch.setenv("AIWG_CACHE_DIR", str(tmp_path / "cold"))
-            assert project.aiwg("status", "--json", code=None) == warm
-        shutil.rmtree(tmp_path / "cold", ignore_errors=True)
+        assert_warm_is_cold(project, tmp_path / "cold", monkeypatch)

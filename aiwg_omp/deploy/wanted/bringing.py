@@ -45,7 +45,8 @@ def referred_files(work: Sequence[Work], resolver: Resolver, renderer: Renderer)
 
 def referred_digests(card: Card, resolver: Resolver, renderer: Renderer) -> object:
     """Equal for namesakes that refer to files with the same bytes."""
-    alone = resolver._replace(names=Names({card.id: card.id.name}, {}, {}, []))
+    names = Names({card.id: card.id.name}, {}, {}, [])
+    alone = Resolver(resolver.catalog, resolver.directory, resolver.scope, names)
     paths = [path for each in alone.resolve_resource(card).values() for path in each.brings]
     files = _bring(card, paths, alone).files.values()
     digests = (
@@ -73,7 +74,10 @@ def _bring(card: Card, paths: Iterable[str], resolver: Resolver) -> Brought:
                 continue
             read.add(file.path)
             text = Text(card, file.path, is_brought=True)
-            [resolved] = resolver.resolve([(text, resolver.catalog.mentions_in(card, file))])
+            mentions = resolver.catalog.mentions_in(card, file)
+            if not mentions:
+                continue
+            resolved = resolver.resolve([(text, mentions)])[file.path]
             paths += resolved.brings
             subject = scope.show(deployed_path(scope, owner, file.path))
             brought.diagnostics.extend(dead_references(subject, [resolved]))

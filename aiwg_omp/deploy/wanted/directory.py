@@ -1,11 +1,13 @@
 """Which resource a name in a text means. The text's own bundle comes first. Pure."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.sources.catalog import Card, ResourceId
 from aiwg_omp.sources.facts import DELEGATION, QUALIFIED, SKILL_URL, SLASH_COMMAND
+from aiwg_omp.system.files import short_key
 
 # By the form of a mention, the kinds that it can mean, the likeliest first.
 KINDS_MEANT = {
@@ -27,6 +29,16 @@ class Directory:
             spellings = (card.id.name, card.resource.stem, card.facts.declared_name)
             for name in dict.fromkeys(map(str.lower, spellings)):
                 self._by_name.setdefault((card.id.kind, name), []).append(card)
+
+    @cached_property
+    def key(self) -> str:
+        """Changes whenever one of its cards does."""
+        owners = [
+            (name, source.root, bundle._replace(resources=(), extras=()))
+            for source, bundle, name, _ in {c.owner.name: c.owner for c in self._cards}.values()
+        ]
+        cards = [(card.id, card.resource, card.facts) for card in self._cards]
+        return short_key(json.dumps([owners, cards], check_circular=False))
 
     def meant(self, speaker: Card, form: str, typed: str) -> list[Card]:
         """All that fit `typed` in the text of `speaker`, the nearest first."""

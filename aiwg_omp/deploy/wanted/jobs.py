@@ -36,7 +36,7 @@ def with_names(resolver: Resolver, names: Names, survey: Survey) -> Resolver:
     labels = {f"{key.kind}/{name}" for key, name in names.deployed.items()}
     bundles = {name for owner in resolver.catalog.owners for name in owner.bundle.names}
     labels.update(_operators_own(survey))
-    return resolver._replace(names=names, labels=labels, bundles=bundles)
+    return Resolver(resolver.catalog, resolver.directory, resolver.scope, names, labels, bundles)
 
 
 def work_for(
@@ -50,9 +50,11 @@ def work_for(
         if name is None or card.facts.fault:
             continue
         texts = resolver.resolve_resource(card)
-        job = job_for(card, name, models)._replace(
-            hidden=card.id in resources.hidden, references=texts[card.resource.file.path].references
-        )
+        job = job_for(card, name, models)
+        if card.id in resources.hidden:
+            job = job._replace(hidden=True)
+        if main := texts.get(card.resource.file.path):
+            job = job._replace(references=main.references)
         if skill := card.shortcut_to:
             about = (card.facts.description, card.facts.command_hint or "")
             shortcut = Shortcut(str(skill.id), resolver.names.of(skill), *about)
@@ -64,7 +66,8 @@ def work_for(
             parts.append(part)
         brings = [path for text in texts.values() for path in text.brings]
         work.append(Work(card, name, parts, brings))
-        diagnostics += dead_references(f"{card.id.kind}/{name}", texts.values())
+        if texts:
+            diagnostics += dead_references(f"{card.id.kind}/{name}", texts.values())
     return work, diagnostics
 
 
@@ -114,5 +117,5 @@ def _root_folders(root: str) -> str:
 def _operators_own(survey: Survey) -> Iterator[str]:
     """The labels of the resources that lie in our folders without a receipt."""
     for path in survey.disk.keys() - survey.receipts.keys():
-        if label := label_at(path, survey.scope):
+        if path.endswith(".md") and (label := label_at(path, survey.scope)):
             yield label

@@ -1,6 +1,8 @@
 """Resolve what a text refers to against the names and places that things are deployed under."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+import json
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from aiwg_omp.deploy.wanted.directory import Directory
@@ -14,6 +16,7 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.job import References
 from aiwg_omp.sources.catalog import Card, Catalog
 from aiwg_omp.sources.facts import DELEGATION, PATH_FORMS, QUALIFIED, SLASH_COMMAND, Mentions
+from aiwg_omp.system.files import short_key
 
 LISTED = 5  # of the dead paths in one text
 
@@ -34,13 +37,24 @@ class Resolved(NamedTuple):
     dead_paths: list[str]
 
 
-class Resolver(NamedTuple):
-    catalog: Catalog
-    directory: Directory
-    scope: Scope
-    names: Names = Names({}, {}, {}, [])
-    labels: Container[str] = ()  # of all that OMP will load: ours as deployed, and the operator's
-    bundles: Container[str] = ()  # the names of all bundles in the sources, chosen or not
+class Resolver:
+    """Whatever else it comes to depend on must join `_key`."""
+
+    def __init__(
+        self,
+        catalog: Catalog,
+        directory: Directory,
+        scope: Scope,
+        names: Names | None = None,
+        labels: Collection[str] = (),
+        bundles: Collection[str] = (),
+    ) -> None:
+        self.catalog = catalog
+        self.directory = directory
+        self.scope = scope
+        self.names = names or Names({}, {}, {}, [])
+        self.labels = labels  # of all that OMP will load: ours as deployed, and the operator's
+        self.bundles = bundles  # the names of all bundles in the sources, chosen or not
 
     def resolve_resource(self, card: Card) -> dict[str, Resolved]:
         """For each of its files that has references, by its path in the source."""
@@ -48,10 +62,30 @@ class Resolver(NamedTuple):
         for _, file in card.resource.support:
             if mentions := self.catalog.mentions_in(card, file):
                 texts.append((Text(card, file.path), mentions))
-        return dict(zip((text.path for text, _ in texts), self.resolve(texts), strict=True))
+        return self.resolve(texts)
 
-    def resolve(self, texts: Sequence[tuple[Text, Mentions]]) -> Iterator[Resolved]:
-        """For texts that belong together."""
+    def resolve(self, texts: Sequence[tuple[Text, Mentions]]) -> dict[str, Resolved]:
+        """For texts of one resource, by path. A text that mentions nothing is left out."""
+        texts = [(text, mentions) for text, mentions in texts if mentions]
+        if not texts:
+            return {}
+        card = texts[0][0].card
+        edition = self.catalog.other_files(card.owner.source).edition
+        asked = tuple((text.path, text.is_brought, mentions) for text, mentions in texts)
+        rows = self.catalog.cache.get(
+            ("references", self._key, edition, tuple(card.id), asked),
+            lambda: [tuple(resolved) for resolved in self._resolve(texts)],
+        )
+        return {text.path: Resolved._make(row) for (text, _), row in zip(texts, rows, strict=True)}
+
+    @cached_property
+    def _key(self) -> str:
+        """Stands for every input besides the texts and the other files of their source."""
+        names = [list(self.names.deployed.items()), list(self.names.stand_ins.items())]
+        known = [sorted(self.labels), sorted(self.bundles)]
+        return short_key(json.dumps([self.directory.key, self.scope, names, known]))
+
+    def _resolve(self, texts: Sequence[tuple[Text, Mentions]]) -> Iterator[Resolved]:
         paths = Paths(Targets(self.catalog, self.directory), self.names, self.scope)
         teaches = paths.teaches(texts)
         for text, mentions in texts:

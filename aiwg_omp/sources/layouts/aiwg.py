@@ -1,7 +1,7 @@
 """AIWG's layouts: a whole root, one bundle folder, and a project's own `.aiwg/` bundles."""
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
-from aiwg_omp.sources.aiwg_root import CODE
+from aiwg_omp.sources.aiwg_root import BUILT_IN_ALIASES, CODE, ROLE_FOLDERS
 from aiwg_omp.sources.conventions import COMPONENTS, LOCAL_FOLDERS
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import (
@@ -16,19 +16,7 @@ from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree, join
 from aiwg_omp.sources.walk import Walk
 
-ROLE_FOLDERS = {"frameworks": "framework", "addons": "addon", "extensions": "extension"}
 MANIFEST_KEYS = frozenset({"id", "framework", "type", "entry", "dependencies", "path"})
-# AIWG's command line knows these; no manifest does.
-BUILT_IN_ALIASES = {
-    "sdlc-complete": ("sdlc", "both"),
-    "media-marketing-kit": ("marketing", "mmk"),
-    "research-complete": ("research",),
-    "forensics-complete": ("forensics", "dfir"),
-    "ops-complete": ("ops",),
-    "knowledge-base": ("kb",),
-    "writing-quality": ("writing",),
-    "ring-methodology": ("ring",),
-}
 
 
 def read_aiwg_root(tree: Tree, name: str) -> list[Bundle]:
