@@ -29,7 +29,7 @@ class Copy(NamedTuple):
     @property
     def folder(self) -> str:
         """Of a skill."""
-        return self.scope.locate(f"{self.scope.folders[self.kind]}/{self.name}")
+        return os.path.normpath(self.scope.locate(f"{self.scope.folders[self.kind]}/{self.name}"))
 
 
 def deployed_origins(scopes: Sequence[Scope], cache: Cache) -> dict[str, list[Copy]]:

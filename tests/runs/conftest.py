@@ -1,14 +1,12 @@
 import json
 import os
+import sys
 from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from tests.runs.owner import Owner
-from tests.support.programs import python_program
-
-FOR_WINDOWS = ("SYSTEMROOT", "COMSPEC", "TEMP", "USERPROFILE", "AIWG_CACHE_DIR")
 
 
 @pytest.fixture
@@ -25,11 +23,12 @@ def owner(omp, project):
 
 @pytest.fixture
 def fake(project, home, tmp_path):
-    program = python_program(
-        tmp_path / "omp", Path(__file__).with_name("fake_omp.py").read_text(), "-S"
+    program = tmp_path / "omp"
+    program.write_text(
+        f"#!{sys.executable} -S\n{Path(__file__).with_name('fake_omp.py').read_text()}"
     )
+    program.chmod(0o755)
     env = {"HOME": str(home), "PATH": os.defpath, "AIWG_OMP_BIN": str(program)}
-    env |= {name: os.environ[name] for name in FOR_WINDOWS if name in os.environ}
     env["AIWG_DATA_DIR"] = str(tmp_path / "data")
     with ExitStack() as stack:
         yield lambda fault="", times=0: stack.enter_context(

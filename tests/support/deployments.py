@@ -8,7 +8,8 @@ import sys
 
 import pytest
 
-import aiwg_omp
+# pyfakefs unloads what is first imported under it, and ruamel's C parser does not survive that.
+import aiwg_omp.sources.markdown.header
 from aiwg_omp.system.templates import TEMPLATES
 from tests.support.folders import Folder, agent
 

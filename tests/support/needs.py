@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from functools import partial
 from types import SimpleNamespace
 
+import filelock
 import pytest
 
 IS_WINDOWS = os.name == "nt"
@@ -18,6 +19,7 @@ NOT_ON_WINDOWS = {
     "file modes": [
         "*::test_a_system_without_executable_bits",
         "*::test_an_entry_and_its_receipt_have_aiwgs_format",
+        "*::test_bytes_and_the_executable_bit_carry_over",
     ],
     "the time of a file's last change, where its modification time was set back": [
         "*::test_a_same_size_edit_within_one_clock_tick",
@@ -33,6 +35,9 @@ NOT_ON_WINDOWS = {
         "*::test_a_name_that_is_illegal_on_windows",
         "*::test_a_sources_own_receipts_are_not_copied",
     ],
+    "sh": ["*::test_run_gives_the_script_its_arguments"],
+    "git in a process of its own": ["*::test_the_locale_neither_garbles_text"],
+    "signals": ["*::test_a_run_that_is_stopped_at_a_random_moment"],
     "programs without a suffix": [
         "omp/*::test_the_variable_wins_over_path",
         "omp/*::test_a_file_that_is_no_program",
@@ -46,8 +51,8 @@ if IS_WINDOWS:  # there the module cannot be imported
 
 def pytest_collection_modifyitems(items):
     for item in items if IS_WINDOWS else ():
-        if "scripted" in item.fixturenames:  # its turns are shell commands
-            item.add_marker(pytest.mark.skip("needs sh"))
+        if item.nodeid.startswith("tests/runs/") and "fake" in item.fixturenames:
+            item.add_marker(pytest.mark.skip("needs git in the supervisor, and sh"))
         for need, patterns in NOT_ON_WINDOWS.items():
             if any(fnmatchcase(item.nodeid, f"tests/{pattern}*") for pattern in patterns):
                 item.add_marker(pytest.mark.skip(f"needs {need}"))
@@ -73,6 +78,13 @@ def skip_at_what_is_absent(tmp_path_factory):
             if not hasattr(os, name):
                 patch.setattr(os, name, partial(_skip, need), raising=False)
         yield
+
+
+@pytest.fixture(autouse=True)
+def lock_on_a_fake_disk(request, monkeypatch):
+    """On Windows filelock calls the system directly, and so would miss pyfakefs."""
+    if IS_WINDOWS and "fs" in request.fixturenames:
+        monkeypatch.setattr(filelock, "FileLock", filelock.SoftFileLock)
 
 
 def _skip(need, *_):

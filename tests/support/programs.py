@@ -4,9 +4,9 @@ import os
 import sys
 
 
-def python_program(path, code, options=""):
+def python_program(path, code):
     """Returns what starts it. On Windows that is a batch file, as for a program from npm."""
-    path.write_text(f"#!{sys.executable} {options}\n{code}\n", encoding="utf-8")
+    path.write_text(f"#!{sys.executable}\n{code}\n", encoding="utf-8")
     path.chmod(0o755)
     if os.name != "nt":
         return path

@@ -6,13 +6,13 @@ file that it points at.
 
 import re
 
-from aiwg_omp.deploy.edits.saved import saved_copy_path
 from aiwg_omp.deploy.entries.block import other_blocks
 from aiwg_omp.deploy.entries.paths import CONTEXT
 from aiwg_omp.deploy.ownership import Action, Step, leave
 from aiwg_omp.deploy.plan import Edit, Plan
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import RULE
+from aiwg_omp.system.files import saved_copy_location
 
 # One sentence that sends the model to the index. OMP lists our rules by itself.
 _RULE_HOOK = re.compile(rb"omp: (?:(?!\. )[^\r\n])*RULES-INDEX\.md(?:(?!\. )[^\r\n])*")
@@ -29,7 +29,7 @@ def without_old_blocks(plan: Plan) -> Plan:
         for block in reversed(going):
             after = _without(after, block)
         if going:
-            copy = saved_copy_path(plan.scope.base, CONTEXT, before)
+            copy = saved_copy_location(plan.scope.base, CONTEXT, before)
             names = ", ".join(block["name"].decode() for block in going)
             plan = plan._replace(
                 edits=(Edit(CONTEXT, before, after),),
