@@ -89,7 +89,7 @@ def render_content(job: Job | None, source: bytes) -> tuple[Rendered, bytes]:
 
     content, notes, tokens = render(job, source) if job else copy(source)
     # A checkout with other line endings must give the same receipt.
-    original = source.replace(b"\r\n", b"\n") if job else source
+    original = source.replace(b"\r\n", b"\n") if job and b"\r" in source else source
     source_digest = digest(original)
     content_digest = source_digest if content == original else digest(content)
     return Rendered(content_digest, source_digest, notes, tokens), content

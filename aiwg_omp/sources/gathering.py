@@ -22,14 +22,21 @@ _IMPORT_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", ".json")
 
 
 class Gatherer:
-    """Paths are those in the source."""
+    """Paths are those in the source. Scripts share most of their needs, so each answer is kept."""
 
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
+        self._present: dict[str, bool] = {}
+        self._contents: dict[tuple[str, str, bool], list[str]] = {}
         self._files: dict[str, tuple[SourceFile, str]] = {}
         self._needs: dict[tuple[str, str], list[str]] = {}
 
     def has(self, path: str) -> bool:
+        if path not in self._present:
+            self._present[path] = self._is_present(path)
+        return self._present[path]
+
+    def _is_present(self, path: str) -> bool:
         entry = self.tree.entry(path)
         if entry is None:
             return not path
@@ -74,7 +81,12 @@ class Gatherer:
             files = self._files_in(root, root, deep=True)
             yield from (each for each in files if not _is_resource_text(root, each))
 
-    def _files_in(self, root: str, folder: str, *, deep: bool) -> Iterator[str]:
+    def _files_in(self, root: str, folder: str, *, deep: bool) -> list[str]:
+        if (root, folder, deep) not in self._contents:
+            self._contents[root, folder, deep] = list(self._list_files(root, folder, deep=deep))
+        return self._contents[root, folder, deep]
+
+    def _list_files(self, root: str, folder: str, *, deep: bool) -> Iterator[str]:
         for name in self.tree.list(folder):
             path = join(folder, name)
             is_about_plugin = folder == root and name.partition(".")[0] in PROJECT_FILES

@@ -37,6 +37,7 @@ _KEY = re.compile(
     rb'(?m)(?:^(?:\xef\xbb\xbf)?|"private_key": *")-----BEGIN [A-Z0-9 ]*PRIVATE KEY'
     rb"|^AGE-SECRET-KEY-|^PuTTY-User-Key-File-"
 )
+_KEY_WORDS = (b"PRIVATE KEY", b"SECRET-KEY", b"User-Key")  # far quicker to look for than _KEY
 # A skill's scripts may need these settings, so they count only with a login that is written out.
 _PACKAGE_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml")
 _LOGIN = re.compile(rb"""(?:_auth|_password|[Aa]uthToken|AuthIdent)"?[ \t]*[=: ][ \t"']*[\w+/]""")
@@ -54,4 +55,5 @@ def holds_key(name: str, content: bytes) -> bool:
     """A `.key` file can hold bare digits, so it counts unless it is marked as public."""
     is_key_file = name.lower().endswith(".key") and b"PUBLIC KEY" not in content
     is_login = name.lower() in _PACKAGE_SETTINGS and _LOGIN.search(content) is not None
-    return is_key_file or is_login or _KEY.search(content) is not None
+    has_key = any(word in content for word in _KEY_WORDS) and _KEY.search(content) is not None
+    return is_key_file or is_login or has_key

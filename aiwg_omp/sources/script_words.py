@@ -35,13 +35,14 @@ class ScriptWords(NamedTuple):
 
 
 def script_words(text: str) -> ScriptWords:
-    lines = [line[:2000] for line in text.splitlines() if not _COMMENT.match(line)]
+    distinct = dict.fromkeys(text.splitlines())
+    lines = [line[:2000] for line in distinct if not _COMMENT.match(line)]
     paths = (
         Word(_LEADING_DOTS.sub("", path), path.split("/").count(".."))
         for line in lines
         for path in _paths(line)
     )
-    modules = (module for line in lines for module in _modules(line))
+    modules = (module for line in lines if "import" in line for module in _modules(line))
     return ScriptWords(
         [word for word in dict.fromkeys(paths) if word.path],
         [word for word in dict.fromkeys(modules) if word.path],
@@ -53,6 +54,8 @@ def _height(line: str) -> int:
     """How far up this line goes from where the script is."""
     if "PLUGIN_ROOT" in line:
         return ANY_HEIGHT
+    if ".." not in line and ".parent" not in line and "dirname" not in line:
+        return 0
     starts_at_file = _OWN_FILE.search(line)
     if not starts_at_file and not _OWN_FOLDER.search(line):
         return 0
@@ -61,10 +64,12 @@ def _height(line: str) -> int:
     return max(0, steps - 1) if starts_at_file and "URL(" not in line else steps
 
 
-def _paths(line: str) -> Iterator[str]:
-    yield from map("".join, _ANCHORED_PATH.findall(line))
-    if _BUILDS_PATH.search(line):
-        yield from _QUOTED_PATH.findall(_BETWEEN_PARTS.sub("/", line))
+def _paths(line: str) -> list[str]:
+    """Most lines have no path, so the quick tests come first."""
+    paths = list(map("".join, _ANCHORED_PATH.findall(line))) if "/" in line else []
+    if _QUOTED_PATH.search(line) and _BUILDS_PATH.search(line):
+        paths += _QUOTED_PATH.findall(_BETWEEN_PARTS.sub("/", line))
+    return paths
 
 
 def _modules(line: str) -> Iterator[Word]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from aiwg_omp.system.lines import matches_on_lines
+
 # A fence may stand in a list item or a quotation, so its indentation is not limited.
 _FENCE_LINE = re.compile(
     r"^\ufeff?[ \t>]*+(?P<bullet>(?:[-*+]|\d{1,9}[.)])[ \t]++)?"
@@ -25,7 +27,7 @@ class Fence(NamedTuple):
 def fences(text: str) -> Iterator[Fence]:
     """Each fenced block, in order. One that never closes runs to the end of the text."""
     opening = None
-    for line in _FENCE_LINE.finditer(text):
+    for line in matches_on_lines(_FENCE_LINE, text, "```", "~~~"):
         if opening is None:
             # ```x``` on one line is a code span.
             if not (line["marker"].startswith("`") and "`" in line["info"]):

@@ -16,6 +16,7 @@ from aiwg_omp.sources.facts import (
     SKILL_PATH,
 )
 from aiwg_omp.system.fences import fences
+from aiwg_omp.system.lines import matches_on_lines
 
 Span = tuple[int, int, str]  # start, end and form
 
@@ -53,7 +54,7 @@ _LINK_IN_A_SPAN = r"`!?\[[^`\n]*\]\([^`\n]*\)`"
 def find_paths(text: str) -> Iterator[Span]:
     for form, marks, pattern in _ANCHORED:
         if any(mark in text for mark in marks):
-            yield from _anchored(text, form, pattern)
+            yield from _anchored(text, form, matches_on_lines(re.compile(pattern), text, *marks))
     if "CLAUDE_PLUGIN_" in text and (match := re.search(_ABOUT_PLUGINS, text)):
         yield *match.span(), ABOUT_PLUGINS
     yield from ((*match.span(), SCRIPT_PATH) for match in re.finditer(_SCRIPT, text))
@@ -67,8 +68,8 @@ def find_paths(text: str) -> Iterator[Span]:
             yield start, end, SAMPLE_PATH if is_sample else RELATIVE_PATH
 
 
-def _anchored(text: str, form: str, pattern: str) -> Iterator[Span]:
-    for match in re.finditer(pattern, text):
+def _anchored(text: str, form: str, matches: Iterator[re.Match[str]]) -> Iterator[Span]:
+    for match in matches:
         has_placeholder = text.startswith(("/<", "/{", "/$", "/*"), match.end() - 1)
         if form != PLUGIN_PATH or after_anchor(match[0]) or has_placeholder:
             yield *match.span(), form
