@@ -8,7 +8,6 @@ import time
 
 import pytest
 
-from aiwg_omp.system.cores import with_help
 from tests.support.folders import agent
 
 AIWG = [sys.executable, "-m", "aiwg_omp"]
@@ -69,9 +68,3 @@ def test_bad_usage_exits_2_with_json_on_request(project, arguments):
     result = project.aiwg(*arguments.split(), "--json", code=2)
     assert result.json["exitCode"] == 2
     assert "--help" in result.err
-
-
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_a_child_that_fails_gives_no_results():
-    assert list(with_help(abs, [-1, -2], list)) == [(-1, 1), (-2, 2)]
-    assert list(with_help(abs, [-1, "text"], list)) == []

@@ -46,22 +46,6 @@ def test_what_memory_cannot_hold_waits_in_a_file(project, stocked, tmp_path, mon
     assert len(renders) == 2 * in_memory  # nothing had to be rendered again
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
-def test_two_cores_render_what_one_does(project, library, tmp_path, monkeypatch):
-    count = cached.WORTH_SHARING
-    library.write({f"agents/a{n}.md": agent(f"a{n}", "tools: Odd\n") for n in range(count)})
-    library.write({f"agents/{name}.md": agent(name) for name in ("main", "sub")})
-    time.sleep(0.06)
-    renders = counted_calls(monkeypatch, cached, "render_content")
-    monkeypatch.setattr(cached, "can_fork", lambda: True)
-    shared = project.deploy(library, "-v", code=1)
-    assert count * 0.4 < len(renders) < count * 0.6  # the child's calls are not seen here
-    monkeypatch.setattr(cached, "can_fork", lambda: False)
-    alone = Folder(tmp_path / "alone")
-    assert alone.deploy(library, "-v", code=1).err == shared.err
-    assert alone.tree() == project.tree()
-
-
 def assert_warm_is_cold(project, cold_cache, monkeypatch):
     warm = project.aiwg("status", "--json", code=None)
     with monkeypatch.context() as patch:

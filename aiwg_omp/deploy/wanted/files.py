@@ -21,6 +21,7 @@ from aiwg_omp.render.job import Models
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.git import past_versions
 from aiwg_omp.sources.model import Unreadable
+from aiwg_omp.system.progress import tracked
 
 
 class Files(NamedTuple):
@@ -31,9 +32,8 @@ class Files(NamedTuple):
 
 
 def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, scope: Scope) -> Files:
-    renderer.render_ahead([(part.file, part.job) for each in work for part in each.parts])
     files = Files(wanted={}, resources=[], broken=[], diagnostics=[])
-    for card, name, parts, _ in work:
+    for card, name, parts, _ in tracked(work, "rendering"):
         results = [(part, renderer.rendered(part.file, part.job)) for part in parts]
         if faults := [_fault(card, part, result) for part, result in results if result.fault]:
             files.broken.append((card, faults[0]))

@@ -34,6 +34,7 @@ _LATE_HEADER = re.compile(
 _SECOND_HEADER = re.compile(
     r"(?:(?!#+ |```).*\n){1,20}---\n|\s*+(?:---\n)?(?:(?:[\w-]+:| +\S).*\n)++"
 )
+_NOT_BLANK = re.compile(r"\S")
 _SLUG = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
 
 
@@ -94,14 +95,17 @@ def parse_document(content: bytes, kind: str, path: str = "") -> Document:
         return _toml_command(text)
     start = _PREAMBLE.match(text).end()  # type: ignore[union-attr]
     rest, line = text[start:], _line_at(text, start)
-    metadata, trimmed_body = frontmatter.parse(rest, handler=_YamlHandler(line))
+    # The library copies its text several times and trims the body, so it gets only the header.
+    closing = _YamlHandler.FM_BOUNDARY.search(rest, 1) if rest.startswith("---") else None
+    end = closing.end() if closing else len(rest)
+    metadata, _ = frontmatter.parse(rest[:end], handler=_YamlHandler(line))
     if not metadata:
         if kind == AGENT.name:
             _refuse_other_header(rest, line)
             _refuse_misplaced_limit(text, 1)
         return Document(Header({}), text.lstrip("\n"), text)
 
-    header, body = cast(Header, metadata["header"]), _untrimmed(trimmed_body, rest)
+    header, body = cast(Header, metadata["header"]), _body_after(end, rest)
     is_unlimited = kind == AGENT.name and header.fields.keys().isdisjoint(ALLOW_KEYS)
     if is_unlimited and (second := _SECOND_HEADER.match(body)):
         _refuse_misplaced_limit(second[0], _line_at(text, len(text) - len(body)))
@@ -123,12 +127,10 @@ def _decode(content: bytes) -> str:
     return text
 
 
-def _untrimmed(body: str, text: str) -> str:
-    """The library trims the body, but the indentation of its first line can make it code."""
-    if not body:
-        return ""
-    start = len(text.rstrip()) - len(body)
-    return text[text.rfind("\n", 0, start) + 1 :]
+def _body_after(header_end: int, text: str) -> str:
+    """Its first line keeps its indentation, which can make it code."""
+    first = _NOT_BLANK.search(text, header_end)
+    return text[text.rfind("\n", 0, first.start()) + 1 :] if first else ""
 
 
 def _toml_command(text: str) -> Document:
