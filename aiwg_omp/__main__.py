@@ -16,7 +16,7 @@ def run() -> None:
     # Imports and plans make many small objects and few cycles, so looking for those rarely pays.
     gc.set_threshold(200_000)
 
-    from aiwg_omp.cli import main
+    from aiwg_omp.cli import main  # after that setting, which speeds up imports
 
     # Every line is flushed as it is printed. Tearing the interpreter down would only take time.
     os._exit(main(sys.argv[1:]))

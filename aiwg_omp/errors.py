@@ -1,5 +1,7 @@
 """Failures that the operator can act on."""
 
+from difflib import get_close_matches
+
 
 class AiwgError(Exception):
     """`message` names the path and the cause; `hint` is the next step; `details` join `--json`."""
@@ -27,8 +29,6 @@ class WrongCommand(AiwgError):
 
 def near_names(name: str, known: list[str]) -> str:
     """A hint that offers the names closest to a mistyped one."""
-    from difflib import get_close_matches
-
     names = sorted(set(known))
     close = get_close_matches(name.lower(), names) or [n for n in names if name.lower() in n][:3]
     if close:

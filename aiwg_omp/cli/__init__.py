@@ -8,6 +8,7 @@ from importlib import import_module
 import click
 
 from aiwg_omp import __version__
+from aiwg_omp.cli.output import report_failure
 from aiwg_omp.cli.spellings import ALIASES, accept_other_options, in_our_words
 from aiwg_omp.errors import AiwgError
 
@@ -99,8 +100,6 @@ def main(arguments: Sequence[str]) -> int:
             return 1  # a closed pipe; click ends as quietly on other systems
         cause = ": ".join(map(str, filter(None, (error.filename, error.strerror or error))))
         failure, code = AiwgError(cause, "correct that, then run the command again to finish"), 1
-
-    from aiwg_omp.cli.output import report_failure
 
     report_failure(failure, code, arguments)
     return code

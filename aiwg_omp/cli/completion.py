@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from aiwg_omp.config.location import find_scope
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.search.types import TYPE_WORDS, TYPES
 
@@ -53,8 +54,7 @@ def _complete(
     context: click.Context, typed: str, names: Callable[["Library"], Iterable[str]]
 ) -> list[str]:
     """A failure offers nothing: the command itself will explain it."""
-    from aiwg_omp.config.location import find_scope
-    from aiwg_omp.search.opening import open_library
+    from aiwg_omp.search.opening import open_library  # only the shell asks for names
 
     given = context.params
     with suppress(AiwgError, OSError):

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from aiwg_omp.errors import AiwgError
 
+CLAUDE_SETTINGS = ".claude/settings.json"
 CONFIG_FILE = "aiwg.yml"
 FORMAT_VERSION = 1
 

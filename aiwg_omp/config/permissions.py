@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from aiwg_omp.bridge.permissions import NoPattern, rules_for
 from aiwg_omp.bridge.policy import Policy, Rule
+from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import read_bytes
 
-CLAUDE_SETTINGS = ".claude/settings.json"
 # An agent could otherwise drop a rule by itself, since it may run `aiwg refresh`.
 _PROTECTION = (
     Rule("write", f"./{CLAUDE_SETTINGS}"),

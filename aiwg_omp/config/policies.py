@@ -2,8 +2,8 @@
 
 from aiwg_omp.bridge.policy import Policy, parse_policy
 from aiwg_omp.config.location import config_path
-from aiwg_omp.config.model import Config
-from aiwg_omp.config.permissions import CLAUDE_SETTINGS, Permissions, read_permissions
+from aiwg_omp.config.model import CLAUDE_SETTINGS, Config
+from aiwg_omp.config.permissions import Permissions, read_permissions
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.config.records import to_data
 from aiwg_omp.errors import AiwgError

@@ -1,6 +1,7 @@
 """Read `aiwg.yml`. Its parsed form is cached, so most runs import no YAML parser."""
 
 import os
+from types import ModuleType
 
 from aiwg_omp.config.data import config_from
 from aiwg_omp.config.location import config_path
@@ -26,11 +27,15 @@ def read_config(scope: Scope, cache: Cache) -> tuple[Config | None, bytes | None
     return config_from(data, shown), content
 
 
+def yaml_library() -> ModuleType:
+    import ruamel.yaml  # a warm run finds the config in the cache
+
+    return ruamel.yaml
+
+
 def load_config(content: bytes, shown: str) -> object:
     """Every value as the text that was typed: `ref: 1.10` is not a number."""
-    from ruamel.yaml import YAML
-    from ruamel.yaml.error import YAMLError
-
+    yaml = yaml_library()
     if conflict_sides(content):
         raise AiwgError(
             f"{shown}: holds a git merge conflict",
@@ -48,12 +53,12 @@ def load_config(content: bytes, shown: str) -> object:
         return None if value in ("", "~", "null") else value
 
     try:
-        return plain(YAML(typ="base", pure=True).load(content.decode("utf-8-sig")))
+        return plain(yaml.YAML(typ="base", pure=True).load(content.decode("utf-8-sig")))
     except UnicodeDecodeError:
         raise AiwgError(f"{shown}: not UTF-8 text", "save it as UTF-8") from None
     except RecursionError:
         raise AiwgError(f"{shown}: its YAML aliases expand too far", "spell them out") from None
-    except YAMLError as error:
+    except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         cause = getattr(error, "problem", None) or " ".join(str(error).split())
         raise AiwgError(

@@ -12,7 +12,7 @@ from typing import Any
 from aiwg_omp.config.data import data_of
 from aiwg_omp.config.location import config_path
 from aiwg_omp.config.model import FORMAT_VERSION, Config
-from aiwg_omp.config.reading import load_config
+from aiwg_omp.config.reading import load_config, yaml_library
 from aiwg_omp.config.records import same_key
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -63,9 +63,7 @@ def _pruned(data: Any) -> Any:
 
 
 def _round_trip() -> Any:
-    from ruamel.yaml import YAML
-
-    yaml = YAML()
+    yaml = yaml_library().YAML()
     yaml.indent(mapping=2, sequence=4, offset=2)
     yaml.preserve_quotes = True
     yaml.width = 4096

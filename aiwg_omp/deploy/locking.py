@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from aiwg_omp.deploy.apply import apply
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -21,8 +22,6 @@ def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
                 raise
         if plan and not plan.has_work and read_state(ledger) == before:
             return plan
-
-    from aiwg_omp.deploy.apply import apply
 
     with locked(ledger):
         state = read_state(ledger)

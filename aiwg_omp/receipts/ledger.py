@@ -3,11 +3,11 @@
 import json
 import os
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, suppress
 from typing import NamedTuple
 
 from aiwg_omp.system.files import data_folder, read_bytes, replace_user_file, short_key
+from aiwg_omp.system.locks import file_lock
 
 
 class RunState(NamedTuple):
@@ -36,18 +36,10 @@ def write_state(ledger: str, *, busy: bool, empty_folders: tuple[str, ...]) -> N
     replace_user_file(os.path.join(ledger, "state.json"), json.dumps(state).encode())
 
 
-@contextmanager
-def locked(ledger: str) -> Iterator[None]:
-    from filelock import FileLock, Timeout
+def locked(ledger: str) -> AbstractContextManager[None]:
+    def say_once(seconds: int) -> None:
+        if seconds == 1:
+            print("waiting for another aiwg run on this deployment", file=sys.stderr)
 
     os.makedirs(ledger, mode=0o700, exist_ok=True)
-    lock = FileLock(os.path.join(ledger, "lock"))
-    try:
-        lock.acquire(timeout=1)
-    except Timeout:
-        print("waiting for another aiwg run on this deployment", file=sys.stderr)
-        lock.acquire()
-    try:
-        yield
-    finally:
-        lock.release()
+    return file_lock(os.path.join(ledger, "lock"), say_once)

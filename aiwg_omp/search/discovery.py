@@ -5,13 +5,30 @@ from collections.abc import Callable, Sequence
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.index import words_of
-from aiwg_omp.search.ranking import FITS as FITS
-from aiwg_omp.search.ranking import NEAR_NAME, Hit, one_for_each_name, rank
+from aiwg_omp.search.library import Library, Row
+from aiwg_omp.search.ranking import FITS, NEAR_NAME, Hit, one_for_each_name, rank
 from aiwg_omp.search.types import MATERIAL_KINDS, TYPE_WORDS
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.precedence import Precedence
 
 KEPT_PLACES = 3  # for resources that fit, in a phrase that also names a type of material
+
+
+def discover(
+    library: Library, phrase: str, kinds: Sequence[str], limit: int
+) -> tuple[list[Row], str]:
+    """The best results, and a hint if none of them fits."""
+    best = best_hits(
+        phrase, kinds, limit, library.collection, lambda: library.materials, library.precedence
+    )
+    rows = [
+        library.row(card)
+        | {"score": score, "capability": card.facts.description, "ranking": {"matched": words}}
+        for card, score, words in best
+    ]
+    if best and best[0].score >= FITS:
+        return rows, ""
+    return rows, "Nothing fits. Try other words, or see `aiwg list`."
 
 
 def best_hits(

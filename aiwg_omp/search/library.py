@@ -81,22 +81,6 @@ class Library:
             return not self._look_up(name)
         return path.startswith(("$AIWG_ROOT", "${AIWG_ROOT}"))
 
-    def discover(self, phrase: str, kinds: Sequence[str], limit: int) -> tuple[list[Row], str]:
-        """The best results, and a hint if none of them fits."""
-        from aiwg_omp.search.discovery import FITS, best_hits  # spares SQLite
-
-        best = best_hits(
-            phrase, kinds, limit, self.collection, lambda: self.materials, self.precedence
-        )
-        rows = [
-            self.row(card)
-            | {"score": score, "capability": card.facts.description, "ranking": {"matched": words}}
-            for card, score, words in best
-        ]
-        if best and best[0].score >= FITS:
-            return rows, ""
-        return rows, "Nothing fits. Try other words, or see `aiwg list`."
-
     def resources(self, kind: str) -> list[Row]:
         rows = map(self.row, self._cards(kind))
         return sorted(rows, key=lambda row: (row["type"], row["name"].lower()))

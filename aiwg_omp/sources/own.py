@@ -3,7 +3,7 @@
 import os
 from typing import NamedTuple
 
-from aiwg_omp.config.permissions import CLAUDE_SETTINGS
+from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
 from aiwg_omp.sources.conventions import PROJECT_RULES

@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
 from aiwg_omp.config.model import SourceChoice
@@ -13,6 +13,7 @@ from aiwg_omp.sources.addresses import checked, folder_of, without_credentials
 from aiwg_omp.system.files import cache_folder, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, run_git
 from aiwg_omp.system.git_remote import GitStalled, run_remote_git
+from aiwg_omp.system.locks import file_lock
 from aiwg_omp.system.portable import delete_folder
 from aiwg_omp.system.progress import WaitingLine
 
@@ -183,21 +184,9 @@ def _not_fetched(choice: SourceChoice, cause: str, hint: str) -> AiwgError:
     return AiwgError(f"the source {shown} cannot be fetched: {without_credentials(cause)}", hint)
 
 
-@contextmanager
-def _locked(path: str, url: str) -> Iterator[None]:
-    from filelock import FileLock, Timeout  # a warm run takes no lock
-
-    lock = FileLock(path)
+def _locked(path: str, url: str) -> AbstractContextManager[None]:
     line = WaitingLine(f"another aiwg, which is fetching {url}")
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=1)
-        except Timeout:
-            line.show()
-    try:
-        yield
-    finally:
-        lock.release()
+    return file_lock(path, lambda _: line.show())
 
 
 def _delete(folder: str) -> None:

@@ -4,6 +4,8 @@ import os
 from contextlib import suppress
 from hashlib import sha256
 
+import platformdirs
+
 TEMPORARY = ".aiwg-tmp"  # OMP loads anything that ends in .md, .ts or .js
 _BINARY = getattr(os, "O_BINARY", 0)  # Windows would convert line endings
 
@@ -95,7 +97,6 @@ def short_key(text: str) -> str:
 
 def cache_folder() -> str:
     """Holds nothing that cannot be made again."""
-    import platformdirs
 
     return os.environ.get("AIWG_CACHE_DIR") or platformdirs.user_cache_dir("aiwg-omp", False)
 
@@ -108,6 +109,5 @@ def saved_copy_location(project: str, path: str, content: bytes) -> str:
 
 def data_folder() -> str:
     """Holds merge bases, saved files, locks and run records."""
-    import platformdirs
 
     return os.environ.get("AIWG_DATA_DIR") or platformdirs.user_data_dir("aiwg-omp", False)

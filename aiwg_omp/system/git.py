@@ -1,6 +1,7 @@
 """Run the user's own `git` on this machine. `git_remote.py` runs it against a server."""
 
 import os
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
@@ -64,9 +65,7 @@ def started_git(
     arguments: Sequence[str], settings: Mapping[str, str], variables: Mapping[str, str]
 ) -> Iterator[tuple["Popen[bytes]", IO[bytes]]]:
     """The process, with its messages on a pipe, and the file that takes its output."""
-    # Imported here, so that a command that runs no git does not pay for them.
-    import subprocess
-    import tempfile
+    import subprocess  # a warm run starts no process
 
     with tempfile.TemporaryFile() as output:
         try:

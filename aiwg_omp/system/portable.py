@@ -1,6 +1,7 @@
 """Where files behave differently on Windows."""
 
 import os
+import shutil
 import stat
 from collections.abc import Callable
 from typing import Any
@@ -20,7 +21,6 @@ def is_executable(status: os.stat_result) -> bool:
 
 def delete_folder(folder: str) -> None:
     """With its read-only files, such as git's objects, which Windows refuses to delete."""
-    import shutil  # it loads three compression libraries, which a warm run is spared
 
     def retry_as_writable(delete: Callable[..., Any], path: str, failure: Any) -> None:
         if not (IS_WINDOWS and delete in (os.unlink, os.rmdir)):

@@ -23,7 +23,7 @@ def kill_group(leader: "subprocess.Popen[bytes]") -> None:
 
 
 def kill_with_children(pid: int) -> None:
-    import psutil
+    import psutil  # slow to load, and only a failure needs it
 
     with suppress(psutil.Error):
         parent = psutil.Process(pid)

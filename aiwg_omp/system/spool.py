@@ -1,6 +1,7 @@
 """Bytes that are needed again soon: in memory, and past a limit in a temporary file."""
 
 import os
+import tempfile
 import weakref
 from contextlib import suppress
 from typing import IO
@@ -33,8 +34,6 @@ class Spool:
 
     def _overflow(self) -> IO[bytes]:
         if self._file is None:
-            import tempfile
-
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
             weakref.finalize(self, self._file.close)
         return self._file

@@ -15,7 +15,7 @@ def read_template(name: str) -> str:
 
 def render_template(name: str, /, **values: object) -> str:
     """Render `templates/<name>.j2`."""
-    import jinja2
+    import jinja2  # a warm run finds the result in the cache
 
     template: jinja2.Template = jinja2.Template(
         read_template(f"{name}.j2"),

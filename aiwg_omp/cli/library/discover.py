@@ -9,6 +9,7 @@ import click
 from aiwg_omp.cli.library.shared import cut, library_options, open_reporting, types_in
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import say, say_json
+from aiwg_omp.search.discovery import discover
 from aiwg_omp.search.types import TYPES
 
 SUMMARY_LENGTH = 240
@@ -49,7 +50,7 @@ def discover_command(
     typed = sys.stdin.buffer.read() if stdin else os.fsencode(" ".join(words))
     phrase = typed.decode(errors="replace").strip()
     library = open_reporting(common, sources)
-    results, hint = library.discover(phrase, kinds, limit)
+    results, hint = discover(library, phrase, kinds, limit)
     if common.as_json or form == "json":
         root = next((source.root for source in library.catalog.sources), None)
         document = {

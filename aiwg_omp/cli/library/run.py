@@ -1,6 +1,7 @@
 """`run skill`."""
 
 import os
+import subprocess
 import sys
 
 import click
@@ -42,8 +43,6 @@ def run_command(common: Common, words: list[str], cwd: str | None, sources: list
     sys.stdout.flush()
     try:
         if sys.platform == "win32":  # there `exec` ends us at once, and does not quote arguments
-            import subprocess
-
             status = subprocess.call([*script.command, *arguments], env=variables)
             raise click.exceptions.Exit(status)
         # The script takes this process's place, so signals reach it as if it had been typed.

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from aiwg_omp.bridge import GUARD_FILES, SUBFOLDERS_FILE
 from aiwg_omp.bridge.policy import Policy, is_in_force, render_guard, render_subfolder_guard
-from aiwg_omp.config.permissions import CLAUDE_SETTINGS, Permissions, read_permissions
+from aiwg_omp.config.model import CLAUDE_SETTINGS
+from aiwg_omp.config.permissions import Permissions, read_permissions
 from aiwg_omp.config.policies import policy_in
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer

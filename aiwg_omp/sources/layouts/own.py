@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from aiwg_omp.config.permissions import CLAUDE_SETTINGS
+from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, RULE
 from aiwg_omp.sources.conventions import TOOL_FOLDERS
