@@ -199,6 +199,11 @@ CODES: dict[str, Meaning] = {
         "warning", "extensions are code, and are not deployed without --allow-extensions", ""
     ),
     "hook-not-carried": Meaning("warning", "a hook does not work as it does in Claude Code", ""),
+    "script-absent": Meaning(
+        "warning",
+        "a hook or a server names a script that the source does not have, so it will fail",
+        "if git ignores it or the plugin must be built first, add a copy that has the script",
+    ),
     "server-left-out": Meaning(
         "warning", "an MCP server is not deployed", "add your own form of it with `aiwg mcp add`"
     ),

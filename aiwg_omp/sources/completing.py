@@ -1,15 +1,15 @@
-"""Fetch the submodules and Git LFS files that a checkout's resources need, and no others."""
+"""Fetch the submodules and Git LFS files that resources and code need, and no others."""
 
 import os
 import posixpath
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import SERVER_URL, folder_of
-from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.sources.model import Bundle, Source, SourceFile
 from aiwg_omp.sources.repository import Repository, opened
 from aiwg_omp.sources.stand_ins import MAX_STAND_IN_BYTES, lfs_object_of
 from aiwg_omp.system.files import is_within, read_bytes
@@ -18,11 +18,30 @@ from aiwg_omp.system.git_remote import GitStalled
 
 
 def missing_parts(source: Source) -> list[SourceFile]:
-    """The empty folders and LFS pointers among the files of refused resources."""
+    """The empty folders and LFS pointers among the files of refused resources, and of code."""
     refused = (r for bundle in source.bundles for r in bundle.resources if r.refusal)
     files = {file.path: file for resource in refused for file in resource.files}
+    for bundle in source.bundles:
+        files |= {file.path: file for file in _near_code(bundle, source.root)}
     inside = (f for f in files.values() if is_within(os.path.realpath(f.location), source.root))
     return [file for file in inside if _is_empty_folder(file) or _lfs_object(file)]
+
+
+def _near_code(bundle: Bundle, root: str) -> Iterator[SourceFile]:
+    """What its hooks and servers name, the folders on the way, and all that lies in those."""
+    text = " ".join(text for _, text, _ in (*bundle.hooks, *bundle.servers))
+    words = re.findall(r"\$\w+|([\w.@+-]+(?:/[\w.@+-]+)*)", text)
+    named = [word.split("/") for word in words if "." in word]
+    if bundle.programs:
+        named.append(["bin"])
+    on_the_way = {"/".join(parts[: count + 1]) for parts in named for count in range(len(parts))}
+    for inner in sorted(on_the_way):
+        location = os.path.normpath(os.path.join(root, bundle.root, inner))
+        if is_within(os.path.realpath(location), root):
+            is_subfolder = os.path.isdir(location) and inner.strip("./")
+            names = os.listdir(location) if is_subfolder else []
+            for each in (location, *(os.path.join(location, name) for name in names)):
+                yield SourceFile(_path_in(root, each), each, None, False)
 
 
 def fetch_parts(repository: Repository, root: str, parts: Sequence[SourceFile]) -> None:

@@ -26,8 +26,8 @@ def moved_sources(stored: Config | None, choices: Choices) -> dict[str, SourceCh
 
 
 def _has_moved(old: SourceChoice, new: SourceChoice) -> bool:
-    was_typed_in = bool(old.pin_check) and old.pin_check != new.pin_check
-    return old.commit != new.commit or was_typed_in
+    """A pin that was typed in has another check, or none."""
+    return old.commit != new.commit or old.pin_check != new.pin_check
 
 
 def hook_changes(
@@ -63,6 +63,16 @@ def step_changes(
         else:
             continue
         yield template._replace(sort=sort, verb=verb, subject=scope.show(step.path), path=step.path)
+
+
+def unread_changes(
+    template: CodeChange, unread: Mapping[str, str], running: Mapping[str, Sort], scope: Scope
+) -> Iterator[CodeChange]:
+    """A file that cannot be fetched now may arrive later, when the pin no longer moves."""
+    for path, bundle in unread.items():
+        if bundle in running:
+            subject = f"{scope.show(path)} (cannot be read yet)"
+            yield template._replace(sort=running[bundle], verb="changed", subject=subject)
 
 
 def _verb(step: Step) -> str:

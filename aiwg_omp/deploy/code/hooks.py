@@ -11,6 +11,8 @@ from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.owners import Owner
+from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.files import digest
 
 
 class BundleHooks(NamedTuple):
@@ -65,8 +67,22 @@ def describe(hook: Hook) -> str:
         when.append(f"in the agent {hook.agent}")
     if hook.background:
         when.append("in the background")
+    if hook.timeout:
+        when.append(f"for at most {hook.timeout:g} s")
     command = hook.command if hook.args is None else shlex.join([hook.command, *hook.args])
     return f"{' '.join(when)}: {command}"
+
+
+def has_credential(hook: Hook, cache: Cache) -> bool:
+    """An agent's hook does not count, because the agent's file has the same text."""
+    text = "" if hook.agent else " ".join([hook.command, *(hook.args or ())])
+
+    def look() -> bool:
+        from aiwg_omp.system.secrets import shaped_secrets  # a warm run is spared its patterns
+
+        return any(True for _ in shaped_secrets(text))
+
+    return cache.get(("credential in hook", digest(text.encode())), look)
 
 
 def texts_of(hooks: Sequence[Hook], programs: Sequence[str]) -> list[str]:

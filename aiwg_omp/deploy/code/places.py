@@ -4,19 +4,22 @@ import os
 import posixpath
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 from aiwg_omp.deploy.wanted.plugin_files import plugin_folder
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.sources.model import SCRIPT_ENDINGS
+from aiwg_omp.sources.model import SCRIPT_ENDINGS, has_script_name
 from aiwg_omp.sources.other_files import OtherFiles
 from aiwg_omp.sources.owners import Owner
 
 ROOT_VARIABLE = "${CLAUDE_PLUGIN_ROOT}"
+_PROJECT_OR_HOME = r"""(?: \$(?:CLAUDE_PROJECT_DIR|HOME|PWD)
+    | \$\{(?:CLAUDE_PROJECT_DIR|HOME|PWD) (?::?-(?:[^{}]|\{[^{}]*\})*)? \}
+    | \$\((?:pwd|git\s+rev-parse\s+--show-toplevel[^()]*)\) )"""
 _PROJECT_PATH = re.compile(
-    r"""(?<![\w/.$}~-])(?<![\w}]")
-        (?P<start> "\$\{?(?:CLAUDE_PROJECT_DIR|HOME)\}?"/ | \$\{?(?:CLAUDE_PROJECT_DIR|HOME)\}?/
-                 | ~/ | \./ | )
+    rf"""(?<![\w/.$}}~-])(?<![\w}}]")
+        (?P<start> "{_PROJECT_OR_HOME}"/ | {_PROJECT_OR_HOME}/ | ~/ | \./ | )
         (?P<path> [\w.@+-]+ (?:/[\w.@+-]+)* )""",
     re.VERBOSE,
 )
@@ -50,10 +53,13 @@ def pointed_at_copy(text: str, owner: Owner) -> str:
         is_in_home = "HOME" in match["start"] or match["start"] == "~/"
         is_run = match["start"] and not text[: match.start()].strip("\"' ")
         is_script = is_run or path.endswith(SCRIPT_ENDINGS) or "hooks/" in path
+        if in_claude and has_script_name(path):
+            is_script = True
         if not is_script or (is_in_home and not in_claude) or ".." in path.split("/"):
             return match[0]
         for inner in (path, path.removeprefix(".claude/")):
-            if os.path.isfile(posixpath.join(owner.source.root, owner.bundle.root, inner)):
+            location = posixpath.join(owner.source.root, owner.bundle.root, inner)
+            if os.path.isfile(location) or (path == ".claude/hooks" and os.path.isdir(location)):
                 return f"{ROOT_VARIABLE}/{inner}"
         return match[0]
 
@@ -62,10 +68,7 @@ def pointed_at_copy(text: str, owner: Owner) -> str:
 
 def plugin_paths(texts: Iterable[str], root: str, files: OtherFiles) -> Iterator[str]:
     """What commands need of the plugin at `root`. An empty path is all of it."""
-
-    def exists(path: str) -> bool:
-        return files.has(posixpath.normpath(f"/{root}/{path}").lstrip("/"))
-
+    exists = partial(_exists, root, files)
     for text in texts:
         paths = [_path_at_start(match[1] or "", exists) for match in _PLUGIN_PATH.finditer(text)]
         # Some commands go to the plugin's root, or start a launcher, and name a script from there.
@@ -74,6 +77,16 @@ def plugin_paths(texts: Iterable[str], root: str, files: OtherFiles) -> Iterator
         if scripts and "" in paths:  # their top folders, and not a whole repository
             paths = [path for path in paths if path] + [each.split("/")[0] for each in scripts]
         yield from (*paths, *scripts)
+
+
+def absent_scripts(paths: Iterable[str], root: str, files: OtherFiles) -> list[str]:
+    """A command may make any other file itself, such as a log."""
+    scripts = (path for path in dict.fromkeys(paths) if path.endswith(SCRIPT_ENDINGS))
+    return [path for path in scripts if not _exists(root, files, path)]
+
+
+def _exists(root: str, files: OtherFiles, path: str) -> bool:
+    return files.has(posixpath.normpath(f"/{root}/{path}").lstrip("/"))
 
 
 def _path_at_start(text: str, exists: Callable[[str], bool]) -> str:

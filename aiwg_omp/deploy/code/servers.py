@@ -45,7 +45,9 @@ class Server(NamedTuple):
     def texts(self) -> list[str]:
         """All text that can name a file of the plugin."""
         get = self.declared.get
-        return [get("command", ""), *get("args", ()), get("cwd", ""), *get("env", {}).values()]
+        words, cwd = [get("command", ""), *get("args", ())], get("cwd", "")
+        from_cwd = [f"{cwd}/{word}" for word in words if "." in word and word[0] not in "$/-"]
+        return [*words, cwd, *get("env", {}).values(), *from_cwd]
 
 
 class BundleServers(NamedTuple):

@@ -7,9 +7,9 @@ from aiwg_omp.bridge.hooks import Hook, Names
 from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
-from aiwg_omp.deploy.code.hooks import describe, texts_of
+from aiwg_omp.deploy.code.hooks import describe, has_credential, texts_of
 from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange
-from aiwg_omp.deploy.code.places import plugin_paths
+from aiwg_omp.deploy.code.places import absent_scripts, plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
 from aiwg_omp.deploy.code.servers import Server
 from aiwg_omp.deploy.entries.paths import server_name
@@ -37,6 +37,7 @@ class WantedCode(NamedTuple):
     hooks: list[Hook]
     wanted: dict[str, Wanted]
     held: set[str]
+    unread: dict[str, str]  # the plugins' files that cannot be read, each with its bundle
     diagnostics: list[Diagnostic]
 
 
@@ -79,10 +80,19 @@ def want_code(
     scope, catalog = observer.survey.scope, chosen.catalog
     bundles = code.declared.bundles
     wanted, refusals, refused = server_entries(code.servers, observer, catalog.cache)
-    hooks = [hook for each in bundles for hook in each.hooks]
+    hooks = []
+    for each in bundles:
+        is_committed = scope.is_project and not each.place.in_place
+        for hook in each.hooks:
+            if is_committed and has_credential(hook, catalog.cache):
+                subject = f"a {hook.event} hook of {hook.bundle}"
+                refusals.append(Diagnostic("secret-in-source", subject))
+            else:
+                hooks.append(hook)
     staying = _hooks_that_stay(bundles, held, chosen, observer)
     hooks += [hook for hook in staying if hook not in hooks]
-    result = WantedCode(code, hooks, wanted, refused, [*code.declared.diagnostics, *refusals])
+    diagnostics = [*code.declared.diagnostics, *refusals]
+    result = WantedCode(code, hooks, wanted, held=refused, unread={}, diagnostics=diagnostics)
 
     roots = [each.place.root for each in bundles if each.programs]
     wanted |= extension.wanted_extension(hooks, roots, code.names, scope, catalog.cache)
@@ -91,11 +101,15 @@ def want_code(
             texts = texts_of(each.hooks, each.programs)
             texts += [text for server in each.servers for text in server.texts]
             other_files = catalog.other_files(each.owner.source)
-            paths = plugin_paths(texts, each.owner.bundle.root, other_files)
+            name, root = each.owner.name, each.owner.bundle.root
+            paths = list(plugin_paths(texts, root, other_files))
+            if absent := absent_scripts(paths, root, other_files):
+                diagnostics.append(Diagnostic("script-absent", f"bundle {name}", ", ".join(absent)))
             files = plugin_files(each.owner, paths, catalog, renderer, scope)
             wanted |= files.wanted
             result.diagnostics.extend(files.diagnostics)
             result.held.update(files.held)
+            result.unread.update(dict.fromkeys(sorted(files.held), name))
     result.held.update(_paths_that_stay(bundles, staying, observer) - wanted.keys())
     # The names of agents and servers that cannot be read are only in the deployed extension.
     is_incomplete = staying or any(each.unreadable for each in bundles)
@@ -176,9 +190,10 @@ def _changes(
 ) -> Iterator[CodeChange]:
     survey = observer.survey
     for location, before in changes.moved_sources(stored, chosen.choices).items():
-        if not before.commit and not survey.deployed:
-            continue  # a config that was typed in gets its first pin
         choice = chosen.choices[location]
+        is_first_pin = not before.pin_check and before.commit in ("", choice.commit)
+        if is_first_pin and not survey.deployed:
+            continue  # the config was typed in
         bundles = {owner.name for owner in chosen.catalog.owners_in(location)}
         declared = code.chosen.declared.bundles
         running = {each.owner.name: SERVERS for each in declared if each.servers}
@@ -192,4 +207,6 @@ def _changes(
             for verb, line in changes.hook_changes(old_hooks, code.hooks, bundles)
         ]
         found += changes.step_changes(template, steps, bundles, running, survey.scope)
+        unread = {path: bundle for path, bundle in code.unread.items() if bundle in bundles}
+        found += changes.unread_changes(template, unread, running, survey.scope)
         yield from (c for c in found if c.sort.is_allowed(before) and c.sort.is_allowed(choice))

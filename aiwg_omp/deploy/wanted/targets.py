@@ -25,6 +25,7 @@ from aiwg_omp.sources.other_files import PACKAGE_FILES
 # In `.claude`, these are the user's own, even if the library has something of that name.
 _USERS_OWN = (
     r"settings[\w.]*|CLAUDE\.md|.*\.local\.\w+|[^/.]+|hooks/hooks\.json|(?:rules|plans)/[^.]*"
+    r"|history\.jsonl|(?:projects|sessions|todos|file-history|shell-snapshots|debug)/.*"
 )
 _INSTALLED_PLUGIN = r"(?:skills|plugins|plugins/marketplaces)/([^/]+)/?(.*)"
 
