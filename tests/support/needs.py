@@ -7,6 +7,7 @@ import sys
 from fnmatch import fnmatchcase
 from functools import partial
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import filelock
 import pytest
@@ -82,9 +83,9 @@ def skip_at_what_is_absent(tmp_path_factory):
 
 @pytest.fixture(autouse=True)
 def lock_on_a_fake_disk(request, monkeypatch):
-    """On Windows filelock calls the system directly, and so would miss pyfakefs."""
+    """On Windows filelock goes around pyfakefs, on which no lock holds anyway."""
     if IS_WINDOWS and "fs" in request.fixturenames:
-        monkeypatch.setattr(filelock, "FileLock", filelock.SoftFileLock)
+        monkeypatch.setattr(filelock, "FileLock", Mock())
 
 
 def _skip(need, *_):
