@@ -19,7 +19,7 @@ from aiwg_omp.cli.own import loss_lines, losses_in
 from aiwg_omp.cli.report import LISTED, carry_out, contents, report, where
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.arrivals import arrivals_in
-from aiwg_omp.deploy.code.extension import extension_path
+from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.news import news_in
 from aiwg_omp.deploy.ownership import WRITES, State

@@ -5,9 +5,10 @@ import time
 from collections import Counter
 
 from aiwg_omp.config.model import CONFIG_FILE
-from aiwg_omp.deploy import NotDeployed, plan_deployment
+from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.ownership import EDITS
 from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.deploy.wanted.recorded import NotDeployed
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import Diagnostic, is_lasting, severity
 from aiwg_omp.errors import AiwgError

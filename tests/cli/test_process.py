@@ -5,6 +5,7 @@ import pty
 import subprocess
 import sys
 import time
+from importlib.util import find_spec
 
 import pytest
 
@@ -12,6 +13,29 @@ from tests.support.folders import agent
 
 AIWG = [sys.executable, "-m", "aiwg_omp"]
 HEAVY = {"ruamel", "yaml", "frontmatter", "jinja2", "filelock", "subprocess", "rich", "psutil"}
+# The stages that have nothing to do when no source changed and none brings code.
+IDLE_STAGES = {
+    "bridge.hooks",
+    "deploy.code.stage",
+    "deploy.edits.diff",
+    "deploy.takeover.stage",
+    "render.resource",
+    "runs",
+    "search.material_files",
+    "search.reading",
+    "sources.gathering",
+    "sources.layouts",
+    "sources.markdown.document",
+    "sources.tree",
+}
+# Each command, with what only other commands need.
+WARM_COMMANDS = {
+    "refresh": {"search.library"},
+    "status --check": {"search.library"},
+    "discover socks": {"bridge", "deploy"},
+    "show pack": {"bridge", "deploy", "search.index"},
+    "list": {"bridge", "deploy", "search.index"},
+}
 
 
 def run(project, *arguments, python=(), env=None, **streams):
@@ -20,7 +44,7 @@ def run(project, *arguments, python=(), env=None, **streams):
     return subprocess.run(command, cwd=project, env=os.environ | (env or {}), **streams)
 
 
-@pytest.mark.parametrize("command", ["refresh", "status --check", "discover socks", "show pack"])
+@pytest.mark.parametrize("command", WARM_COMMANDS)
 def test_a_warm_command_imports_nothing_heavy(project, stocked, command):
     time.sleep(0.1)  # a file from the current clock tick is never cached
     project.deploy(stocked, "--policy", "guard")
@@ -29,7 +53,9 @@ def test_a_warm_command_imports_nothing_heavy(project, stocked, command):
     imported = {line.rpartition("| ")[2].strip() for line in done.stderr.decode().splitlines()}
     assert (done.returncode, "click" in imported) == (0, True)
     assert imported & HEAVY == set()
-    assert not any(name.startswith("aiwg_omp.runs") for name in imported)
+    spared = {f"aiwg_omp.{name}" for name in IDLE_STAGES | WARM_COMMANDS[command]}
+    assert imported & spared == set()
+    assert all(map(find_spec, spared))  # a stage that was renamed would pass unseen
 
 
 @pytest.mark.parametrize("command", ["deploy omp -v", "list", "show aiwg-find", "--help"])

@@ -1,9 +1,10 @@
 """The one extension that runs all hooks, and the agents that depend on it."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
-from aiwg_omp.bridge import HOOK_FILES
 from aiwg_omp.bridge.hooks import Hook, Names, hooks_in, render_hooks
+from aiwg_omp.deploy.code.model import extension_path as extension_path
+from aiwg_omp.deploy.code.model import relies_on_a_hook
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Action, Step, Wanted
 from aiwg_omp.deploy.plan import steps_for
@@ -12,10 +13,6 @@ from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, EXTENSION
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.cache import Cache
-
-
-def extension_path(scope: Scope) -> str:
-    return f"{scope.folders[EXTENSION.name]}/{HOOK_FILES[scope.name]}"
 
 
 def agent_path(scope: Scope, name: str) -> str:
@@ -51,9 +48,5 @@ def extension_diagnostics(
         if step.path == extension_path(scope) and step.action == Action.KEEP:
             code = "hooks-not-in-force" if step.wanted else "hooks-still-on"
             yield Diagnostic(code, scope.show(step.path), step.reason)
-        elif step.after and _relies_on_a_hook(step.after) and step.path not in guarded:
+        elif step.after and relies_on_a_hook(step.after) and step.path not in guarded:
             yield Diagnostic("agent-unguarded", scope.show(step.path), step.reason)
-
-
-def _relies_on_a_hook(receipt: Mapping[str, Iterable[str]]) -> bool:
-    return any(line.startswith("tool-guarded") for line in receipt.get("diagnostics", ()))

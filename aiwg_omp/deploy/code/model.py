@@ -1,9 +1,12 @@
-"""The sorts of code, and what a plan says about them."""
+"""The sorts of code, what a plan says about them, and how a deployment shows its hooks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from aiwg_omp.bridge import HOOK_FILES
 from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.omp.kinds import EXTENSION
+from aiwg_omp.omp.scope import Scope
 
 
 class Sort(NamedTuple):
@@ -49,3 +52,15 @@ class Code(NamedTuple):
     commits: Mapping[str, str] = {}  # by source; empty for a folder
     hooks: Mapping[str, Sequence[str]] = {}  # by bundle, a line for each that has consent
     is_accepted: bool = False  # a plan with changes is carried out only then
+
+
+def commits_of(choices: Mapping[str, SourceChoice]) -> dict[str, str]:
+    return {location: choice.commit for location, choice in choices.items()}
+
+
+def extension_path(scope: Scope) -> str:
+    return f"{scope.folders[EXTENSION.name]}/{HOOK_FILES[scope.name]}"
+
+
+def relies_on_a_hook(receipt: Mapping[str, Iterable[str]]) -> bool:
+    return any(line.startswith("tool-guarded") for line in receipt.get("diagnostics", ()))

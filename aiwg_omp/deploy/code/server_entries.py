@@ -2,18 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from aiwg_omp.deploy.code.servers import Server
 from aiwg_omp.deploy.entries.paths import server_path
 from aiwg_omp.deploy.entries.server import entry_bytes
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.mcp.leaks import secret_places
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import with_placement
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.receipts.manifest import owner_of
-from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
 
 
@@ -35,7 +35,7 @@ def named_servers(servers: Iterable[Server], survey: Survey) -> list[tuple[str, 
 
 
 def server_entries(
-    named: Iterable[tuple[str, Server]], observer: Observer, cache: Cache
+    named: Iterable[tuple[str, Server]], observer: Observer
 ) -> tuple[dict[str, Wanted], list[Diagnostic], set[str]]:
     """The wanted entries, the refusals, and the paths that stay because of them."""
     scope = observer.survey.scope
@@ -43,7 +43,7 @@ def server_entries(
     refusals, held = [], set()
     for name, server in named:
         path, content = server_path(scope, name), entry_bytes(server.entry)
-        if scope.is_project and (places := _secret_places(server.declared, cache)):
+        if scope.is_project and (places := secret_places(server.declared, os.environ)):
             subject = f"server {server.name} of {server.owner.name}"
             refusals.append(Diagnostic("secret-in-source", subject, ", ".join(places)))
             held.add(path)
@@ -55,12 +55,3 @@ def server_entries(
 
 def _plain(name: str) -> str:
     return re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-") or "server"
-
-
-def _secret_places(entry: Mapping[str, object], cache: Cache) -> list[str]:
-    def look() -> list[str]:
-        from aiwg_omp.deploy.mcp.leaks import secret_places  # a warm run is spared its patterns
-
-        return secret_places(entry, os.environ)
-
-    return cache.get(("secret places", digest(entry_bytes(entry))), look)

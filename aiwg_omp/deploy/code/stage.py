@@ -8,7 +8,7 @@ from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
 from aiwg_omp.deploy.code.hooks import describe, has_credential, texts_of
-from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange
+from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange, commits_of, extension_path
 from aiwg_omp.deploy.code.places import absent_scripts, plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
 from aiwg_omp.deploy.code.servers import Server
@@ -16,6 +16,7 @@ from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Step, Wanted
 from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.wanted.contribution import Contribution
 from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.plugin_files import plugin_files
 from aiwg_omp.deploy.wanted.resources import Resources
@@ -23,6 +24,31 @@ from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.receipts.manifest import owner_of
 from aiwg_omp.render.cached import Renderer
+
+
+class CodeStage:
+    """The pipeline takes `work`, then asks for `files`, and last for the `review`."""
+
+    def __init__(
+        self,
+        resources: Resources,
+        work: Sequence[Work],
+        chosen: Chosen,
+        stored: Config | None,
+        observer: Observer,
+    ) -> None:
+        self._chosen, self._stored, self._observer = chosen, stored, observer
+        self._code, self.work = _choose_code(resources, work, chosen, stored, observer)
+
+    def files(self, resources: Contribution, renderer: Renderer) -> Contribution:
+        code = _want_code(self._code, resources.held, self._chosen, self._observer, renderer)
+        self._wanted = code
+        # A file that a text refers to as well has its paths rewritten, and that version counts.
+        wanted = {path: code.wanted[path] for path in code.wanted if path not in resources.wanted}
+        return Contribution(wanted, code.diagnostics, code.held)
+
+    def review(self, steps: Sequence[Step]) -> tuple[Code, list[Diagnostic]]:
+        return _review_code(self._wanted, steps, self._chosen, self._stored, self._observer)
 
 
 class ChosenCode(NamedTuple):
@@ -41,7 +67,7 @@ class WantedCode(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def choose_code(
+def _choose_code(
     resources: Resources,
     work: Sequence[Work],
     chosen: Chosen,
@@ -73,13 +99,13 @@ def choose_code(
     return code, list(map(told, work))
 
 
-def want_code(
+def _want_code(
     code: ChosenCode, held: Collection[str], chosen: Chosen, observer: Observer, renderer: Renderer
 ) -> WantedCode:
     """`held` has the deployed paths that stay, because their source cannot be read."""
     scope, catalog = observer.survey.scope, chosen.catalog
     bundles = code.declared.bundles
-    wanted, refusals, refused = server_entries(code.servers, observer, catalog.cache)
+    wanted, refusals, refused = server_entries(code.servers, observer)
     hooks = []
     for each in bundles:
         is_committed = scope.is_project and not each.place.in_place
@@ -114,7 +140,7 @@ def want_code(
     # The names of agents and servers that cannot be read are only in the deployed extension.
     is_incomplete = staying or any(each.unreadable for each in bundles)
     if is_incomplete and hooks and set(hooks) == set(extension.deployed_hooks(observer)):
-        result.held.add(extension.extension_path(scope))
+        result.held.add(extension_path(scope))
     return result
 
 
@@ -161,7 +187,7 @@ def _paths_that_stay(
     }
 
 
-def review_code(
+def _review_code(
     code: WantedCode,
     steps: Sequence[Step],
     chosen: Chosen,
@@ -172,12 +198,11 @@ def review_code(
     scope = observer.survey.scope
     is_in_force = code.chosen.is_in_force or (code.hooks and extension.is_ours_to_write(observer))
     guarded = {extension.agent_path(scope, hook.agent) for hook in code.hooks if is_in_force}
-    commits = {location: choice.commit for location, choice in chosen.choices.items()}
     changed = list(_changes(code, steps, chosen, stored, observer))
     lines: dict[str, list[str]] = {}
     for hook in code.hooks:
         lines.setdefault(hook.bundle, []).append(describe(hook))
-    review = Code(code.chosen.declared.offers, changed, commits, lines)
+    review = Code(code.chosen.declared.offers, changed, commits_of(chosen.choices), lines)
     return review, list(extension.extension_diagnostics(scope, steps, guarded))
 
 

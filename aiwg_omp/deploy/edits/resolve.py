@@ -6,7 +6,6 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from aiwg_omp.deploy import NotDeployed
 from aiwg_omp.deploy.edits.base import base_of
 from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.found.observe import Observer
@@ -15,6 +14,7 @@ from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_
 from aiwg_omp.deploy.plan import Plan, steps_for
 from aiwg_omp.deploy.status import refresh_plan
 from aiwg_omp.deploy.takeover.handlers import require_working_handlers
+from aiwg_omp.deploy.wanted.recorded import NotDeployed
 from aiwg_omp.deploy.writer import changed_just_now
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.errors import AiwgError, near_names

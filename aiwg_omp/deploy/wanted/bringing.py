@@ -4,9 +4,10 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.jobs import Work, job_for
 from aiwg_omp.deploy.wanted.names import Names
-from aiwg_omp.deploy.wanted.plugin_files import PluginFiles, deployed_path, wanted_files
+from aiwg_omp.deploy.wanted.plugin_files import deployed_path, wanted_files
 from aiwg_omp.deploy.wanted.references import Resolver, dead_references
 from aiwg_omp.deploy.wanted.targets import Text
 from aiwg_omp.diagnostics import Diagnostic
@@ -25,22 +26,20 @@ class Brought(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def referred_files(work: Sequence[Work], resolver: Resolver, renderer: Renderer) -> PluginFiles:
+def referred_files(work: Sequence[Work], resolver: Resolver, renderer: Renderer) -> Contribution:
     by_owner: dict[str, list[Work]] = {}
     for each in work:
         if each.brings:
             by_owner.setdefault(each.card.owner.name, []).append(each)
-    result = PluginFiles(wanted={}, diagnostics=[], held=set())
+    parts = []
     for group in by_owner.values():
         card = group[0].card
         brought = _bring(card, {path for each in group for path in each.brings}, resolver)
         files = wanted_files(
             card.owner, brought.files.values(), brought.jobs, renderer, resolver.scope
         )
-        result.wanted.update(files.wanted)
-        result.diagnostics.extend([*brought.diagnostics, *files.diagnostics])
-        result.held.update(files.held)
-    return result
+        parts.append(files._replace(diagnostics=[*brought.diagnostics, *files.diagnostics]))
+    return combined(*parts)
 
 
 def referred_digests(card: Card, resolver: Resolver, renderer: Renderer) -> object:

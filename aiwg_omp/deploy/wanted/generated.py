@@ -5,12 +5,14 @@ from collections.abc import Iterable
 
 from aiwg_omp.bridge import BRIDGE_FILE, ROOT_FILE, bridge_source, typescript
 from aiwg_omp.config.location import config_path, outer_deployments
+from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.entries.block import block_of, operator_text
 from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import with_placement
-from aiwg_omp.deploy.wanted.own import instruction_files, unread_instructions
+from aiwg_omp.deploy.wanted.contribution import Contribution
+from aiwg_omp.deploy.wanted.own import instruction_files, own_source, unread_instructions
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import EXTENSION
@@ -19,6 +21,7 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
 from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
 from aiwg_omp.sources.aiwg_root import aiwg_root_of
+from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.model import Source
 from aiwg_omp.system.files import digest
 from aiwg_omp.system.templates import read_template
@@ -29,6 +32,20 @@ AUTO, NONE = "auto", "none"
 def generated_file(content: bytes, source: str, transformation: str) -> Wanted:
     receipt = {"provider": PROVIDER, "source": source, "transformation": transformation}
     return Wanted({"hash": digest(content), **receipt}, lambda: content)
+
+
+def generated_files(
+    config: Config, catalog: Catalog, observer: Observer
+) -> tuple[Contribution, Config]:
+    """The config comes back with the project's context file recorded in it."""
+    scope = observer.survey.scope
+    wanted = bridge_file(scope) | root_extension(scope, catalog.sources)
+    if not scope.is_project:
+        return Contribution(wanted, diagnostics=[], held=set()), config
+    root_file = root_context(observer, config.root_context)
+    context, diagnostics = context_files(observer, root_file, own_source(catalog))
+    config = config._replace(root_context=root_file)
+    return Contribution(wanted | context, diagnostics, held=set()), config
 
 
 def bridge_file(scope: Scope) -> dict[str, Wanted]:

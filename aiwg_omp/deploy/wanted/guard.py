@@ -10,8 +10,9 @@ from aiwg_omp.config.permissions import Permissions, read_permissions
 from aiwg_omp.config.policies import policy_in
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.ownership import Action, Step, Wanted
+from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.wanted.contribution import Contribution
 from aiwg_omp.deploy.wanted.generated import generated_file
 from aiwg_omp.deploy.wanted.own import own_source
 from aiwg_omp.diagnostics import Diagnostic
@@ -22,9 +23,7 @@ from aiwg_omp.system.cache import Cache
 
 class Guard(NamedTuple):
     policy: Policy | None  # None if it is off
-    wanted: dict[str, Wanted]
-    held: set[str]  # the deployed guard stays while the project's rules cannot be read
-    diagnostics: list[Diagnostic]
+    files: Contribution  # the deployed guard stays while the project's rules cannot be read
 
 
 def guard_path(scope: Scope) -> str:
@@ -36,7 +35,7 @@ def plan_guard(chosen: Chosen, survey: Survey, cache: Cache) -> Guard:
     permissions, diagnostics = _project_permissions(chosen, scope)
     policy = policy_in(chosen.config, scope, permissions)
     if permissions.fault and path in survey.disk:
-        return Guard(policy, wanted={}, held={path}, diagnostics=diagnostics)
+        return Guard(policy, Contribution({}, diagnostics, held={path}))
 
     wanted = {}
     if policy:
@@ -52,7 +51,7 @@ def plan_guard(chosen: Chosen, survey: Survey, cache: Cache) -> Guard:
         wanted[f"{scope.folders[EXTENSION.name]}/{SUBFOLDERS_FILE}"] = generated_file(
             content, "omp-subfolders", EXTENSION.transformation
         )
-    return Guard(policy, wanted, held=set(), diagnostics=diagnostics)
+    return Guard(policy, Contribution(wanted, diagnostics, held=set()))
 
 
 def _project_permissions(chosen: Chosen, scope: Scope) -> tuple[Permissions, list[Diagnostic]]:

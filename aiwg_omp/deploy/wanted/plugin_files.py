@@ -7,9 +7,10 @@ import posixpath
 import re
 from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from aiwg_omp.deploy.ownership import Wanted
+from aiwg_omp.deploy.wanted.contribution import Contribution
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER
@@ -22,12 +23,6 @@ from aiwg_omp.system.files import short_key
 
 TRANSFORMATION = "omp-plugin-file"
 OUTSIDE = "_source"  # holds what lies in the source, but outside the plugin's folder
-
-
-class PluginFiles(NamedTuple):
-    wanted: dict[str, Wanted]  # by deployed path
-    diagnostics: list[Diagnostic]
-    held: set[str]  # the deployed paths of the files that cannot be read; they stay as they are
 
 
 def plugin_folder(scope: Scope, owner: Owner) -> str:
@@ -49,7 +44,7 @@ def deployed_path(scope: Scope, owner: Owner, path: str) -> str:
 
 def plugin_files(
     owner: Owner, paths: Iterable[str], catalog: Catalog, renderer: Renderer, scope: Scope
-) -> PluginFiles:
+) -> Contribution:
     """Exact copies of `paths`, and of what their scripts need.
 
     Each is a file or folder within the plugin, and "" is all of it. An absent one gives nothing.
@@ -66,9 +61,9 @@ def wanted_files(
     jobs: Mapping[str, Job],
     renderer: Renderer,
     scope: Scope,
-) -> PluginFiles:
+) -> Contribution:
     """`jobs` has the files whose references change, by their paths in the source."""
-    result = PluginFiles(wanted={}, diagnostics=[], held=set())
+    result = Contribution(wanted={}, diagnostics=[], held=set())
     spellings: dict[str, str] = {}
     for file, fault in gathered:
         path, job = deployed_path(scope, owner, file.path), jobs.get(file.path)
