@@ -7,7 +7,7 @@ from aiwg_omp.sources.markdown.lists import items_of
 from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.sources.model import Unreadable
 
-NATIVE_KEYS = ("condition", "astCondition", "question", "agents", "interruptMode")
+NATIVE_KEYS = ("condition", "astCondition", "question", "agents", "interruptMode", "repeatMode")
 EVERY_FILE = frozenset({"*", "**", "**/*"})
 # Their harness reads these files in every session.
 ALWAYS_READ_FILES = ("copilot-instructions.md", ".cursorrules", ".windsurfrules", ".clinerules")

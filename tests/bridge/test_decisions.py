@@ -39,6 +39,9 @@ def disguises(command):
         cell(f"!{command}"),
         cell(f"%%bash\n{command}"),
         cell(f"await Bun.$`{command}`", "js"),
+        cell(f"out = sh({command!r})"),
+        cell(f"await sh`{command}`", "js"),
+        cell(f"await sh({command!r}, {{ cwd }})", "js"),
     ]
 
 
@@ -53,6 +56,7 @@ def mentions(command):
         ("write", {"path": "notes.md", "content": command}),
         ("yield", {"data": {"command": command}}),
         cell(f"print({command!r})"),
+        cell(f"publish({command!r}, 'Run `sh` or `run.sh`.')"),
     ]
 
 
@@ -61,6 +65,16 @@ def test_a_command_is_found_wherever_it_runs_and_not_where_it_is_only_mentioned(
         {"alwaysDeny": {"bash": "git push"}},
         deny=[*disguises("rm -rf /"), *disguises("git push origin")],
         allow=[*mentions("rm -rf /"), *mentions("git push origin"), *disguises("ls -l")],
+    )
+
+
+def test_a_commit_from_a_cell_is_a_git_commit(check):
+    draft = cell("d = commit.draft()\nd.commit('Fix it')")
+    check({"alwaysDeny": {"bash": "git commit"}}, deny=[draft], allow=[cell("database.commit()")])
+    check(
+        {"alwaysDeny": {"bash": "git commit --no-verify"}},
+        deny=[cell("d.commit('a', no_verify=True)"), cell("d.commit({ noVerify: true })", "js")],
+        allow=[draft],
     )
 
 
@@ -188,7 +202,7 @@ def test_path_patterns(check, project):
             ("ast_edit", {"paths": ["src", "vault/*.ts"]}),
             ("lsp", {"action": "rename_file", "file": "a", "new_name": "vault/a"}),
             *("echo A=1 >> .env", "ls | tee .env", "cd vault; touch a", "rm -r vault", "> .env"),
-            *("sed -i s/a/b/ .env", "cp a vault/", "mv .env old"),
+            *("sed -i s/a/b/ .env", "sd -n 1 a b .env", "cp a vault/", "mv .env old"),
             *("cp ../.env .", "cp -t vault a", "ln -sf a .env", "git rm vault/a", "mkdir vault/a"),
             *("perl -pi -e s/a/b/ .env", "find vault -name a -delete", "grep -e a secrets/a"),
             *map(read, ["~/.ssh/id:1-5", "/home/ada/.ssh", "a/secrets/b:raw", "a; secrets/b"]),
@@ -204,6 +218,7 @@ def test_path_patterns(check, project):
             ("edit", {"path": "twin", "edits": [{"op": "create"}]}),
             *("cp .env backup", "sed s/a/b/ .env", "grep secrets notes", "echo .env > .gitignore"),
             *("grep -A 3 secrets notes", "grep -r a . --exclude-dir secrets", "cp -t out/ vault/a"),
+            *("sd a .env notes", "sd -p a b .env"),
             *("git rm --cached .env", "sed -i -e s/a/b/ -e s/c/.env/ notes", "[[ a > .env ]]"),
             *(read("secrets", "glob"), cell("print(open('.env').read())")),
         ],

@@ -14,8 +14,6 @@ def doctor(folder, *arguments):
     by_code = {}
     for finding in findings:
         by_code.setdefault(finding["code"], set()).add(finding["subject"])
-    # The suite also runs with versions that are not released as tested.
-    by_code.pop("omp-version", None)
     return by_code
 
 

@@ -23,7 +23,7 @@ def test_the_starter_is_healthy_without_any_model_or_credentials(project, home, 
 
     assert doctor(project) == {}
     report = project.aiwg("doctor", "--live", "--json").json
-    assert {finding["code"] for finding in report["findings"]} <= {"omp-version"}
+    assert report["findings"] == []
     assert report["live"]["loaded"] == {
         "agent": len(project.names(".omp/agents")),
         "prompt": len(project.names(".omp/prompts")),

@@ -5,7 +5,7 @@ import pytest
 from tests.support.plugins import CHECK, EXTENSION, hooks_json, plugin
 
 SCRIPT = ".omp/aiwg/kit/hooks/check.sh"
-NOT_ABOUT_PLUGINS = ("omp-missing", "omp-failed", "omp-version", "aiwg-not-on-path")
+NOT_ABOUT_PLUGINS = ("omp-missing", "omp-failed", "aiwg-not-on-path")
 
 
 def findings(project):

@@ -208,6 +208,11 @@ def test_a_rule_is_always_on_when_the_source_is_claudes_own_folder(root, path):
     assert deployed("rule", "Be brief.", path=path, root_folders=root)[0].get("alwaysapply")
 
 
+def test_a_rules_repeat_mode_passes_through():
+    rule, _ = with_header("rule", "condition: TODO\nrepeatMode: always")
+    assert rule.get("repeatmode") == "always"
+
+
 def test_a_rules_question_passes_through():
     rule, _ = with_header("rule", "question: Is it a secret?\nscope: [text]")
     assert (rule.get("question"), rule.get("scope")) == ("Is it a secret?", ["text"])

@@ -11,8 +11,11 @@ export interface Cell {
 }
 
 const STARTS_PROGRAMS =
-  /\b(subprocess|child_process|pexpect|execa|os\.(system|popen|exec|spawn|posix_spawn)\w*|Bun\.spawn\w*|create_subprocess_\w+)\b|Bun\.\$|(?<![\w/])\$`|from os import .*\b(system|popen)\b/;
+  /\b(subprocess|child_process|pexpect|execa|os\.(system|popen|exec|spawn|posix_spawn)\w*|Bun\.spawn\w*|create_subprocess_\w+)\b|Bun\.\$|(?<![\w/])\$`|(?<![\w.`])sh[(`]|from os import .*\b(system|popen)\b/;
 const SHELL_ESCAPE = /^\s*(?:!(?!=)|%(?:sx|system)\b)(.*)|^\s*%%(?:bash|sh)\b([^]*)/gm;
+// From OMP 18.20.1 on, a cell can commit without starting git.
+const DRAFTS_COMMIT = /\bcommit\.draft\(/;
+const SKIPS_GIT_HOOKS = /\bno_?verify\s*[=:]\s*true\b/i;
 // The group is the first argument.
 const DELETES_TREE = /\b(?:rmtree|rmSync|rmdirSync|rm)\(((?:[^(),]|\((?:[^()]|\([^()]*\))*\))*)/g;
 const WRITES_FILES = /\b(write|append|unlink|remove|rename|truncate|copy|move)\w*\s*\(|\bopen\(.*["'][wax]\w?\+?["']/;
@@ -31,6 +34,8 @@ export function readCell(code: string, language: unknown, scope: Scope): Cell {
     ...lists.map(list => (list.match(LIST_ITEM) ?? []).map(valueOf)),
     ...deleted.map(tree => ["rm", "-r", valueOf(tree)]),
   ];
+  if (code.includes("commit(") && SKIPS_GIT_HOOKS.test(code)) argvs.push(["git", "commit", "--no-verify"]);
+  else if (DRAFTS_COMMIT.test(code)) argvs.push(["git", "commit"]);
   return {
     commands: [
       ...[...escapes, ...(starts ? literals : [])].flatMap(text => commandsInScript(text, scope)),

@@ -78,6 +78,10 @@ export function filesNamed(program: string, args: string[], cwd: string): { read
     const given = (key: string) => args.filter(arg => arg.startsWith(key)).map(arg => arg.slice(key.length));
     return { reads: given("if="), changes: given("of=") };
   }
+  if (program === "sd") {
+    const files = operandsOf(args, "-n -f --max-replacements --flags").slice(2);
+    return { reads: files, changes: args.some(arg => /^(-p|--preview)$/.test(arg)) ? [] : files };
+  }
   const valued = FILTERS.get(program);
   if (valued === undefined) return {};
   const scriptIsOption = args.some(arg => /^-[a-zA-Z]*[ef]$/.test(arg) && takesValue(arg, valued));

@@ -8,6 +8,8 @@ import psutil
 
 MARKER = "AIWG_OMP_MARKER"
 _ROUNDS = 5
+# From OMP 19 on, one daemon serves all of a user's sessions. Whichever needs it first starts it.
+_SHARED_DAEMON_ARGUMENT = "__omp_worker_daemon"
 
 
 def new_marker() -> str:
@@ -30,9 +32,18 @@ def sweep(*markers: str) -> None:
         marked = []
         for process in psutil.process_iter():
             with suppress(psutil.Error, OSError):
-                if process.environ().get(MARKER) in markers:
+                if process.environ().get(MARKER) in markers and not _is_shared(process):
                     process.kill()
                     marked.append(process)
         if not marked:
             return
         psutil.wait_procs(marked, timeout=0.2)
+
+
+def _is_shared(process: psutil.Process) -> bool:
+    """The daemon, or a process below it. One of another session may have inherited our marker."""
+    for each in (process, *process.parents()):
+        with suppress(psutil.Error):
+            if _SHARED_DAEMON_ARGUMENT in each.cmdline():
+                return True
+    return False
