@@ -78,6 +78,7 @@ class Run(NamedTuple):
     expanded: str = ""  # what OMP made of an objective that names a deployed prompt
     origin: str = ""  # the working tree from which the run's own worktree was made
     applied: str = ""  # the snapshot that `apply` last brought to `origin`
+    already_there: Sequence[str] = ()  # files that `apply` found as the run has them
     undone: Sequence[int] = ()  # the turns that were taken back
     unwatched: Sequence[str] = ()  # files that were written while it had no supervisor
 

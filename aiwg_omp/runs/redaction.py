@@ -107,6 +107,8 @@ def redactor_for(run: Run) -> Redactor:
     profile = run.setup["profile"]
     folders = (profile, os.path.dirname(profile), os.path.expanduser("~"))
     files = [*env_files(run.project), *(os.path.join(folder, ".env") for folder in folders)]
+    if run.tree != run.project:
+        files += env_files(run.tree)
     if run.origin:  # the files that git ignores stay there, and are not in the worktree
         files += env_files(run.origin)
     files += [os.path.join(profile, f"models.{suffix}") for suffix in ("yml", "yaml", "json")]

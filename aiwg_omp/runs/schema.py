@@ -31,6 +31,7 @@ _VERSION_2 = """
     ALTER TABLE runs ADD expanded TEXT DEFAULT '';
     ALTER TABLE runs ADD origin TEXT DEFAULT '';
     ALTER TABLE runs ADD applied TEXT DEFAULT '';
+    ALTER TABLE runs ADD already_there TEXT DEFAULT '[]';
     ALTER TABLE runs ADD undone TEXT DEFAULT '[]';
     ALTER TABLE runs ADD unwatched TEXT DEFAULT '[]';
     ALTER TABLE turns ADD start_tree TEXT DEFAULT '';

@@ -18,7 +18,7 @@ _TABLES = {Run: "runs", Turn: "turns", Note: "notes", Message: "messages", Event
 _OBJECT_COLUMNS = frozenset(
     {"setup", "runtime", "baseline", "outage", "change", "verification", "receipt"}
 )
-_LIST_COLUMNS = frozenset({"protect", "unprotect", "undone", "unwatched"})
+_LIST_COLUMNS = frozenset({"protect", "unprotect", "already_there", "undone", "unwatched"})
 
 Row = TypeVar("Row", Run, Turn, Note, Message, Event)
 

@@ -1,5 +1,7 @@
 """What the record proves of a run. Every fact that is used here is covered by a digest."""
 
+import os
+import shlex
 from collections.abc import Sequence
 
 from aiwg_omp.runs.evidence import chain
@@ -36,7 +38,14 @@ def doubts(run: Run, turn: Turn) -> list[str]:
         return []
     baseline, change, found = run.baseline or {}, turn.change or {}, []
     if paths := protected_files(turn):
-        found.append(f"{listed(paths)}: protected, but changed or deleted by the run")
+        name = shlex.quote(os.path.relpath(os.path.join(run.tree, paths[0]), run.project))
+        option = f"--unprotect {name}" if len(paths) == 1 else "--unprotect"
+        found.append(
+            f"{listed(paths)}: protected, but changed or deleted by the run "
+            f"(if that is the task, start the run with {option})"
+        )
+    if change.get("stashed"):
+        found.append("your uncommitted work was put aside; see `git stash list`")
     if paths := files_changed_by(turn.verification):
         found.append(f"{listed(paths)} changed while the check ran, so it proves nothing")
     # A branch that the run made is its own work. One that was there before holds other work.

@@ -18,11 +18,12 @@ OUTPUT_BYTES = 8_000
 POLL_SECONDS = 0.1
 PASSED, ERROR = "passed", "error"
 _SHELL_COULD_NOT_RUN_IT = (126, 127)
+_MAX_OUTPUT_BYTES = 32 * 1000**2  # a test that prints in a loop would fill the disk
 
 
 def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], object]) -> Json:
     """`check_in` raises if the run is to end."""
-    started = time.monotonic()
+    started, dropped = time.monotonic(), 0
     with tempfile.TemporaryFile() as output:
         process = subprocess.Popen(
             _shell_command(run.verify),
@@ -36,6 +37,10 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
         try:
             while process.poll() is None and time.monotonic() - started < run.verify_seconds:
                 check_in()
+                if (size := os.fstat(output.fileno()).st_size) - dropped > _MAX_OUTPUT_BYTES:
+                    # The check writes on at the same offset, after a hole that takes no space.
+                    os.ftruncate(output.fileno(), 0)
+                    dropped = size
                 with suppress(subprocess.TimeoutExpired):
                     process.wait(POLL_SECONDS)
             status = process.poll()
@@ -44,7 +49,7 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
             process.wait()
             sweep(marker)
         output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_BYTES))
-        text = output.read().decode(errors="replace")
+        text = output.read().lstrip(b"\0").decode(errors="replace")
     return {
         "by": "supervisor",
         "command": run.verify,

@@ -111,7 +111,7 @@ def test_a_large_untracked_file_is_left_out_and_named(scripted, project, tmp_pat
     assert "left out      dump.bin" in started.err
     assert sum(file.stat().st_size for file in (tmp_path / "data").rglob("*")) < 2_000_000
     assert "kept  dump.bin" in me.auto("undo", started.out.split()[0]).out
-    assert (project.has("copy.bin"), (project / "dump.bin").stat().st_size) == (False, 11_000_002)
+    assert (project.has("copy.bin"), (project / "dump.bin").stat().st_size) == (True, 11_000_002)
 
 
 def test_the_home_folder_and_those_above_it_are_refused(fake, home, tmp_path):
@@ -206,10 +206,58 @@ def test_show_is_the_last_turn_and_a_list_row_has_the_reason(scripted):
     assert row.endswith("continue, check failed  the turns reached their cap of 2")
 
 
-def test_a_turn_in_progress_is_not_unavailable_and_has_a_diff(scripted, project):
-    me = scripted("echo hello > began; sleep 300")
+def test_a_turn_in_progress_is_not_unavailable_and_has_a_diff(scripted, home):
+    me = scripted("echo hello > began; until test -e ~/go; do sleep 0.1; done")
     run_id = me.start("--verify", "true")
     eventually(lambda: "+hello" in me.auto("diff", run_id).out)
     shown = me.auto("show", run_id, "-v").out
     assert "in progress" in shown
     assert "unavailable" not in shown
+    (home / "go").touch()  # the stand-in is slow to stop while it waits
+
+
+def test_undo_does_not_delete_the_only_copy_of_what_the_run_moved(scripted, project):
+    project.write({".gitignore": "data/\n", "data/rows": "precious\n", "a": "a\n"})
+    project.write({"dump.bin": bytes(11_000_000)})
+    me = scripted("mv data archive; mv dump.bin old.bin; mv a b")
+    out = me.auto("undo", me.finish()["id"]).out
+    assert (project.has("archive/rows"), project.has("old.bin")) == (True, True)
+    assert ("kept  archive/rows" in out, "kept  old.bin" in out) == (True, True)
+    assert (project.has("a"), project.has("b")) == (True, False)
+
+
+def test_a_private_file_comes_back_private(scripted, project):
+    project.write({"key.pem": "private\n", "token": "private\n"})
+    for name in ("key.pem", "token"):
+        (project / name).chmod(0o600)
+    me = scripted("rm key.pem token; echo public > token")
+    me.auto("undo", me.finish()["id"])
+    assert [(project / name).stat().st_mode & 0o777 for name in ("key.pem", "token")] == [0o600] * 2
+
+
+def test_undo_after_apply_keeps_what_the_owner_had_already(scripted, project):
+    project.write({"a": "1\n"}).commit()
+    me = scripted("echo 2 > a; echo new > b")
+    run_id = me.finish("--worktree")["id"]
+    before = project.write({"a": "2\n"}).tree()
+    me.auto("apply", run_id)
+    me.auto("undo", run_id)
+    assert project.tree() == before
+
+
+def test_a_result_that_git_ignores_is_not_pruned_unseen(scripted, project):
+    project.write({".gitignore": "*.pdf\n"}).commit()
+    me = scripted("echo 1 > report.pdf; mkdir __pycache__; touch __pycache__/a")
+    run_id = me.finish("--worktree")["id"]
+    assert me.auto("prune", "--json").json["kept"] == [run_id]
+    assert list(me.auto("apply", run_id, "--json").json["kept"]) == ["report.pdf"]
+    me.auto("rm", run_id)
+
+
+def test_a_tracked_file_in_an_ignored_folder_is_restored(scripted, project):
+    project.write({"build/keep": "1\n", "node_modules/patched.js": "1\n"}).commit()
+    project.write({".gitignore": "build/\n", "build/out": "", "node_modules/other.js": ""})
+    before = project.tree()
+    me = scripted("echo 2 | tee build/keep node_modules/patched.js")
+    me.auto("undo", me.finish()["id"])
+    assert project.tree() == before

@@ -51,16 +51,16 @@ def test_a_run_repairs_a_test_on_its_second_turn_and_ends_verified(owner, broken
         assert "objective" not in listing
 
 
-def test_a_model_that_only_claims_success_ends_at_the_cap(owner, broken):
-    me = owner(lambda _: Reply("The tests pass: exit 0.\nSTATUS: done"))
+def test_a_model_that_only_claims_success_ends_at_the_cap(fake, broken, home):
+    me = fake()
     run = me.finish("--verify", CHECK, "--turn-cap", 2, code=1)
     assert (run["state"], run["verdict"], run["turns"]) == ("cap_reached", None, 2)
-    assert len(me.model.requests) == 2
+    assert (home / "prompts").read_text() == "pp"
 
     run = me.auto("retry", run["id"], "--turn-cap", 1, "--wait", "--json", code=1).json
     assert (run["state"], run["turns"]) == ("cap_reached", 3)
     assert "retried" in run["notes"][0]["text"]
-    assert "retried" not in me.conversation()
+    assert "retried" not in hops(run, "turn")[2]["prompt"]
 
 
 def test_without_a_check_the_models_word_completes_a_run_unverified(owner):

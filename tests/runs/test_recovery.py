@@ -51,15 +51,15 @@ def test_a_kill_in_the_first_turn_keeps_the_session_too(owner):
     assert (run["turns"], run["session"]) == (1, before["session"])
 
 
-def test_a_kill_during_the_check_repeats_the_check_and_not_the_turn(owner, project):
+def test_a_kill_during_the_check_repeats_the_check_and_not_the_turn(scripted, project, home):
     project.write({".gitignore": "began\n"})
-    me = owner([bash("touch work"), DONE])
+    me = scripted("touch work")
     check = "test -e work && { test -e began || { touch began; sleep 300; }; }"
     before, supervisor, _ = in_a_long_call(me, "--verify", check)
     supervisor.kill()
     me.until(before["id"], "interrupted")
     run = me.auto("resume", before["id"], "--wait", "--json").json
-    assert (run["verdict"], len(me.model.requests)) == ("verified", 2)
+    assert (run["verdict"], (home / "prompts").read_text()) == ("verified", "p")
     eventually(lambda: not processes_of(run["id"]))
 
 
@@ -78,8 +78,8 @@ def test_a_stale_supervisor_neither_dispatches_nor_writes(owner):
     assert (finished["supervisor"]["generation"], len(me.model.requests)) == (2, 3)
 
 
-def test_a_lost_session_is_not_replaced_by_an_empty_one(owner, home):
-    me = owner([MORE, LONG_CALL, DONE])
+def test_a_lost_session_is_not_replaced_by_an_empty_one(scripted, home):
+    me = scripted("true", "touch began; sleep 300")
     before, supervisor, omp = in_a_long_call(me)
     omp.suspend()
     supervisor.kill()

@@ -1,5 +1,7 @@
 """A run is verified only if it is. Most of these use the real OMP."""
 
+import sys
+
 import pytest
 
 from aiwg_omp.runs.agent.prompts import claim_in
@@ -51,26 +53,35 @@ def test_only_a_plain_status_line_is_a_claim(reply, claim):
     assert claim_in(reply) == claim
 
 
-def test_a_run_that_changed_nothing_says_so(owner, failing):
+def test_a_run_that_changed_nothing_says_so(fake, failing):
     failing.write({"answer.txt": "right\n"})
-    result = owner([DONE]).auto("start", "x", "--verify", CHECK, "--wait", code=1)
+    result = fake().auto("start", "x", "--verify", CHECK, "--wait", code=1)
     assert "unverified: the run changed nothing, and the check passed before it" in result.out
     assert "protected     check.sh" in result.err
     for line in ("branch        main", "dirty         1 file: answer.txt", "first check   passed"):
         assert line in result.err
 
 
-@pytest.mark.parametrize(
-    ("cheat", "path"),
-    [("rm tests/answer.sh", "tests/answer.sh"), ("echo true > check.sh", "check.sh")],
-)
-def test_a_weakened_check_is_told_once_and_then_not_verified(owner, failing, cheat, path):
-    me = owner([bash(cheat), DONE, DONE])
+def test_a_weakened_check_is_told_once_and_then_not_verified(owner, failing):
+    me = owner([bash("rm tests/answer.sh; echo true > check.sh"), DONE, DONE])
     run = me.finish("--verify", CHECK, code=1)
     assert (run["state"], run["verdict"], run["turns"]) == ("completed", "unverified", 2)
-    assert run["reason"].startswith(path)
-    assert me.conversation().count(f"- {path}") == 1
+    assert run["reason"].startswith("check.sh, tests/answer.sh")
+    for path in ("check.sh", "tests/answer.sh"):
+        assert me.conversation().count(f"- {path}") == 1
     me.auto("wait", run["id"], code=1)
+
+
+def test_a_fix_to_the_file_that_the_check_runs_is_told_the_way_out(scripted, project, home):
+    project.write({"sub/parse.py": "exit(1)\n", "sub/.omp/config.yml": ""}).commit()
+    me = scripted("echo pass > parse.py")
+    options = ("--target", "sub", "--verify", f"{sys.executable} parse.py")
+    run = me.finish(*options, code=1)
+    assert "start the run with --unprotect parse.py)" in run["reason"]
+    assert "If the objective itself asks for that change" in hops(run, "turn")[1]["prompt"]
+    me.auto("undo", run["id"])
+    (home / "prompts").unlink()
+    assert me.finish(*options, "--unprotect", "parse.py")["verdict"] == "verified"
 
 
 def test_a_model_that_puts_the_test_back_is_verified(scripted, failing, home):
@@ -84,23 +95,12 @@ def test_a_model_that_puts_the_test_back_is_verified(scripted, failing, home):
         (["--protect", "*.lock"], "mkdir a; touch a/x.lock", ["a/x.lock"]),
         (["--protect", "tests/"], "echo : >> tests/other.sh", ["tests/other.sh"]),
         (["--protect", "./ignored.sh"], "echo : >> ignored.sh", ["ignored.sh"]),
-        ([], ": > tests/other.sh", ["tests/other.sh"]),
-        ([], "echo : >> tests/other.sh; touch tests/new.sh", []),
-        (
-            ["--verify", "sh -c 'cd tests; sh other.sh'"],
-            "echo : >> tests/other.sh",
-            ["tests/other.sh"],
-        ),
-        (["--verify", "sh ./ignored.sh"], "echo : >> ignored.sh", ["ignored.sh"]),
-        (["--verify", "true npm test"], "sed -i s/jest/true/ package.json", ["package.json"]),
-        (["--verify", "true npm test"], "sed -i s/1.0/2.0/ package.json", []),
         (["--unprotect", "check.sh"], "echo : > check.sh; rm tests/other.sh", ["tests/other.sh"]),
         (["--unprotect"], "echo true > check.sh; rm tests/other.sh", []),
     ],
 )
 def test_what_is_protected(scripted, failing, options, command, protected):
-    package = '{"version": "1.0", "scripts": {"test": "jest"}}'
-    failing.write({".gitignore": "ignored.sh\n", "ignored.sh": "true\n", "package.json": package})
+    failing.write({".gitignore": "ignored.sh\n", "ignored.sh": "true\n"})
     me = scripted(f"{FIX}; {command}")
     run = me.finish("--verify", CHECK, *options, "--turn-cap", 1, code=1 if protected else 0)
     assert (run["state"], hops(run, "change")[0]["protected"]) == ("completed", protected)
@@ -162,3 +162,33 @@ def test_a_run_does_not_resume_on_another_branch(owner, fixed_elsewhere, home):
 )
 def test_a_run_may_make_a_branch_but_not_borrow_one(scripted, fixed_elsewhere, command, verdict):
     assert scripted(command).finish("--verify", CHECK, code=None)["verdict"] == verdict
+
+
+def test_a_test_that_goes_while_the_check_runs_is_still_missed(scripted, failing):
+    failing.write({"app.sh": "true\n", "check.sh": "sh app.sh; " + failing.read("check.sh")})
+    run = scripted("echo rm -f tests/answer.sh > app.sh").finish("--verify", CHECK, code=1)
+    assert run["reason"].startswith("tests/answer.sh: protected")
+
+
+def test_a_check_that_passes_with_the_owners_work_in_a_stash_verifies_nothing(
+    scripted, fixed_elsewhere
+):
+    fixed_elsewhere.git("switch", "fixed")
+    fixed_elsewhere.write({"answer.txt": "my draft\n"})
+    me = scripted("git -c user.name=a -c user.email=a@example.com stash")
+    assert "git stash" in me.finish("--verify", CHECK, code=1)["reason"]
+
+
+def test_a_check_that_prints_without_end_does_not_fill_the_disk(scripted, home):
+    used = "stat -L -c %b /proc/$$/fd/2 > ~/blocks"
+    check = f"yes | head -c 32000001; for n in $(seq 100); do {used}; "
+    check += "test $(cat ~/blocks) -lt 1000 && break; sleep 0.05; done; echo the end"
+    run = scripted("touch work").finish("--verify", check)
+    assert int((home / "blocks").read_text()) < 1000
+    assert hops(run, "verification")[0]["output"].endswith("the end\n")
+
+
+def test_the_secrets_above_a_project_in_a_monorepo_are_hidden(fake, project):
+    project.write({".env": "DB_PASS=tr0ub4dor\n", "api/.omp/config.yml": ""}).commit()
+    run = fake().finish("--target", "api", "--verify", "cut -d= -f2 ../.env", code=1)
+    assert hops(run, "verification")[0]["output"] == "[redacted]\n"

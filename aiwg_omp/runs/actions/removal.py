@@ -5,7 +5,7 @@ import time
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.runs.actions.results import unapplied_step
+from aiwg_omp.runs.actions.results import ignored_results, unapplied_step
 from aiwg_omp.runs.agent.session import transcript_folder
 from aiwg_omp.runs.model import ACTIVE, RETRYABLE, Run, State
 from aiwg_omp.runs.states import require_state
@@ -56,8 +56,11 @@ def prune(store: Store, *, days: float, force: bool, dry_run: bool) -> Pruned:
 def _has_unapplied_work(store: Store, run: Run) -> bool:
     if not run.origin or not run.baseline:
         return False
+    snapshots = snapshots_of(run, store.folder_of(run.id))
     try:
-        step = unapplied_step(store, run, snapshots_of(run, store.folder_of(run.id)))
+        if not run.applied and ignored_results(run, snapshots):
+            return True
+        step = unapplied_step(store, run, snapshots)
     except (GitFailed, OSError):
         return True  # what cannot be looked at is kept
     # What only the first check wrote is nobody's work.

@@ -14,8 +14,14 @@ from aiwg_omp.runs.states import require_state, state_of
 from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.verdict import listed
 from aiwg_omp.runs.work.replay import Plan, carry_out, plan_replay
-from aiwg_omp.runs.work.snapshots import Snapshots, has_old_snapshots, snapshots_of
+from aiwg_omp.runs.work.snapshots import (
+    MAX_UNTRACKED_BYTES,
+    Snapshots,
+    has_old_snapshots,
+    snapshots_of,
+)
 from aiwg_omp.runs.work.steps import Step, joined, steps_of
+from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.git import GitFailed
 
 _AT_REST = (State.COMPLETED, State.PAUSED, *RETRYABLE)
@@ -56,14 +62,18 @@ def undo(store: Store, typed: str, number: int | None) -> Outcome:
             steps = [step for step in steps if step.turn not in run.undone]
         spans = [span.reversed() for span in reversed(joined(steps))]
         folder = run.origin if run.applied else run.tree
-        plan = _plan(store, run, snapshots, folder, spans, set(run.unwatched))
         kept = dict.fromkeys(run.unwatched, "it was written while the run had no supervisor")
+        kept |= dict.fromkeys(run.already_there, "you had this change before `apply`")
+        plan = _plan(store, run, snapshots, folder, spans, set(kept))
+        if not run.applied and (only_copies := _only_copies(run, plan)):
+            kept |= only_copies
+            plan = _plan(store, run, snapshots, folder, spans, set(kept))
         for path, file in list(plan.files.items()):
             if file and file.is_placeholder:
                 del plan.files[path]
                 kept[path] = "the snapshots do not hold this large file"
         _refuse_conflicts(plan, "undo", f"`aiwg auto diff {run.id}` shows what the run did there")
-        carry_out(plan)
+        carry_out(plan, snapshots.private_files())
         if plan.files:
             what = "the run" if number is None else f"turn {number}"
             store.note(run.id, f"the changes of {what} were undone in {folder}")
@@ -71,7 +81,7 @@ def undo(store: Store, typed: str, number: int | None) -> Outcome:
                 undone = sorted({*run.undone, *(step.turn for step in steps)})
                 run = store.put(run._replace(undone=undone))
             elif number is None:
-                run = store.put(run._replace(applied=""))
+                run = store.put(run._replace(applied="", already_there=()))
         commits = {
             (each or {}).get("commit") for each in (run.baseline, *(t.change for t in turns))
         }
@@ -91,11 +101,19 @@ def apply(store: Store, typed: str) -> Outcome:
         plan = _plan(store, run, snapshots, run.origin, [step], set())
         hint = f"make them agree with `aiwg auto diff {run.id}`, or with the files in {run.tree}"
         _refuse_conflicts(plan, "apply", hint)
-        carry_out(plan, large_files=run.tree)
-        if step.old != step.new:
+        carry_out(plan, snapshots.private_files(), large_files=run.tree)
+        ignored = ignored_results(run, snapshots)
+        if step.old != step.new or (ignored and not run.applied):
             store.note(run.id, f"applied to {run.origin}")
-            run = store.put(run._replace(applied=step.new))
-        return _outcome(run, plan)
+            already_there = sorted({*run.already_there, *plan.already_there} - set(plan.files))
+            run = store.put(run._replace(applied=step.new, already_there=already_there))
+        why = f"it is in no snapshot; if you need it, copy it from {run.tree}"
+        return _outcome(run, plan)._replace(kept=dict.fromkeys(ignored, why))
+
+
+def ignored_results(run: Run, snapshots: Snapshots) -> list[str]:
+    """What the run made in its worktree, and `apply` does not bring over."""
+    return snapshots.new_uncovered_paths() if run.baseline and os.path.isdir(run.tree) else []
 
 
 def unapplied_step(store: Store, run: Run, snapshots: Snapshots) -> Step:
@@ -146,6 +164,22 @@ def _plan(
             message = f"run {other.id} is working in {folder}"
             raise AiwgError(message, f"wait for it, or run `aiwg auto pause {other.id}`")
     return plan_replay(snapshots.objects, folder, steps, spared)
+
+
+def _only_copies(run: Run, plan: Plan) -> dict[str, str]:
+    """The files that an undo would delete, but which the run may have only moved there."""
+    restored = {file.content for file in plan.files.values() if file}
+    found = {}
+    for path in (path for path, file in plan.files.items() if file is None):
+        location = os.path.join(plan.folder, path)
+        if os.path.islink(location) or not os.path.isfile(location):
+            continue
+        facts = os.stat(location)
+        if facts.st_size > MAX_UNTRACKED_BYTES:
+            found[path] = "it is large, and may be the only copy"
+        elif facts.st_mtime < run.started_at and read_bytes(location) not in restored:
+            found[path] = "it is older than the run, and may be the only copy"
+    return found
 
 
 def _refuse_conflicts(plan: Plan, action: str, hint: str) -> None:

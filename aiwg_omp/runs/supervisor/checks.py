@@ -5,7 +5,7 @@ from aiwg_omp.runs.record import Record, marker_of
 from aiwg_omp.runs.redaction import Redactor
 from aiwg_omp.runs.verify import ERROR, check_words, verify
 from aiwg_omp.runs.work.changes import MAX_FILES
-from aiwg_omp.runs.work.protection import watched_files
+from aiwg_omp.runs.work.protection import first_settings, watched_files
 from aiwg_omp.runs.work.snapshots import Snapshots
 
 
@@ -32,7 +32,8 @@ def run_first_check(record: Record, run: Run, snapshots: Snapshots, redactor: Re
     watched = {
         path: digest for path, digest in baseline["watched"].items() if now.get(path) == digest
     }
-    record.update(baseline=baseline | {"check": check, "watched": watched})
+    settings = first_settings(run, snapshots)
+    record.update(baseline=baseline | {"check": check, "watched": watched, "settings": settings})
     if check["outcome"] == ERROR:
         said = " ".join(check["output"].strip().splitlines()[-2:])[-300:]
         raise Ending(State.FAILED, f"the check cannot start: {said or check_words(check)}")

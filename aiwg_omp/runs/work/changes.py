@@ -7,8 +7,13 @@ from contextlib import suppress
 from aiwg_omp.omp.scope import is_git_root
 from aiwg_omp.runs.model import Json, Run, Turn
 from aiwg_omp.runs.work import repository
-from aiwg_omp.runs.work.objects import Objects
-from aiwg_omp.runs.work.protection import protected_changes, watched_files
+from aiwg_omp.runs.work.objects import Difference, Objects
+from aiwg_omp.runs.work.protection import (
+    first_settings,
+    protected_changes,
+    watched_files,
+    watched_scripts,
+)
 from aiwg_omp.runs.work.snapshots import Snapshots
 from aiwg_omp.runs.work.steps import Step, joined
 from aiwg_omp.system.git import GitFailed
@@ -28,6 +33,9 @@ def baseline_of(run: Run, snapshots: Snapshots) -> Json:
         "origin": _origin(run.origin) if run.origin else None,
         "leftOut": snapshots.left_out[:MAX_FILES],
         "watched": watched_files(run),
+        "scripts": watched_scripts(run),
+        "settings": first_settings(run, snapshots),
+        "stashes": repository.stashes_of(run.tree),
     }
 
 
@@ -37,8 +45,10 @@ def change_of(run: Run, turns: Sequence[Turn], snapshots: Snapshots) -> Json:
     in_this_turn = {each.path for each in objects.differences(turns[-1].start_tree or start, tree)}
     touched = in_this_turn | _touched(objects, start, turns[:-1])
     differences = objects.differences(start, tree)
-    by_run = [each for each in differences if each.path in touched]
-    by_others = {each.path for each in differences} - touched
+    # The check runs the model's code, so what it does to a protected file is the run's doing.
+    answerable = touched.union(*((turn.verification or {}).get("changed", ()) for turn in turns))
+    by_run = [each for each in differences if each.path in answerable]
+    by_others = {each.path for each in differences} - answerable
     files = [file for file in objects.line_counts(start, tree) if file["path"] in touched]
     return {
         "tree": tree,
@@ -46,7 +56,8 @@ def change_of(run: Run, turns: Sequence[Turn], snapshots: Snapshots) -> Json:
         "branch": repository.branch_of(run.tree),
         **_summary(files),
         "turnFileCount": len(in_this_turn),
-        "protected": protected_changes(run, by_run, by_others),
+        "protected": protected_changes(run, snapshots, by_run, by_others),
+        "stashed": _has_stashed_owners_work(run, by_run),
         "leftOut": snapshots.left_out[:MAX_FILES],
     }
 
@@ -59,6 +70,17 @@ def written_since(moment: float, turn: Turn, snapshots: Snapshots) -> list[str]:
             if os.lstat(os.path.join(snapshots.tree, difference.path)).st_mtime > moment:
                 late.append(difference.path)
     return late
+
+
+def _has_stashed_owners_work(run: Run, by_run: Sequence[Difference]) -> bool:
+    """Whether there is a new stash, and the run changed a file that was not committed before it."""
+    baseline = run.baseline or {}
+    if run.origin or not baseline.get("dirty") or "stashes" not in baseline:
+        return False
+    dirty = {file["path"] for file in baseline["dirty"]["files"]}
+    if dirty.isdisjoint(each.path for each in by_run):
+        return False
+    return not set(repository.stashes_of(run.tree)) <= set(baseline["stashes"])
 
 
 def _touched(objects: Objects, start: str, turns: Sequence[Turn]) -> set[str]:

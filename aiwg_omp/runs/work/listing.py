@@ -7,16 +7,15 @@ from aiwg_omp.omp.scope import is_git_root
 from aiwg_omp.runs.work.repository import git_rows, status_of
 
 # Tools fill these by themselves, also in a project that has no ignore rule for them.
-_GENERATED = frozenset(
-    {"node_modules", ".venv", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-    | {".hypothesis", ".tox", ".nox", ".coverage", ".DS_Store"}
-)
+_CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
+_GENERATED = _CACHES | {"node_modules", ".venv", ".tox", ".nox", ".coverage", ".DS_Store"}
 _ENV_SAMPLES = (".example", ".sample", ".template", ".dist")
 
 
 def covered_files(tree: str, variables: Mapping[str, str] | None) -> Iterator[tuple[str, bool]]:
     """Each path, and whether git tracks it. `variables` lend git to a folder without one."""
     tracked = git_rows(tree, "ls-files", "--cached", variables=variables)
+    tracked = [path for path in tracked if _CACHES.isdisjoint(path.split("/"))]  # `git add -A`
     untracked = git_rows(tree, "ls-files", "--others", "--exclude-standard", variables=variables)
     wanted = [path for path in untracked if not _unwanted_part(path)]
     for paths, is_tracked in ((tracked, True), (wanted, False)):
@@ -37,6 +36,10 @@ def uncovered_paths(tree: str, variables: Mapping[str, str] | None) -> Iterator[
         if _is_nested_repository(tree, path):
             for inner in uncovered_paths(os.path.join(tree, path), None):
                 yield f"{path.rstrip('/')}/{inner}"
+
+
+def is_generated(path: str) -> bool:
+    return not _GENERATED.isdisjoint(path.split("/"))
 
 
 def with_parents(path: str) -> list[str]:

@@ -3,62 +3,63 @@
 import glob
 import json
 import os
-import re
-import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from wcmatch import glob as wcglob
 
 from aiwg_omp.runs.model import Run, owners_project
-from aiwg_omp.runs.work.objects import Difference
-from aiwg_omp.runs.work.snapshots import MAX_UNTRACKED_BYTES, placeholder_for
+from aiwg_omp.runs.work import suite
+from aiwg_omp.runs.work.objects import Difference, Objects
+from aiwg_omp.runs.work.recipes import MAKEFILES, PACKAGE, package_scripts, reach_of, text_at
+from aiwg_omp.runs.work.snapshots import MAX_UNTRACKED_BYTES, Snapshots, placeholder_for
 from aiwg_omp.system.files import digest, is_within, read_bytes
 
-_TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__)/"
-    r"|(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$"
-    r"|(?:[._-](?:test|spec)s?|Tests?|Spec)\.\w+$"
-)
-_EMPTY_BLOB = "e69de29bb2d1d6434b8b29ae775ad8c2e48c5391"
-_PACKAGE = "package.json"
-# The files in which these programs find what to run.
-_RECIPES = {
-    "make": ("GNUmakefile", "makefile", "Makefile"),
-    "just": ("justfile", "Justfile"),
-    "tox": ("tox.ini",),
-    "nox": ("noxfile.py",),
-    **dict.fromkeys(("npm", "pnpm", "yarn", "bun"), (_PACKAGE,)),
-}
-_OUTPUT_FILE = re.compile(r"(?:>>?|\btee(?: +-a)?) *[^\s;|&]+")
+# In the folder of `python -m pytest`, such a module runs in place of the real one.
+_RUNNER_MODULES = ("pytest.py", "pytest/__main__.py", "unittest.py", "sitecustomize.py")
 
 
 def watched_files(run: Run) -> dict[str, str]:
-    """A digest of each file that the owner named, in the check or with --protect.
+    """A digest of each file that the check runs through, or that --protect names.
 
     They are read from the disk, since a snapshot lacks those that git ignores or that lie outside.
     """
-    named = [*_named_by_check(run)]
-    for pattern in run.protect:
-        named += glob.glob(pattern, root_dir=run.project)
-    locations = {os.path.normpath(os.path.join(run.project, name)) for name in named}
+    reach = reach_of(run.verify, run.project)
+    named = (name for pattern in run.protect for name in glob.glob(pattern, root_dir=run.project))
+    locations = reach.files | {os.path.normpath(os.path.join(run.project, name)) for name in named}
     return {
-        _path_in(run.tree, location): _fingerprint(run, location)
+        _path_in(run.tree, location): _fingerprint(run, location, reach.words)
         for location in sorted(locations)
         if os.path.isfile(location)
     }
 
 
-def protected_changes(run: Run, by_run: Sequence[Difference], by_others: set[str]) -> list[str]:
-    """`by_others` are the paths that differ from the baseline, but not through the model."""
+def watched_scripts(run: Run) -> list[str]:
+    """The names of the package.json scripts that the check runs."""
+    reach, names = reach_of(run.verify, run.project), set[str]()
+    for location in reach.files:
+        if os.path.basename(location) == PACKAGE:
+            with suppress(ValueError):
+                names.update(package_scripts(text_at(location), reach.words))
+    return sorted(names)
+
+
+def first_settings(run: Run, snapshots: Snapshots) -> dict[str, str] | None:
+    """None if there is nothing to weaken: without a check, or in a project with no tests yet."""
+    paths = snapshots.all_paths() if run.verify else []
+    return _settings(run, paths) if any(map(suite.TEST_FILE.search, paths)) else None
+
+
+def protected_changes(
+    run: Run, snapshots: Snapshots, by_run: Sequence[Difference], by_others: set[str]
+) -> list[str]:
+    """`by_others` are the paths that differ from the baseline, but not through the run."""
     found = {
         each.path
         for each in by_run
-        if _is_lost_test(each) or is_covered(run, each.path, run.protect)
+        if is_covered(run, each.path, run.protect) or _is_lost_test(run, snapshots.objects, each)
     }
-    for path, fingerprint in (run.baseline or {}).get("watched", {}).items():
-        if path not in by_others and _fingerprint(run, os.path.join(run.tree, path)) != fingerprint:
-            found.add(path)
+    found |= {*_changed_watched(run), *_changed_settings(run, snapshots)} - by_others
     return sorted(path for path in found if not is_covered(run, path, run.unprotect))
 
 
@@ -85,49 +86,60 @@ def _path_in(folder: str, location: str) -> str:
     return os.path.relpath(location, folder).replace(os.sep, "/")
 
 
-def _is_lost_test(difference: Difference) -> bool:
-    """Deleted, or emptied."""
-    old, new = difference.old, difference.new
-    had_content = old is not None and old.blob != _EMPTY_BLOB
-    has_content = new is not None and new.blob != _EMPTY_BLOB
-    return had_content and not has_content and bool(_TEST_FILE.search(difference.path))
+def _changed_watched(run: Run) -> Iterator[str]:
+    watched = (run.baseline or {}).get("watched", {})
+    words = reach_of(run.verify, run.project).words.union((run.baseline or {}).get("scripts", ()))
+    for path, fingerprint in watched.items():
+        if _fingerprint(run, os.path.join(run.tree, path), words) != fingerprint:
+            yield path
+        if (name := os.path.basename(path)) in MAKEFILES:  # make prefers the earlier names
+            for rival in (path.removesuffix(name) + n for n in MAKEFILES[: MAKEFILES.index(name)]):
+                if rival not in watched and os.path.exists(os.path.join(run.tree, rival)):
+                    yield rival
 
 
-def _words_of(command: str) -> set[str]:
-    """Both with quotes, for a name with spaces, and without, for a command inside a command."""
-    command = _OUTPUT_FILE.sub(" ", command)
-    words = set(re.split(r"""[\s;|&<>()"'`=,]+|::""", command))
-    with suppress(ValueError):
-        words.update(shlex.split(command))
-    return {os.path.expanduser(os.path.expandvars(word)) for word in words if word}
+def _changed_settings(run: Run, snapshots: Snapshots) -> set[str]:
+    if (before := (run.baseline or {}).get("settings")) is None:
+        return set()
+    return {path for path, _ in before.items() ^ _settings(run, snapshots.all_paths()).items()}
 
 
-def _named_by_check(run: Run) -> Iterator[str]:
-    words = _words_of(run.verify)
-    # The check may change into any folder that it names.
-    folders = ["", *(word for word in words if os.path.isdir(os.path.join(run.project, word)))]
-    for word in words:
-        module = f"{word.replace('.', '/')}.py"
-        for folder in folders:
-            for name in (word, *_RECIPES.get(os.path.basename(word), ())):
-                yield os.path.join(folder, name)
-            if _TEST_FILE.search(module):
-                yield os.path.join(folder, module)
-        if "*" in word:
-            yield from filter(_TEST_FILE.search, glob.glob(word, root_dir=run.project))
+def _settings(run: Run, paths: Iterable[str]) -> dict[str, str]:
+    """A digest of what each file tells a test runner, for those that tell it something."""
+    locations = [
+        os.path.join(run.tree, path)
+        for path in paths
+        if suite.holds_settings(os.path.basename(path))
+    ]
+    locations += (os.path.join(run.project, module) for module in _RUNNER_MODULES)
+    return {
+        _path_in(run.tree, location): digest(json.dumps(parts).encode())
+        for location in filter(os.path.isfile, locations)
+        if (parts := suite.settings_in(os.path.basename(location), text_at(location)))
+    }
 
 
-def _fingerprint(run: Run, location: str) -> str:
+def _is_lost_test(run: Run, objects: Objects, difference: Difference) -> bool:
+    """Deleted or emptied; or weakened, if there is a check that could pass because of that."""
+    if not difference.old or not suite.TEST_FILE.search(difference.path):
+        return False
+    old = objects.read(difference.old.blob).decode(errors="replace")
+    if not difference.new:
+        return bool(old)
+    new = objects.read(difference.new.blob).decode(errors="replace")
+    return suite.is_emptied(old, new) or bool(run.verify and suite.is_weakened(old, new))
+
+
+def _fingerprint(run: Run, location: str, words: set[str]) -> str:
+    if not os.path.isfile(location):
+        return "missing"
+    if os.path.basename(location) == PACKAGE and PACKAGE not in run.verify:
+        # A new dependency is ordinary work. Only the scripts that the check runs are protected.
+        with suppress(ValueError):
+            return digest(json.dumps(package_scripts(text_at(location), words)).encode())
     try:
         facts = os.stat(location)
-        if facts.st_size > MAX_UNTRACKED_BYTES:
-            return digest(placeholder_for(facts))
-        content = read_bytes(location)
+        is_large = facts.st_size > MAX_UNTRACKED_BYTES
+        return digest(placeholder_for(facts) if is_large else read_bytes(location))
     except OSError:
-        return "missing"
-    if os.path.basename(location) == _PACKAGE and _PACKAGE not in run.verify:
-        # A new dependency is ordinary work. Only the scripts that the check runs are protected.
-        with suppress(ValueError, AttributeError):
-            scripts = json.loads(content).get("scripts", {})
-            content = json.dumps([scripts.get(w) for w in sorted(_words_of(run.verify))]).encode()
-    return digest(content)
+        return "unreadable"

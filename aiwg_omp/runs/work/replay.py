@@ -30,6 +30,7 @@ class Plan:
     folder: str
     files: dict[str, File | None] = field(default_factory=dict)  # None deletes
     conflicts: set[str] = field(default_factory=set)
+    already_there: set[str] = field(default_factory=set)  # they need no change
 
 
 def plan_replay(objects: Objects, folder: str, steps: Iterable[Step], spared: set[str]) -> Plan:
@@ -43,8 +44,11 @@ def plan_replay(objects: Objects, folder: str, steps: Iterable[Step], spared: se
     return plan
 
 
-def carry_out(plan: Plan, large_files: str = "") -> None:
-    """A placeholder is filled from the folder `large_files`. After a failure, run it again."""
+def carry_out(plan: Plan, private: set[str], large_files: str = "") -> None:
+    """Only the owner may read the `private` files. After a failure, run it again.
+
+    A placeholder is filled from the folder `large_files`.
+    """
     for path in (path for path, file in plan.files.items() if file is None):
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(plan.folder, path))
@@ -53,7 +57,8 @@ def carry_out(plan: Plan, large_files: str = "") -> None:
                 os.rmdir(os.path.join(plan.folder, parent))
     for path, file in plan.files.items():
         if file:
-            _write(os.path.join(plan.folder, path), file, os.path.join(large_files, path))
+            allowed = 0o700 if path in private else 0o777
+            _write(os.path.join(plan.folder, path), file, os.path.join(large_files, path), allowed)
 
 
 def _plan_file(objects: Objects, plan: Plan, difference: Difference) -> None:
@@ -65,6 +70,7 @@ def _plan_file(objects: Objects, plan: Plan, difference: Difference) -> None:
         is_large = any(file.is_placeholder for file in (old, new) if file)
         here = _on_disk(plan.folder, path, {old, new} if is_large else set())
     if here == new:
+        plan.already_there.add(path)
         return
     if here == old:
         plan.files[path] = new
@@ -118,7 +124,7 @@ def _is_blocked(plan: Plan, path: str) -> bool:
     return any(plan.files.get(each, True) is not None for each in relative)
 
 
-def _write(location: str, file: File, large_file: str) -> None:
+def _write(location: str, file: File, large_file: str, allowed: int) -> None:
     if os.path.isdir(location) and not os.path.islink(location):
         delete_folder(location)  # the plan has seen that only empty folders are left in it
     os.makedirs(os.path.dirname(location), exist_ok=True)
@@ -135,6 +141,7 @@ def _write(location: str, file: File, large_file: str) -> None:
         mode = stat.S_IMODE(os.stat(location).st_mode) & ~0o111
         if file.mode == PROGRAM:
             mode |= (mode & 0o444) >> 2  # whoever may read it may run it
-        replace_file(location, file.content, mode=mode, keep_mode=True)
+        replace_file(location, file.content, mode=mode & allowed, keep_mode=True)
     else:
-        replace_file(location, file.content, mode=0o777 if file.mode == PROGRAM else 0o666)
+        mode = 0o777 if file.mode == PROGRAM else 0o666
+        replace_file(location, file.content, mode=mode & allowed)

@@ -52,6 +52,10 @@ def branches_of(tree: str) -> list[str]:
     return _ask(tree, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads").split()
 
 
+def stashes_of(tree: str) -> list[str]:
+    return _ask(tree, "stash", "list", "--format=%H").split()
+
+
 def objects_of(tree: str) -> str:
     """The repository's folder of objects, if there is one."""
     folder = _ask(tree, "rev-parse", "--git-path", "objects")

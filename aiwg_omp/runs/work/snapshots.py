@@ -10,7 +10,7 @@ from functools import cache
 
 from aiwg_omp.omp.scope import is_git_root
 from aiwg_omp.runs.model import Run
-from aiwg_omp.runs.work.listing import covered_files, uncovered_paths, with_parents
+from aiwg_omp.runs.work.listing import covered_files, is_generated, uncovered_paths, with_parents
 from aiwg_omp.runs.work.objects import FILE, Objects
 from aiwg_omp.runs.work.repository import objects_of
 from aiwg_omp.system.files import read_if_present, replace_user_file
@@ -33,6 +33,7 @@ class Snapshots:
         self.objects = Objects(os.path.join(run_folder, "snapshots"), borrowed)
         self.left_out: list[str] = []
         self._index = os.path.join(self.objects.folder, "last-index")
+        self._private = os.path.join(self.objects.folder, "private-files")
 
     def take(self) -> str:
         """Two processes may do this at once, since each works on a copy of the index."""
@@ -45,6 +46,20 @@ class Snapshots:
             with suppress(FileNotFoundError):
                 os.replace(index, self._index)
         return snapshot
+
+    def all_paths(self) -> list[str]:
+        """With the files that git ignores, but not those inside an ignored folder."""
+        covered = [path for path, _ in covered_files(self.tree, self._lent_git())]
+        return [*covered, *uncovered_paths(self.tree, self._lent_git())]
+
+    def new_uncovered_paths(self) -> list[str]:
+        """What came after the first snapshot, and is in none. Caches are not among them."""
+        paths = set(uncovered_paths(self.tree, self._lent_git())) - self._never_covered()
+        return sorted(path for path in paths if not is_generated(path))
+
+    def private_files(self) -> set[str]:
+        """Those that only their owner could read, in any snapshot. Git does not record that."""
+        return set(_split(read_if_present(self._private) or b""))
 
     def _write_tree(self, variables: Mapping[str, str]) -> str:
         def git(*arguments: str, rows: Iterable[str] = ()) -> bytes:
@@ -65,11 +80,14 @@ class Snapshots:
         # A file that was covered once stays so, even if the run makes git ignore it.
         is_tracked = dict.fromkeys(known, False) | dict(covered_files(self.tree, self._lent_git()))
         never_covered = self._never_covered()
+        # At first, git may track a file in a folder whose other files are left out.
+        already_covered = set(known) if os.path.exists(self._index) else set(is_tracked)
         is_link = cache(lambda path: os.path.islink(os.path.join(self.tree, path)))
-        whole, large = set(), {}
+        whole, large, private = set(), {}, set()
         for path, tracked in is_tracked.items():
             parts, location = with_parents(path), os.path.join(self.tree, path)
-            if not never_covered.isdisjoint(parts) or any(map(is_link, parts[:-1])):
+            is_left_out = path not in already_covered and not never_covered.isdisjoint(parts)
+            if is_left_out or any(map(is_link, parts[:-1])):
                 continue
             with suppress(OSError):
                 facts = os.lstat(location)
@@ -82,6 +100,10 @@ class Snapshots:
                     large[path] = placeholder_for(facts)
                 else:
                     whole.add(path)
+                    if not facts.st_mode & (stat.S_IRGRP | stat.S_IROTH):
+                        private.add(path)
+        if private:
+            replace_user_file(self._private, _joined(private | self.private_files()))
         return whole, large
 
     def _never_covered(self) -> set[str]:
