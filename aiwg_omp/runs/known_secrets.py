@@ -26,6 +26,7 @@ _ENV_LINE = re.compile(
     r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*"""
     r"""(?:"((?:\\.|[^"\\])*)"|'([^']*)'|(.*?)(?:[ \t]+#.*)?[ \t]*$)"""
 )
+_KEY_AS_USER = re.compile(r"https?://((?=[a-f]*\d)[0-9a-f]{12,})@")  # as in Sentry's DSN
 # The passwords of local services. They are public, and output is full of them as plain words.
 _DEFAULTS = re.compile(
     r"(?i)postgres(?:ql)?|mariadb|mongodb|rabbitmq|password|secret|changeme|example|testing"
@@ -78,5 +79,7 @@ def _secrets_of(name: str, value: str) -> Iterator[str]:
     # MINIO_PASSWORD=minio hides nothing.
     if is_named_secret(name, value) and value.lower() not in words_of(name):
         yield without_scheme(value)
+    if key := _KEY_AS_USER.match(value):
+        yield key[1]
     yield from (value[start:end] for start, end in shaped_secrets(value))
     yield from (assignment.value for assignment in assigned_secrets(value))

@@ -35,7 +35,13 @@ _EVERYDAY_WORDS = frozenset({"key", "token", "pass", "auth", "sig", "signature",
 class Redactor:
     def __init__(self, environment: Mapping[str, str], files: Iterable[str]) -> None:
         """`files` may hold secrets. They are read only to know what to hide."""
-        self._secrets = known_secrets(environment, files)
+        self._secrets: set[str] = set()
+        self._patterns: list[re.Pattern[str]] = []
+        self.learn(environment, files)
+
+    def learn(self, environment: Mapping[str, str], files: Iterable[str]) -> None:
+        """What it knew before stays hidden."""
+        self._secrets |= known_secrets(environment, files)
         self._patterns = [_pattern_for(secret) for secret in self._secrets]
 
     def text(self, text: str, limit: int = MAX_BYTES) -> str:
@@ -104,6 +110,10 @@ def _hide(text: str, spans: Iterable[Span]) -> str:
 
 
 def redactor_for(run: Run) -> Redactor:
+    return Redactor(os.environ, files_with_secrets(run))
+
+
+def files_with_secrets(run: Run) -> list[str]:
     profile = run.setup["profile"]
     folders = (profile, os.path.dirname(profile), os.path.expanduser("~"))
     files = [*env_files(run.project), *(os.path.join(folder, ".env") for folder in folders)]
@@ -113,4 +123,4 @@ def redactor_for(run: Run) -> Redactor:
         files += env_files(run.origin)
     files += [os.path.join(profile, f"models.{suffix}") for suffix in ("yml", "yaml", "json")]
     files += [os.path.join(folder, "mcp.json") for folder in (profile, f"{run.project}/.omp")]
-    return Redactor(os.environ, [*files, *run.setup["settingsFiles"]])
+    return [*files, *run.setup["settingsFiles"]]

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 from aiwg_omp.omp.rpc.sweep import MARKER, sweep
 from aiwg_omp.runs.model import Json, Run
-from aiwg_omp.runs.redaction import MAX_BYTES, Redactor
+from aiwg_omp.runs.redaction import MAX_BYTES, Redactor, files_with_secrets
 from aiwg_omp.system.processes import APART, kill_group
 
 OUTPUT_BYTES = 8_000
@@ -50,6 +50,7 @@ def verify(run: Run, marker: str, redactor: Redactor, check_in: Callable[[], obj
             sweep(marker)
         output.seek(max(0, output.seek(0, os.SEEK_END) - MAX_BYTES))
         text = output.read().lstrip(b"\0").decode(errors="replace")
+    redactor.learn({}, files_with_secrets(run))  # a .env file may have come since the start
     return {
         "by": "supervisor",
         "command": run.verify,

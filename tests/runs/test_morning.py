@@ -261,3 +261,10 @@ def test_a_tracked_file_in_an_ignored_folder_is_restored(scripted, project):
     me = scripted("echo 2 | tee build/keep node_modules/patched.js")
     me.auto("undo", me.finish()["id"])
     assert project.tree() == before
+
+
+def test_undo_says_that_the_runs_changes_are_still_staged(scripted, project):
+    project.write({"a": "1\n", "mine": "1\n"}).commit()
+    project.write({"mine": "staged\n"}).git("add", "mine")
+    me = scripted("echo 2 | tee a mine; git add a")
+    assert "other versions of a staged" in me.auto("undo", me.finish()["id"]).err

@@ -192,3 +192,12 @@ def test_the_secrets_above_a_project_in_a_monorepo_are_hidden(fake, project):
     project.write({".env": "DB_PASS=tr0ub4dor\n", "api/.omp/config.yml": ""}).commit()
     run = fake().finish("--target", "api", "--verify", "cut -d= -f2 ../.env", code=1)
     assert hops(run, "verification")[0]["output"] == "[redacted]\n"
+
+
+def test_secrets_that_arrive_during_the_run_are_hidden(scripted):
+    lines = "DB_PASS=zq81kkw0\\nSENTRY_DSN=https://abc123def456@example.com/2\\n"
+    me = scripted(f"printf '{lines}' > .env; touch work")
+    run = me.finish("--verify", "cut -d= -f2 .env || true")
+    assert (
+        hops(run, "verification")[0]["output"] == "[redacted]\nhttps://[redacted]@example.com/2\n"
+    )

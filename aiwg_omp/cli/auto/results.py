@@ -10,6 +10,7 @@ from aiwg_omp.cli.output import counted, say, say_json
 from aiwg_omp.runs import views
 from aiwg_omp.runs.actions import removal, results
 from aiwg_omp.runs.store import Store, runs_folder
+from aiwg_omp.runs.verdict import listed
 
 turn_option = click.option("--turn", metavar="N", type=click.IntRange(1), help="Only this turn.")
 force_option = click.option("--force", is_flag=True, help="Also delete work that was not applied.")
@@ -90,6 +91,9 @@ def _print_outcome(outcome: results.Outcome, verb: str, if_nothing: str, as_json
         say(if_nothing)
     if outcome.has_commits:
         report.warn("commits were made during the run, and they stay; see `git log`")
+    if outcome.staged:
+        names = listed(outcome.staged)
+        report.warn(f"git still has other versions of {names} staged; see `git diff --cached`")
 
 
 @click.command("rm", short_help="Delete a run that has ended.")

@@ -14,6 +14,7 @@ from aiwg_omp.runs.states import require_state, state_of
 from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.verdict import listed
 from aiwg_omp.runs.work.replay import Plan, carry_out, plan_replay
+from aiwg_omp.runs.work.repository import staged_blobs
 from aiwg_omp.runs.work.snapshots import (
     MAX_UNTRACKED_BYTES,
     Snapshots,
@@ -34,6 +35,7 @@ class Outcome(NamedTuple):
     deleted: list[str]
     kept: dict[str, str]  # why each of these files was left as it is
     has_commits: bool = False  # HEAD moved during the run, and stays where it is
+    staged: Sequence[str] = ()  # undone files that were staged since the run began
 
 
 def diff(store: Store, typed: str, number: int | None) -> bytes:
@@ -86,7 +88,13 @@ def undo(store: Store, typed: str, number: int | None) -> Outcome:
             (each or {}).get("commit") for each in (run.baseline, *(t.change for t in turns))
         }
         has_commits = not run.origin and len(commits - {None}) > 1
-        return _outcome(run, plan)._replace(kept=kept, has_commits=has_commits)
+        staged_before = {} if run.origin else (run.baseline or {}).get("staged", {})
+        staged = [
+            path
+            for path, blob in staged_blobs(folder).items()
+            if path in plan.files and blob != staged_before.get(path)
+        ]
+        return _outcome(run, plan)._replace(kept=kept, has_commits=has_commits, staged=staged)
 
 
 def apply(store: Store, typed: str) -> Outcome:

@@ -35,6 +35,7 @@ def baseline_of(run: Run, snapshots: Snapshots) -> Json:
         "watched": watched_files(run),
         "scripts": watched_scripts(run),
         "settings": first_settings(run, snapshots),
+        "staged": repository.staged_blobs(run.tree),
         "stashes": repository.stashes_of(run.tree),
     }
 

@@ -40,10 +40,10 @@ class Reach(NamedTuple):
 
 def reach_of(check: str, project: str) -> Reach:
     words = _words_of(check)
-    files = _existing(project, _named_by(words, project))
+    files = _existing(project, words, _named_by(words, project))
     while True:
         found = words.union(*(_words_in(file, words) for file in files))
-        scripts = _existing(project, filter(_is_part_of_check, _named_by(found, project)))
+        scripts = _existing(project, found, filter(_is_part_of_check, _named_by(found, project)))
         if found == words and scripts <= files:
             return Reach(files, words)
         words, files = found, files | scripts
@@ -68,9 +68,11 @@ def text_at(location: str) -> str:
     return ""
 
 
-def _existing(project: str, names: Iterator[str]) -> set[str]:
-    locations = {os.path.normpath(os.path.join(project, name)) for name in names}
-    return set(filter(os.path.isfile, locations))
+def _existing(project: str, words: set[str], names: Iterator[str]) -> set[str]:
+    # The check may change into any folder that it names.
+    folders = [project, *filter(os.path.isdir, (os.path.join(project, word) for word in words))]
+    locations = {os.path.join(folder, name) for name in set(names) for folder in folders}
+    return set(map(os.path.normpath, filter(os.path.isfile, locations)))
 
 
 def _is_part_of_check(name: str) -> bool:
@@ -98,14 +100,9 @@ def _words_of(command: str) -> set[str]:
 
 
 def _named_by(words: set[str], project: str) -> Iterator[str]:
-    # The check may change into any folder that it names.
-    folders = ["", *(word for word in words if os.path.isdir(os.path.join(project, word)))]
     for word in words:
-        module = f"{word.replace('.', '/')}.py"
-        for folder in folders:
-            for name in (word, *_RECIPES.get(os.path.basename(word), ())):
-                yield os.path.join(folder, name)
-            if TEST_FILE.search(module):
-                yield os.path.join(folder, module)
+        yield from (word, *_RECIPES.get(os.path.basename(word), ()))
+        if TEST_FILE.search(module := f"{word.replace('.', '/')}.py"):
+            yield module
         if "*" in word and not word.startswith("/*"):
             yield from filter(TEST_FILE.search, glob.glob(word, root_dir=project))

@@ -38,6 +38,12 @@ def status_of(tree: str, variables: Mapping[str, str] | None = None) -> Status:
     return status
 
 
+def staged_blobs(tree: str) -> dict[str, str]:
+    """The id of each staged change."""
+    rows = _ask(tree, "diff", "--cached", "--raw", "--no-abbrev", "--no-renames", "-z").split("\0")
+    return {path: row.split()[3] for row, path in zip(rows[::2], rows[1::2], strict=False)}
+
+
 def commit_of(tree: str) -> str | None:
     """None without a repository, or before its first commit."""
     return _ask(tree, "rev-parse", "--quiet", "--verify", "HEAD") or None
