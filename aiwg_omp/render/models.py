@@ -1,19 +1,11 @@
 """An agent's model. OMP matches a word such as `opus` loosely, so words are roles, never ids."""
 
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.model_words import ROLES
 from aiwg_omp.render.text import Notes
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.lists import names_of
 
-ROLES = {
-    word: role
-    for role, words in {
-        "reasoning": ("opus", "opusplan", "fable", "best", "heavy", "premium", "max-quality"),
-        "coding": ("sonnet", "medium", "standard"),
-        "efficiency": ("haiku", "light", "fast", "economy"),
-    }.items()
-    for word in (role, *words)
-}
 # OMP fails every spawn of an agent whose ids are all unknown, unless its list ends with this.
 SESSION_MODEL = "@default"
 EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")

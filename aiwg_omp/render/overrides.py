@@ -16,6 +16,8 @@ NOTES_ABOUT = {
     "tools": ("tool-omitted", "tool-unguarded", "tools-empty", "task-removed"),
     "spawns": ("task-removed",),
 }
+# With one of these, OMP keeps a rule back until something matches, even one that is always on.
+TRIGGER_KEYS = ("condition", "astCondition", "question")
 
 
 def overridden(rendered: bytes, job: Job, notes: Notes) -> bytes:
@@ -37,6 +39,8 @@ def overridden(rendered: bytes, job: Job, notes: Notes) -> bytes:
     }
     # An empty list takes a key away. But without `tools`, an agent would get every tool.
     fields |= {key: None if v == [] and key != "tools" else v for key, v in values.items()}
+    if values.get("alwaysApply"):
+        fields |= {key: None for key in TRIGGER_KEYS if key not in values}
     if "tools" in values or "spawns" in values:
         fields |= _delegation(fields, values, notes)
     return with_header(fields, document.body).encode()

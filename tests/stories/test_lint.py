@@ -144,3 +144,25 @@ def test_paths_start_where_the_command_was_typed_and_stay_text(project, library)
 @pytest.mark.parametrize("path", [".", "absent"])
 def test_a_folder_with_nothing_to_check_is_an_error(library, path):
     assert library.aiwg("lint", path, code=1).err.startswith("error: ")
+
+
+def test_a_link_is_checked_however_it_is_written(library):
+    body = (
+        "[a](a%20list.md), [b](<a list.md>), [c](./a%20list.md#top) and `[d](in%20code.md)`\n"
+        "[e](no%20list.md)\n[f](<no map.md>)\n\n[g]: references/gone.md\n[h]: a%20list.md\n"
+        "[i]: https://example.com/a%20b.md\n```\n[j](in%20a%20sample.md)\n```\n"
+    )
+    library.write({PACK: skill("pack", body=body), "skills/pack/a list.md": "Socks.\n"})
+    assert found(library) == {(PACK, line, "missing-file") for line in (7, 8, 10)}
+
+
+def test_a_marketplace_that_is_not_json_is_a_finding(library):
+    marketplace = ".claude-plugin/marketplace.json"
+    library.write({PACK: skill("pack"), marketplace: '{\n"plugins": [\n{"name" "kit"}\n]}'})
+    assert found(library) == {(marketplace, 3, "marketplace-invalid")}
+
+
+def test_a_condition_that_omp_cannot_read_is_an_error(library):
+    rule = '---\ndescription: Logs\ncondition:\n  - "*.py"\n  - "print("\n---\nUse the logger.\n'
+    library.write({"rules/logs.md": rule})
+    assert found(library) == {("rules/logs.md", 5, "condition-invalid")}

@@ -142,6 +142,9 @@ def test_a_value_stays_text_and_the_body_stays_as_it_is(team):
         ("agent/helper: read", "must be a mapping"),
         ("agnet/helper: {tools: []}", "did you mean agent?"),
         ("rule/style: {alwaysApply: ture}", "use true or false"),
+        ("agent/helper: {model: sonet}", "did you mean sonnet?"),
+        ('rule/style: {condition: "print("}', "not a regular expression"),
+        ('rule/style: {condition: [ok, "*TODO"]}', "not a regular expression"),
     ],
 )
 def test_a_wrong_override_stops_the_run(team, line, said):
@@ -173,3 +176,17 @@ def test_a_rewrite_of_the_config_keeps_overrides_and_their_comments(team):
     team.aiwg("deploy", "omp", "--exclude", "prompt/ship")
     assert "overrides:\n  {}\n  {}\n".format(*lines) in team.read(".omp/aiwg.yml")
     assert team.header(".omp/agents/helper.md")["model"] == "@slow"
+
+
+def test_always_apply_also_holds_for_a_rule_that_waited_for_a_match(team, library, omp):
+    library.write({"rules/sql.md": "---\ndescription: SQL\ncondition: DROP\n---\nBack up first.\n"})
+    override(team, "rule/sql: {alwaysApply: true}")
+    team.aiwg("refresh")
+    assert "Back up first." in json.dumps(omp.run(team, "go", [Reply("done")]).requests[0])
+
+
+def test_a_condition_may_be_a_glob_or_use_what_only_javascript_has(team):
+    conditions = ["*.rs", "**/*.ts", "(?<n>a)[^]", "(?i)[[:x]", "(?<=a+)\\p{L}"]
+    override(team, f"rule/style: {{condition: {json.dumps(conditions)}}}")
+    assert "Warning" not in team.aiwg("refresh").err
+    assert team.header(".omp/rules/style.md")["condition"] == conditions

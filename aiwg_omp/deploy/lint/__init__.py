@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.lint.conditions import invalid_conditions
 from aiwg_omp.deploy.lint.findings import Finding
 from aiwg_omp.deploy.lint.links import dead_links, missing_programs
 from aiwg_omp.deploy.lint.models import misspelled_models
@@ -12,6 +13,7 @@ from aiwg_omp.deploy.lint.placing import files_by_subject, findings_in
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import project_scope
+from aiwg_omp.sources.layouts.marketplace import MARKETPLACE, InvalidMarketplace
 from aiwg_omp.sources.opening import read_source
 from aiwg_omp.system.cache import Cache
 
@@ -30,7 +32,13 @@ def lint_library(folder: str) -> Linted:
     # A plan only reads its project, so an empty one need not exist.
     nowhere = project_scope(os.path.join(os.sep, f"aiwg-lint-{os.urandom(8).hex()}"))
     cache = Cache(root, fresh=True)  # it is never saved
-    source = read_source(SourceChoice(root), nowhere.base, cache)
+    try:
+        source = read_source(SourceChoice(root), nowhere.base, cache)
+    except InvalidMarketplace as error:
+        line = getattr(error.fault, "lineno", 1)
+        return Linted(
+            root, 0, [Finding(MARKETPLACE, line, "marketplace-invalid", str(error.fault))]
+        )
     # A marketplace's entry may point to another repository, or to nothing.
     pointers = {
         bundle.name: each
@@ -56,7 +64,7 @@ def lint_library(folder: str) -> Linted:
     plan = plan_deployment(nowhere, request, cache)
     resources = [each for each in plan.contents.resources if each.card.id.source == source.location]
     own = [*dead_links(resources, plan.contents.resources), *misspelled_models(resources)]
-    own += missing_programs(source)
+    own += [*missing_programs(source), *invalid_conditions(resources)]
     findings = {*findings_in([*broken, *plan.diagnostics], source, files_by_subject(plan, source))}
     reported = {(each.path, each.detail) for each in findings}
     findings.update(each for each in own if (each.path, each.detail) not in reported)

@@ -26,6 +26,14 @@ MEANINGS = CODES | {
     ),
     "refused": Meaning("error", "refused, so it is not deployed", "correct the file"),
     "manifest-invalid": Meaning("error", "the manifest is ignored", "correct the JSON"),
+    "marketplace-invalid": Meaning(
+        "error", "cannot be read, so nothing is deployed or checked", "correct the JSON"
+    ),
+    "condition-invalid": Meaning(
+        "error",
+        "OMP skips a condition that is not a regular expression",
+        "put a backslash before a character that means itself",
+    ),
     "plugin-elsewhere": Meaning(
         "error",
         "a marketplace entry is not in the library, and git cannot fetch it",

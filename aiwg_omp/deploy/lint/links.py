@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from aiwg_omp.deploy.contents import Deployed
 from aiwg_omp.deploy.lint.findings import Finding, file_at, line_at, text_of
@@ -21,6 +22,12 @@ from aiwg_omp.system.fences import fences
 
 _PATH = r"[\w./-]*\w\.[A-Za-z]\w{0,4}(?![\w/*{<$-]|\.\w)"
 _SKILL_URL = re.compile(rf"skill://([\w-]+)(?![\w{{<$*:-])(?:/({_PATH}))?")
+# The other ways to write a link: `](a%20b.md)`, `](<a b.md>)`, and `[label]: a.md` on its own line.
+_OTHER_LINKS = (
+    r"""\]\(((?=[\w./-]*%[0-9A-Fa-f]{2})[\w.][\w./%-]*\.\w+)(?:[)#]| ")""",
+    r"\]\(<([\w.][\w./ %-]*\.\w+)[>#]",
+    r"""(?m)^ {0,3}\[[^\]^\n]+\]: +([\w.][\w./%-]*\.[A-Za-z]\w*)(?:#\S*)?(?: +".*")?\s*$""",
+)
 # The folders that the Agent Skills format gives a skill.
 _SKILL_FILE = re.compile(rf"(?<![\w/.~}}>$\[-])(?:\./)?(scripts|references|assets)/{_PATH}")
 _STARTS_A_SCRIPT = re.compile(
@@ -94,7 +101,8 @@ def _missing(card: Card, file: SourceFile, text: str, paths: list[Path]) -> Iter
     for start, typed, code in {path.typed: path for path in sorted(paths, reverse=True)}.values():
         if _is_placeholder(typed) or _EXAMPLE.search(text, text.rfind("\n", 0, start) + 1, start):
             continue
-        if not is_in_library(card.owner.source.root, file.path, typed):
+        root = card.owner.source.root
+        if not any(is_in_library(root, file.path, path) for path in (typed, unquote(typed))):
             is_main = file is card.resource.file
             yield Finding(file.path, line_at(text, start), code if is_main else "dead-link", typed)
 
@@ -103,12 +111,22 @@ def _is_placeholder(path: str) -> bool:
     return bool(re.search(rf"{PLACEHOLDER}|[-_]name\b", path))
 
 
+def _link_spans(text: str) -> Iterator[tuple[int, int]]:
+    for start, end, form in find_paths(text):
+        is_whole = not text.startswith("%", end)
+        if form == RELATIVE_PATH and text.endswith("](", 0, start) and is_whole:
+            yield start, end
+    for match in (each for pattern in _OTHER_LINKS for each in re.finditer(pattern, text)):
+        if not any(fence.start <= match.start() < fence.end for fence in fences(text)):
+            yield match.span(1)
+
+
 def _links(card: Card, text: str) -> Iterator[Path]:
     """Markdown's links, outside code. Outside a skill, some are about the user's project."""
-    for start, end, form in find_paths(text):
+    for start, end in _link_spans(text):
         path = text[start:end]
         is_in_a_span = text.count("`", text.rfind("\n", 0, start) + 1, start) % 2
-        if form != RELATIVE_PATH or not text.endswith("](", 0, start) or is_in_a_span:
+        if is_in_a_span:
             continue
         name = path.rpartition("/")[2]
         is_users = card.kind is not SKILL and (

@@ -7,9 +7,11 @@ from fnmatch import fnmatchcase
 from aiwg_omp.config.model import Word, without_curly_quotes
 from aiwg_omp.config.records import from_data, same_key
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.omp.conditions import condition_fault
 from aiwg_omp.omp.header_keys import HEADER_KEYS, MODEL_ROLES, SYNONYMS, WORDS, Holds
 from aiwg_omp.omp.names import TOOL_ALIASES, TOOLS
 from aiwg_omp.render.job import HeaderValue
+from aiwg_omp.render.model_words import word_meant
 from aiwg_omp.sources.markdown.lists import items_of
 from aiwg_omp.sources.patterns import parse_pattern
 
@@ -80,6 +82,12 @@ def _value(key: str, holds: Holds, value: object, where: str) -> HeaderValue:
 
     entries: tuple[str, ...] = from_data(value, tuple[Word, ...], where)
     if holds is Holds.EXPRESSIONS:
+        for entry in entries if key == "condition" else ():
+            if fault := condition_fault(entry):
+                raise AiwgError(
+                    f"{where}: `{entry}` is not a regular expression: {fault}",
+                    "put a backslash before a character that means itself, inside single quotes",
+                )
         return entries
     names = items_of(list(entries))
     if holds is Holds.TOOLS:
@@ -119,4 +127,6 @@ def _model(typed: str, where: str) -> str:
         raise AiwgError(
             fault, f'did you mean "@{near[0]}"? For a role of your own, write pi/{role}'
         )
+    if not typed.startswith("@") and (meant := word_meant(typed.lower())):
+        raise AiwgError(fault, f"did you mean {meant}? For a model, write provider/model")
     return typed

@@ -26,6 +26,12 @@ MARKETPLACE = ".claude-plugin/marketplace.json"
 _ENTRY_KEYS = ("name", "strict", "dependencies", "hooks", "mcpServers", *COMPONENTS)
 
 
+class InvalidMarketplace(AiwgError):
+    def __init__(self, root: str, fault: ValueError) -> None:
+        super().__init__(f"{root}/{MARKETPLACE}: {fault}", "correct that file")
+        self.fault = fault
+
+
 def read_marketplace(tree: Tree, name: str) -> list[Bundle]:
     """The plugins that are in the source."""
     here = [(entry, folder) for entry, folder in _entries(tree) if folder is not None]
@@ -52,7 +58,7 @@ def _entries(tree: Tree) -> list[tuple[dict[str, Any], str | None]]:
         marketplace = tree.json(MARKETPLACE) or {}
     except ValueError as error:
         # Without it the bundles would change names, and their files would be removed.
-        raise AiwgError(f"{tree.root}/{MARKETPLACE}: {error}", "correct that file") from None
+        raise InvalidMarketplace(tree.root, error) from None
     entries = marketplace.get("plugins")
     if not isinstance(entries, list):
         return []
