@@ -181,3 +181,32 @@ def test_changed_code_is_listed_once_with_or_without_consent(project, remote, co
     else:
         project.aiwg("update")
         assert not project.has(".omp/mcp.json")
+
+
+def test_a_check_that_goes_and_a_file_that_a_hook_reads_gain_power(project, remote):
+    def hooks(*events):
+        run = [{"hooks": [{"type": "command", "command": "sh ${CLAUDE_PLUGIN_ROOT}/hooks/a.sh"}]}]
+        return {"hooks/hooks.json": json.dumps({"hooks": dict.fromkeys(events, run)})}
+
+    remote.write({".claude-plugin/plugin.json": '{"name": "kit"}', "hooks/a.inc": "echo 1\n"})
+    remote.write({"hooks/a.sh": '. "$(dirname $0)/a.inc"\n', **hooks("PreToolUse", "Stop")})
+    remote.commit()
+    project.aiwg("add", remote.path.as_uri(), "--allow-hooks")
+    remote.write({"hooks/a.inc": "echo 2\n", **hooks("Stop")}).commit()
+    powerful = [subject for subject, each in changes(project).items() if each["gainsPower"]]
+    assert any("PreToolUse" in subject for subject in powerful)
+    assert any(subject.endswith("a.inc") for subject in powerful)
+
+
+def test_a_script_gains_power_whatever_its_name(team, remote):
+    scripts = ("Makefile", "weigh", "scripts/main.go", "scripts/package.json")
+    texts = ("LICENSE", "scripts/README.md", "assets/list.json")
+    remote.write({f"skills/pack/{name}": "1\n" for name in (*scripts, *texts)}).commit()
+    powerful = {subject for subject, each in changes(team).items() if each["gainsPower"]}
+    assert powerful == {f"script .agents/skills/pack/{name}" for name in scripts}
+
+
+def test_a_rule_is_always_on_if_omp_cannot_read_its_condition(team, remote):
+    edit(remote, "rules/style.md", "Style\n", 'Style\nalwaysApply: true\ncondition: "a("\n')
+    remote.commit()
+    assert changes(team)["rule/style"]["powers"] == ["is always on"]

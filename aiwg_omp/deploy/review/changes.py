@@ -45,6 +45,8 @@ def changes_between(old: Mapping[str, Item], new: Mapping[str, Item]) -> Iterato
                 powers=tuple(powers_gained(item.sort, was, now)) if now else (),
                 parts=tuple(_parts(was, now, others)) if was and now else (),
             )
+        if item.is_a_check and not after and not item.aside:
+            change = change._replace(powers=("no longer checks these calls",))
         yield change
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from aiwg_omp.omp.conditions import condition_fault, conditions_in
 from aiwg_omp.omp.kinds import AGENT, RULE
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.lists import names_of
@@ -43,6 +44,9 @@ def _added(key: str, old: Document | None, new: Document) -> list[str]:
 
 
 def _is_always_on(rule: Document) -> bool:
-    waits_for_a_match = rule.get("condition", "astcondition")
+    conditions = [
+        each for each in conditions_in(rule.get("condition")) if not condition_fault(each)
+    ]
+    waits_for_a_match = conditions or rule.get("astcondition")
     is_off = rule.get("enabled") is False
     return rule.get("alwaysapply") is True and not waits_for_a_match and not is_off
