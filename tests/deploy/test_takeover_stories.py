@@ -169,6 +169,9 @@ def test_what_the_takeover_removes_is_named(provided, aiwg_root):
             f"{MINE}:3",
         ),
         ({MINE: IMPORT + "registerAiwgHandler(event, async (a, b) => {});"}, f"{MINE}:2"),
+        ({MINE: IMPORT + 'bridge["registerAiwgHandler"](e, f);'}, f"{MINE}:2"),
+        ({MINE: IMPORT + "registerAiwgHandler.call(null, e, f);"}, f"{MINE}:2"),
+        ({MINE: IMPORT + "registerAiwgHandler.apply(null, pair);"}, f"{MINE}:2"),
         (
             {
                 MINE: "import { registerAiwgHandler as on } from './aiwg-bridge.js';\n"

@@ -21,6 +21,8 @@ _REGISTER, _DISPATCH = "registerAiwgHandler", "dispatchAiwgEvent"
 _OTHER_NAME = re.compile(
     rf"\b{_REGISTER}\s*(?:\sas\s|:)\s*([\w$]+)|([\w$]+)\s*=\s*[\w$.]*{_REGISTER}\b(?!\s*\()"
 )
+# What follows the name in `f(`, `f<T>(`, `f?.(`, `bridge["f"](` and `f.call(null,`.
+_BEFORE_ARGUMENTS = r"""(?:["'`]\])?\s*(?:(?:<[^()]*>|\?\.)?\(|\.(?:call|apply)\([^,()]*,)"""
 # `pi`, an event and a third argument.
 _NEW_ARGUMENTS = re.compile(r"""\s*[\w$.]+\s*,\s*(?:["'`]\w+["'`]|[\w$.]+)[\w\s]*,\s*[^\s)]""")
 _HOW_TO_CHANGE = f"""\
@@ -72,7 +74,7 @@ def _scripts_using(bridge: str, scope: Scope) -> dict[str, str]:
 def _changes(text: str) -> Iterator[tuple[int, str]]:
     """Each line that must change, and how."""
     names = {_REGISTER, *(first or second for first, second in _OTHER_NAME.findall(text))}
-    calls = rf"(?<![\w$])({'|'.join(map(re.escape, names))})\s*(?:<[^()]*>|\?\.)?\("
+    calls = rf"(?<![\w$])({'|'.join(map(re.escape, names))})(?:{_BEFORE_ARGUMENTS})"
     for call in re.finditer(calls, text):
         if not _NEW_ARGUMENTS.match(text, call.end()):
             event = " ".join(text[call.end() :].partition(",")[0].split())[:40]
