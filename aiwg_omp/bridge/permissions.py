@@ -32,6 +32,8 @@ _PATH_TOOLS = {
     **dict.fromkeys(("edit", "multiedit", "write", "notebookedit"), "write"),
     **{tool: tool for tool in ("read", "grep", "glob")},
 }
+# Claude Code's own agents, which OMP does not have under these names.
+_CLAUDES_AGENTS = ("explore", "plan", "general-purpose")
 _MCP_NAME_KEPT = 55  # OMP cuts a name of more than 64 characters here, and adds a hash
 
 
@@ -65,6 +67,10 @@ def _patterns(tool: str, scope: str) -> list[tuple[str, str]]:
         return [("bash", re.sub(r"\\([()])", r"\1", scope))]
     if tool == "webfetch" and re.fullmatch(r"domain:\s*[\w*.-]+", scope):
         return [("read", scope)]
+    is_agent = re.fullmatch(r"[\w*.-]+", scope) and scope.lower() not in _CLAUDES_AGENTS
+    if tool in ("agent", "task") and is_agent:
+        # The project's agent has the prefix if a library's agent has its name.
+        return [("task", f"agent:{prefix}{scope}") for prefix in ("", "project-")]
     if tool == "skill":
         return [("read", "skill://" + re.sub(r"[ :]\*$", "", scope).lstrip("/"))]
     raise NoPattern("the guard cannot limit this tool in that way")

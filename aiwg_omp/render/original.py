@@ -36,7 +36,8 @@ def read_original(job: Job, location: str) -> Original:
         ignored += [body[start:end].split("\n")[0][:60] for start, end, _ in shell_lines(body)[:1]]
         ignored += _SKILL_VARIABLE.findall(body)[:1]
     always_on = ours.fields.get("alwaysApply") is True
-    return Original(digest(body.strip().encode()), always_on, loss, tuple(ignored))
+    globs = tuple(ours.items("globs"))
+    return Original(digest(body.strip().encode()), always_on, loss, tuple(ignored), globs)
 
 
 def _prompt_loss(ours: Parsed, body: str) -> str:

@@ -50,6 +50,7 @@ class Original(NamedTuple):
     always_on: bool = False
     loss: str = ""  # what our copy does, and the original does not do in OMP
     ignored: tuple[str, ...] = ()  # what has no effect in OMP, as the file spells it
+    globs: tuple[str, ...] = ()  # of a rule
 
 
 def other_tools_in(project: str) -> list[str]:

@@ -211,3 +211,15 @@ def test_a_bare_deploy_mentions_it(own):
 def test_a_project_with_nothing_to_bring_is_told_so(project):
     project.write({"agents/helper.md": agent("helper"), ".github/workflows/ci.yml": "on: push\n"})
     assert ".claude/" in refused(project, "add", ".")
+
+
+def test_a_rule_is_not_dropped_for_a_namesake_about_other_files(project):
+    project.write(
+        {
+            ".claude/rules/types.md": '---\npaths: ["**/*.py"]\n---\nAnnotate.\n',
+            ".cursor/rules/types.mdc": '---\ndescription: Types\nglobs: "*.pyi"\n---\nAnnotate.\n',
+        }
+    )
+    project.aiwg("add", ".")
+    rules = (project / ".omp/rules").glob("*types.md")
+    assert ["**/*.py" in rule.read_text() for rule in rules] == [True]

@@ -11,6 +11,7 @@ from aiwg_omp.errors import AiwgError
 from tests.bridge.conftest import ASK
 from tests.bridge.steps import bash, call
 from tests.support.deployments import edit
+from tests.support.folders import agent
 from tests.support.mock_model import Reply
 
 SETTINGS = ".claude/settings.json"
@@ -145,3 +146,44 @@ def test_the_guard_can_be_turned_off(project):
     permit(project, deny=["Read(./.env)"])
     assert "policy.mode is none" in project.aiwg("add", ".", "--policy", "none").out
     assert not project.has(GUARD)
+
+
+def test_an_agent_that_the_project_denies_does_not_start_in_omp(project, omp):
+    permit(project, deny=["Task(deployer)"], ask=["Agent(mig*)"])
+    project.write({f".claude/agents/{n}.md": agent(n) for n in ("deployer", "migrator", "docs")})
+    assert "guard does not enforce" not in project.aiwg("add", ".").out
+
+    def start(*names):
+        tasks = [{"agent": name, "task": "Ask the deployer."} for name in names]
+        return call("task", context="Release", tasks=tasks)
+
+    script = [start("docs", "deployer"), start("migrator"), Reply("done")]
+    denied, asked = omp.run(project, "go", script).tool_results
+    assert "is denied: it matches Task(deployer)" in denied
+    assert "needs a confirmation" in asked
+
+    calls = [("task", {"agent": name, "task": "deployer"}) for name in ("docs", "project-deployer")]
+    question = json.dumps({"calls": calls, "place": {"cwd": str(project), "home": "/home/ada"}})
+    command = [omp.bun, "-e", ASK, project / GUARD]
+    answer = subprocess.check_output(command, input=question, text=True, timeout=60)
+    assert json.loads(answer) == ["allow", "deny"]
+
+
+def test_hooks_that_the_project_switched_off_stay_off(project):
+    hooks = {"Stop": [{"hooks": [{"type": "command", "command": "echo bye"}]}]}
+    project.write({SETTINGS: json.dumps({"hooks": hooks, "disableAllHooks": True})})
+    project.aiwg("add", ".", "--allow-hooks")
+    assert not project.has(".omp/extensions/aiwg-hooks.ts")
+
+
+def test_every_limit_that_does_not_carry_over_is_named(project):
+    settings = {
+        "permissions": {"defaultMode": "plan"},
+        "disabledMcpjsonServers": ["prod"],
+        "ignorePatterns": ["vault/**"],
+    }
+    project.write({SETTINGS: json.dumps(settings)})
+    project.write({"opencode.jsonc": '{ // Ours.\n  "permission": {"bash": "deny"},\n}'})
+    losses = project.aiwg("add", ".").out.partition("Did not carry over:")[2]
+    for name in ("defaultMode", "disabledMcpjsonServers", "ignorePatterns", "jsonc (permission)"):
+        assert name in losses

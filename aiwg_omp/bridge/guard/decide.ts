@@ -7,7 +7,7 @@ import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf } from "./effects.ts";
 import { realPath } from "./globs.ts";
 import { changesOwnFiles, thisExtension } from "./own-files.ts";
-import { type Dialect, matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
+import { type Dialect, matchesAgent, matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
 
 export interface Rule {
   tool: string;
@@ -75,6 +75,7 @@ function applies(rule: Rule, tool: string, input: Input, effects: Effects, place
   if (own && rule.pattern === "*") return true;
   if (rule.tool === "bash") return matchesCommands(rule.pattern, effects.commands, place, dialectOf(rule));
   if (rule.pattern === "*") return false;
+  if (rule.tool === "task" && rule.pattern.startsWith("agent:")) return own && matchesAgent(rule.pattern, input);
   switch (rule.tool) {
     case "read":
       if (rule.pattern.startsWith("domain:")) return matchesDomain(rule.pattern, [...effects.reads, ...strings(input.path)]);

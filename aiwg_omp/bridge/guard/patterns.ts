@@ -1,6 +1,6 @@
 // What the operator's patterns mean for a command, a path and any other text.
 import * as path from "node:path";
-import { expandHome, matchesText, type Place, URL_SCHEME } from "../calls/inputs.ts";
+import { expandHome, type Input, matchesText, type Place, strings, URL_SCHEME } from "../calls/inputs.ts";
 import type { Command } from "./commands.ts";
 import { realPath } from "./globs.ts";
 import { GIT_OPTIONS, isOption, takesValue } from "./operands.ts";
@@ -103,6 +103,14 @@ export function matchesDomain(pattern: string, targets: string[]): boolean {
   const plain = (name: string) => name.toLowerCase().replace(/\.$/, "");
   const wanted = plain(pattern.slice("domain:".length).trim());
   return targets.map(host).some(name => name !== undefined && matchesText(wanted, plain(name)));
+}
+
+/** `agent:NAME` is a `task` call that starts this agent, alone or among others. */
+export function matchesAgent(pattern: string, input: Input): boolean {
+  const wanted = pattern.slice("agent:".length).trim().toLowerCase();
+  const tasks: (Input | null)[] = Array.isArray(input.tasks) ? input.tasks : [];
+  const agents = [input, ...tasks].flatMap(task => strings(task?.agent));
+  return agents.some(agent => matchesText(wanted, agent.trim().toLowerCase()));
 }
 
 /** As in .gitignore: a bare name counts at any depth, and a folder covers all that is in it. */

@@ -87,7 +87,9 @@ def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
 
 
 def _covers(kept: Original, other: Original) -> bool:
-    return bool(other.text) and kept.text == other.text and (kept.always_on or not other.always_on)
+    if not other.text or kept.text != other.text:
+        return False
+    return kept.always_on or (not other.always_on and set(other.globs) <= set(kept.globs))
 
 
 def _has_loss(card: Card, original: Original) -> bool:

@@ -69,7 +69,7 @@ def _in_file(tree: Tree, path: str, key: str) -> list[Declaration]:
     except ValueError as error:
         return [(path, "", str(error))]
     if posixpath.basename(path) == SETTINGS_FILES[-1]:
-        document = {key: document.get(key)}
+        document = {key: None if document.get("disableAllHooks") is True else document.get(key)}
     return [] if _is_another_tools(document) else list(_declaration(path, document, key))
 
 

@@ -1,6 +1,7 @@
 """The source `.`: the project's own folders for Claude Code, Cursor, Copilot and OpenCode."""
 
 import os
+import re
 from collections.abc import Iterator
 
 from aiwg_omp.config.model import CLAUDE_SETTINGS
@@ -9,21 +10,27 @@ from aiwg_omp.omp.kinds import AGENT, RULE
 from aiwg_omp.sources.conventions import TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.declared_code import settings_hooks
-from aiwg_omp.sources.layouts.manifests import read_manifest
+from aiwg_omp.sources.layouts.manifests import read_manifest, section
 from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.own import INSTRUCTION_FILES, OWN_BUNDLE, OWN_FOLDERS, OWN_RULE_FILES
-from aiwg_omp.sources.tree import Tree
+from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree
 from aiwg_omp.sources.walk import Walk
-from aiwg_omp.system.files import is_within
+from aiwg_omp.system.files import is_within, read_bytes
 
 # What steers or limits another tool, and is read by neither OMP nor aiwg.
 _UNREAD_FILES = (".cursorignore", ".cursor/cli.json", ".cursor/hooks.json", ".github/hooks")
 _OPENCODE_KEYS = ("permission", "agent", "command", "instructions")
 _UNREAD_KEYS = {
-    CLAUDE_SETTINGS: ("env", "sandbox", "enabledPlugins", "outputStyle"),
+    CLAUDE_SETTINGS: (
+        *("env", "sandbox", "enabledPlugins", "outputStyle", "ignorePatterns"),
+        *("disabledMcpjsonServers", "deniedMcpServers", "allowedMcpServers"),
+    ),
     "opencode.json": _OPENCODE_KEYS,
     ".opencode/opencode.json": _OPENCODE_KEYS,
 }
+_WITH_COMMENTS = ("opencode.jsonc", ".opencode/opencode.jsonc")
+# The permission modes of Claude Code that allow less than its default.
+_STRICT_MODES = ("plan", "dontAsk")
 
 
 def read_own(tree: Tree) -> Bundle:
@@ -67,8 +74,24 @@ def _in_use(resource: Resource) -> Resource:
 def _unread(tree: Tree) -> Iterator[Diagnostic]:
     for path, keys in _UNREAD_KEYS.items():
         settings, _ = read_manifest(tree, path)
-        if used := [key for key in keys if settings.get(key)]:
+        used = [key for key in keys if settings.get(key)]
+        if section(settings, "permissions").get("defaultMode") in _STRICT_MODES:
+            used.append("permissions.defaultMode")
+        if used:
+            yield Diagnostic("not-carried", path, ", ".join(used))
+    for path in _WITH_COMMENTS:
+        text = _text_of(tree, path)
+        if used := [key for key in _OPENCODE_KEYS if re.search(rf'"{key}"\s*:\s*[{{\["]', text)]:
             yield Diagnostic("not-carried", path, ", ".join(used))
     for path in _UNREAD_FILES:
         if tree.entry(path):
             yield Diagnostic("not-carried", path)
+
+
+def _text_of(tree: Tree, path: str) -> str:
+    """Empty for a file that is absent, or that we may not read."""
+    entry = tree.entry(path)
+    if entry is None:
+        return ""
+    file, fault = tree.file(path, entry, MAX_DOCUMENT_BYTES)
+    return "" if fault else read_bytes(file.location).decode(errors="replace")
