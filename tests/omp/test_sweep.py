@@ -44,3 +44,15 @@ def test_the_daemon_that_all_sessions_share_outlives_the_run_that_started_it():
         sweep(marker)
 
         assert [is_alive(process) for process in processes] == [True, True, False, False]
+
+
+def test_a_run_that_was_started_below_the_daemon_still_ends_its_own_processes():
+    code = """\
+import subprocess, sys
+from aiwg_omp.omp.rpc.sweep import swept_environment
+with swept_environment() as environment:
+    waits = [sys.executable, "-c", "import sys; sys.stdin.read()"]
+    child = subprocess.Popen(waits, env=environment, stdin=subprocess.PIPE)
+sys.exit(child.poll() is None)
+"""
+    assert subprocess.run([sys.executable, "-c", code, "__omp_worker_daemon"]).returncode == 0

@@ -43,6 +43,8 @@ def sweep(*markers: str) -> None:
 def _is_shared(process: psutil.Process) -> bool:
     """The daemon, or a process below it. One of another session may have inherited our marker."""
     for each in (process, *process.parents()):
+        if each.pid == os.getpid():  # aiwg itself may have been started below the daemon
+            break
         with suppress(psutil.Error):
             if _SHARED_DAEMON_ARGUMENT in each.cmdline():
                 return True
