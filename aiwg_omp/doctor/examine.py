@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
-from aiwg_omp.deploy.code.extension import extension_path
+from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
 from aiwg_omp.doctor.environment import Environment, read_environment

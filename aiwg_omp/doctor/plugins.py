@@ -10,7 +10,8 @@ from contextlib import suppress
 
 from aiwg_omp.bridge.hooks import Hook
 from aiwg_omp.config.location import config_path
-from aiwg_omp.deploy.code.extension import deployed_hooks, extension_path
+from aiwg_omp.deploy.code.extension import deployed_hooks
+from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer

@@ -84,6 +84,9 @@ def keep_only(needed: Collection[str], ledger: str) -> None:
     """Drop all other bases. A pack is deleted only after its needed bases are in a new one."""
     unseen = set(needed)
     for path in _packs(ledger):
+        if not unseen:
+            os.unlink(path)
+            continue
         with open_pack(path) as old:
             staying = [key for key in old.places if key in unseen]
             unseen.difference_update(staying)

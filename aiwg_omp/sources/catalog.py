@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from importlib import import_module
 from types import ModuleType
 from typing import NamedTuple
 
@@ -80,6 +79,8 @@ class Card(NamedTuple):
         # AIWG's own receipts have no bundle, and their source is an absolute path.
         if "bundle" in receipt and not self.owner.answers_to(receipt["bundle"]):
             return False
+        if receipt.get("source") == self.resource.file.path:
+            return True
         files = self.resource.files
         paths = [file.path for file in files] if self.folder is None else [self.folder]
         # A refused link stands for all that was found below it.
@@ -145,5 +146,13 @@ class Catalog:
             return Facts(resource.stem, fault=error.strerror or "cannot be read")
 
 
+def read_declared_name(location: str) -> str:
+    """`name` in the header of any file. Empty if it cannot be read."""
+    name: str = _reader().read_declared_name(location)
+    return name
+
+
 def _reader() -> ModuleType:
-    return import_module("aiwg_omp.sources.markdown.facts")  # a warm run needs no YAML parser
+    from aiwg_omp.sources.markdown import facts  # a warm run needs no YAML parser
+
+    return facts

@@ -34,15 +34,13 @@ def _still_holds(known: tuple[Plain, Plain]) -> bool:
 
 
 def _walk(choice: SourceChoice, root: str, name: str) -> tuple[Plain, Plain]:
-    # A warm run is spared this whole stage.
-    from aiwg_omp.sources.layouts import read_layout
-    from aiwg_omp.sources.tree import Tree
+    from aiwg_omp.sources import layouts, tree  # a warm run is spared this whole stage
 
-    tree = Tree(root, fetched=_is_fetched(choice))
-    source = read_layout(tree, location_of(choice), name, choice.entry)
+    files = tree.Tree(root, fetched=_is_fetched(choice))
+    source = layouts.read_layout(files, location_of(choice), name, choice.entry)
     bundles = [_plain_bundle(bundle) for bundle in source.bundles]
     diagnostics = list(map(tuple, source.diagnostics))
-    return tuple(tree.seen), (source.location, source.root, bundles, diagnostics, source.left_out)
+    return tuple(files.seen), (source.location, source.root, bundles, diagnostics, source.left_out)
 
 
 def _is_fetched(choice: SourceChoice) -> bool:
@@ -52,8 +50,8 @@ def _is_fetched(choice: SourceChoice) -> bool:
 def _plain_bundle(bundle: Bundle) -> Plain:
     return (
         tuple(bundle._replace(resources=(), extras=(), diagnostics=(), remote=None)),
-        list(map(_plain_resource, bundle.resources)),
-        list(map(_plain_resource, bundle.extras)),
+        list(map(plain_resource, bundle.resources)),
+        list(map(plain_resource, bundle.extras)),
         list(map(tuple, bundle.diagnostics)),
         bundle.remote and tuple(bundle.remote),
     )
@@ -70,7 +68,7 @@ def _bundle(
     )
 
 
-def _plain_resource(resource: Resource) -> Plain:
+def plain_resource(resource: Resource) -> Plain:
     kind, stem, bundle, dialect, file, support, *rest = resource
     files = [(inner, tuple(each)) for inner, each in support]
     return (kind, stem, bundle, dialect, tuple(file), files, *rest)

@@ -75,10 +75,8 @@ class OtherFiles:
 
     @cached_property
     def _gatherer(self) -> "Gatherer":
-        # A warm run is spared this whole stage.
-        from aiwg_omp.sources.gathering import Gatherer
-        from aiwg_omp.sources.tree import Tree
+        from aiwg_omp.sources import gathering, tree  # a warm run is spared this whole stage
 
-        tree = Tree(self._source.root, fetched=self._source.fetched)
-        tree.seen = self._seen
-        return Gatherer(tree)
+        files = tree.Tree(self._source.root, fetched=self._source.fetched)
+        files.seen = self._seen
+        return gathering.Gatherer(files)

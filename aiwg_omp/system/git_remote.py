@@ -42,7 +42,7 @@ def run_remote_git(*arguments: str, awaited: str, settings: Mapping[str, str]) -
                 messages = _watch(process, output, line, limit)
         except BaseException:
             # A process group of its own would be simpler, but git could not ask for a password.
-            from aiwg_omp.system.processes import kill_with_children
+            from aiwg_omp.system.processes import kill_with_children  # it loads subprocess
 
             kill_with_children(process.pid)
             raise

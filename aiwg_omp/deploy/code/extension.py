@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from aiwg_omp.bridge.hooks import Hook, Names, hooks_in, render_hooks
-from aiwg_omp.deploy.code.model import extension_path as extension_path
-from aiwg_omp.deploy.code.model import relies_on_a_hook
+from aiwg_omp.deploy.code.model import extension_path, relies_on_a_hook
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Action, Step, Wanted
 from aiwg_omp.deploy.plan import steps_for

@@ -13,6 +13,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.owners import Owner
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
+from aiwg_omp.system.secrets import shaped_secrets
 
 
 class BundleHooks(NamedTuple):
@@ -76,13 +77,8 @@ def describe(hook: Hook) -> str:
 def has_credential(hook: Hook, cache: Cache) -> bool:
     """An agent's hook does not count, because the agent's file has the same text."""
     text = "" if hook.agent else " ".join([hook.command, *(hook.args or ())])
-
-    def look() -> bool:
-        from aiwg_omp.system.secrets import shaped_secrets  # a warm run is spared its patterns
-
-        return any(True for _ in shaped_secrets(text))
-
-    return cache.get(("credential in hook", digest(text.encode())), look)
+    key = ("credential in hook", digest(text.encode()))
+    return cache.get(key, lambda: any(True for _ in shaped_secrets(text)))
 
 
 def texts_of(hooks: Sequence[Hook], programs: Sequence[str]) -> list[str]:

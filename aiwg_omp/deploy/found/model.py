@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from aiwg_omp.deploy.entries.server import is_injected
 from aiwg_omp.omp.scope import Scope
@@ -65,7 +66,7 @@ class Survey:
     def has_record(self) -> bool:
         return f"{record_folder(self.scope)}/{ABOUT}" in self.disk
 
-    @property
+    @cached_property
     def marks(self) -> set[str]:
         """The names in the record of folders."""
         prefix = f"{record_folder(self.scope)}/"

@@ -2,16 +2,14 @@
 
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import partial
 
 from aiwg_omp.deploy.found.model import FILE, Survey
 from aiwg_omp.deploy.ownership import Found, Wanted
 from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
-from aiwg_omp.sources.model import Unreadable
+from aiwg_omp.sources.catalog import read_declared_name
 from aiwg_omp.system.cache import Cache, file_stamp
 from aiwg_omp.system.filenames import fold
-from aiwg_omp.system.files import read_bytes
 
 
 def shadowed_paths(survey: Survey, wanted: Mapping[str, Wanted], cache: Cache) -> dict[str, Found]:
@@ -43,11 +41,3 @@ def _declared_name(survey: Survey, path: str, cache: Cache) -> str:
     location = survey.scope.locate(path)
     stamp = file_stamp(os.stat(location))
     return cache.get(stamp and ("name", location, stamp), partial(read_declared_name, location))
-
-
-def read_declared_name(location: str) -> str:
-    from aiwg_omp.sources.markdown.document import parse_document
-
-    with suppress(Unreadable, OSError):
-        return parse_document(read_bytes(location), SKILL.name).string("name")
-    return ""

@@ -8,12 +8,12 @@ from collections.abc import Iterator, Mapping
 
 from aiwg_omp.deploy.entries.paths import tracked_by_git
 from aiwg_omp.deploy.found.model import FILE, Survey
-from aiwg_omp.deploy.found.namesakes import read_declared_name
 from aiwg_omp.deploy.ownership import found_as
 from aiwg_omp.omp.kinds import EXTENSION, SKILL
 from aiwg_omp.receipts.bases import stored_digests
 from aiwg_omp.receipts.ledger import ledger_of
 from aiwg_omp.receipts.manifest import Receipt, owner_of
+from aiwg_omp.sources.catalog import read_declared_name
 from aiwg_omp.system.files import read_bytes
 
 _MAIN = SKILL.main_file.lstrip("/")

@@ -1,13 +1,15 @@
 """Which resource a name in a text means. The text's own bundle comes first. Pure."""
 
 import json
+import marshal
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.sources.catalog import Card, ResourceId
 from aiwg_omp.sources.facts import DELEGATION, QUALIFIED, SKILL_URL, SLASH_COMMAND
-from aiwg_omp.system.files import short_key
+from aiwg_omp.sources.listing import plain_resource
+from aiwg_omp.system.files import digest
 
 # By the form of a mention, the kinds that it can mean, the likeliest first.
 KINDS_MEANT = {
@@ -37,8 +39,9 @@ class Directory:
             (name, source.root, bundle._replace(resources=(), extras=()))
             for source, bundle, name, _ in {c.owner.name: c.owner for c in self._cards}.values()
         ]
-        cards = [(card.id, card.resource, card.facts) for card in self._cards]
-        return short_key(json.dumps([owners, cards], check_circular=False))
+        cards = [(tuple(c.id), plain_resource(c.resource), tuple(c.facts)) for c in self._cards]
+        # Later versions of this format can give other bytes for the same data.
+        return digest(marshal.dumps((json.dumps(owners), cards), 2))
 
     def meant(self, speaker: Card, form: str, typed: str) -> list[Card]:
         """All that fit `typed` in the text of `speaker`, the nearest first."""

@@ -1,8 +1,9 @@
 """Read the facts for a resource's card."""
 
 import json
+from contextlib import suppress
 
-from aiwg_omp.omp.kinds import AGENT
+from aiwg_omp.omp.kinds import AGENT, SKILL
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.markdown.document import Document, parse_document, resource_name
 from aiwg_omp.sources.markdown.lists import names_of
@@ -84,3 +85,9 @@ def _command_hint(document: Document) -> str | None:
 def _model_words(document: Document) -> tuple[str, ...]:
     words = names_of([document.get(key) for key in ("model", "modelrole", "modeltier")])
     return tuple(word.lower().removesuffix("[1m]") for word in words)
+
+
+def read_declared_name(location: str) -> str:
+    with suppress(Unreadable, OSError):
+        return parse_document(read_bytes(location), SKILL.name).string("name")
+    return ""
