@@ -19,6 +19,12 @@ _NOT_NEEDED_FOLDERS = frozenset(
 )
 _TEST_FILE = re.compile(r"test_.*\.py|conftest\.py|.*(?:[._]test|\.spec)\.\w+|.*\.(?:bats|pyc)")
 _IMPORT_ENDINGS = ("", ".js", ".cjs", ".mjs", ".ts", ".json")
+# A script that names these means the user's. The source's own may hold credentials.
+_TOOL_SETTINGS = re.compile(r"(?:\A|/)(?:\.mcp\.json|\.[^/]+/(?:settings|mcp)\.json)\Z")
+# Where package.json names what it starts, and pyproject.toml what a build reads.
+_PACKAGE_ENTRY = re.compile(
+    r"""(?m)(?:"(?:main|bin|start)"\s*:|^(?:readme|license)\s*=)\s*("[^"]*"|'[^']*'|\{[^}]*\})"""
+)
 
 
 class Gatherer:
@@ -45,6 +51,8 @@ class Gatherer:
     def gather(self, root: str, paths: Sequence[str]) -> list[tuple[SourceFile, str]]:
         """Each file, and why it must not be read, if there is a reason."""
         queue = [path for path in paths if self.has(path)]
+        if root in queue:
+            queue += self._package_entries(root)
         seen = set(queue)
         taken: set[str] = set()
         for path in queue:
@@ -57,11 +65,24 @@ class Gatherer:
         # A script may also find its neighbours by a name that it works out.
         scripts = (path for path in taken if is_script(self._file(path)[0]))
         for folder in {posixpath.dirname(path) for path in scripts}:
-            taken.update(self._files_in(root, folder, deep=folder not in (root, "")))
+            if f"{self.tree.root}/{folder}".rstrip("/").endswith("/.claude"):
+                # Claude Code keeps its settings and the user's history there.
+                neighbours = self._files_in(root, folder, deep=False)
+                taken.update(path for path in neighbours if is_script(self._file(path)[0]))
+            else:
+                taken.update(self._files_in(root, folder, deep=folder not in (root, "")))
         if len(taken) > MAX_SUPPORT_FILES:
             fault = f"needs more than {MAX_SUPPORT_FILES:,} files"
             return [(SourceFile(path, "", None, False), fault) for path in paths]
         return [self._file(path) for path in sorted(taken)]
+
+    def _package_entries(self, root: str) -> Iterator[str]:
+        """Build output and a README do not come with the plugin's folder, so they are named."""
+        for path in filter(self.has, (join(root, "package.json"), join(root, "pyproject.toml"))):
+            file, fault = self._file(path)
+            text = "" if fault else read_bytes(file.location).decode(errors="replace")
+            words = re.findall(r"[\w./@-]+\.\w+|LICENSE", " ".join(_PACKAGE_ENTRY.findall(text)))
+            yield from filter(self.has, (join(root, word.removeprefix("./")) for word in words))
 
     def _file(self, path: str) -> tuple[SourceFile, str]:
         if path not in self._files:
@@ -93,7 +114,8 @@ class Gatherer:
             if name.startswith(".") or is_about_plugin or not self.has(path):
                 continue
             if not self.tree.is_folder(path):
-                if not _TEST_FILE.fullmatch(name):
+                # The extension holds those hooks that may be deployed.
+                if not _TEST_FILE.fullmatch(name) and name != "hooks.json":
                     yield path
             elif deep and name not in _NOT_NEEDED_FOLDERS:
                 yield from self._files_in(root, path, deep=True)
@@ -117,7 +139,10 @@ class Gatherer:
             # TypeScript imports `x.ts` as `x.js`.
             spellings = [*(path + end for end in _IMPORT_ENDINGS), re.sub(r"\.js$", ".ts", path)]
             found = self._nearest(folders[: height + words.height + 1], spellings)
-            if found and (height or not self._is_likely_the_users(found)):
+            if not found or _TOOL_SETTINGS.search(f"{self.tree.root}/{found}"):
+                continue
+            is_own = height or (path in KIND_FOLDERS and path in words.in_plugin)
+            if is_own or not self._is_likely_the_users(found):
                 yield found
         is_in_package = self.has(join(folders[0], "__init__.py"))
         for module, height in words.modules:
@@ -137,7 +162,10 @@ class Gatherer:
         name = posixpath.basename(path)
         if not self.tree.is_folder(path):
             return name.partition(".")[0] in PROJECT_FILES
-        return name in _NOT_NEEDED_FOLDERS or name in KIND_FOLDERS or name.startswith(".")
+        if name in KIND_FOLDERS:  # with no resource in it, it is the script's data
+            listing = self.tree.list(path)
+            return any(n.endswith(".md") or self.tree.is_folder(join(path, n)) for n in listing)
+        return name in _NOT_NEEDED_FOLDERS or name.startswith(".")
 
 
 def _is_resource_text(root: str, path: str) -> bool:

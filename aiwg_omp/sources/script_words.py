@@ -32,6 +32,7 @@ class ScriptWords(NamedTuple):
     paths: list[Word]
     modules: list[Word]  # Python's, with slashes for dots
     height: int  # how many folders above its own the script may look, at most
+    in_plugin: list[str]  # the paths on a line that starts from the plugin's root
 
 
 def script_words(text: str) -> ScriptWords:
@@ -47,6 +48,7 @@ def script_words(text: str) -> ScriptWords:
         [word for word in dict.fromkeys(paths) if word.path],
         [word for word in dict.fromkeys(modules) if word.path],
         sum(map(_height, {line.strip() for line in lines})),
+        [path.lstrip("/") for line in lines if "PLUGIN_ROOT" in line for path in _paths(line)],
     )
 
 

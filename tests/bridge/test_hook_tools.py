@@ -53,6 +53,18 @@ def test_a_hook_sees_claudes_names_and_inputs(omp, project, hooks):
     assert "hello" in seen(project, "PostToolUse")[-1]["tool_response"]["stdout"]
 
 
+def test_a_block_holds_for_each_file_of_a_list(omp, project, hooks):
+    hooks(hook("PreToolUse", "! grep -q '/key.txt\"' || exit 2", matcher="Read|Grep"))
+    for name, text in {"key.txt": "hidden", "a.txt": "open", "a key.txt": "open"}.items():
+        (project / name).write_text(text)
+    lists = ["key.txt, a.txt", "key.txt a.txt", "a.txt:1-1,key.txt", "a key.txt,key.txt"]
+    script = [call("read", path=path) for path in lists]
+    script += [call("grep", pattern="hid", path=lists[0]), call("read", path="a key.txt")]
+    *blocked, with_space = omp.run(project, "go", [*script, DONE]).tool_results
+    assert blocked == ["The PreToolUse hook of kit blocked this."] * 5
+    assert "open" in with_space
+
+
 @pytest.mark.parametrize("mode", EDIT_MODES)
 def test_an_edit_looks_the_same_in_each_mode(omp, project, hooks, mode):
     hooks(recorder("PreToolUse", matcher="Edit|Write"), recorder("PostToolUse", matcher="^Ed"))

@@ -1,5 +1,6 @@
 """The scripts of hooks and servers arrive with what they need, and with nothing private."""
 
+import json
 import os
 import re
 import subprocess
@@ -91,7 +92,8 @@ def test_a_timeout_that_would_switch_a_guard_off_is_a_change(project, library):
 
 def test_a_hook_with_a_written_out_credential_stays_out_of_the_project(project, library):
     command = f"notify --token {TOKEN}"
-    library.write({".claude/settings.json": hooks_json(command), ".claude/commands/go.md": "Go.\n"})
+    events = json.loads(hooks_json())["hooks"] | json.loads(hooks_json(command, "Stop"))["hooks"]
+    library.write(plugin() | {"hooks/hooks.json": json.dumps(events)})
     assert "secret-in-source" in project.aiwg("add", library, "--allow-hooks", code=None).err
     assert TOKEN not in repr(project.tree())
 
@@ -102,3 +104,49 @@ def test_a_text_does_not_bring_claude_codes_own_records(project, tmp_path):
     project.aiwg("add", Folder(tmp_path / ".claude").write(records | {"commands/find.md": text}))
     assert TOKEN not in repr(project.tree())
     assert text in project.read(".omp/prompts/find.md")
+
+
+def test_a_script_brings_no_settings_or_logins_that_it_only_names(project, library):
+    private = (".mcp.json", ".claude/settings.json", ".claude/.credentials.json")
+    script = "".join(f'cat "$PLUGIN_ROOT/../$X/{path}"\n' for path in private)
+    library.write(plugin(script=script) | dict.fromkeys(private, f'{{"token": "{TOKEN}"}}'))
+    project.aiwg("add", library.write({"hooks/settings.local.json": TOKEN}), "--allow-hooks")
+    assert project.has(f"{KIT}/hooks/check.sh")
+    assert TOKEN not in repr(project.tree())
+
+
+@pytest.mark.parametrize("source", [".claude", ""])
+def test_a_script_in_claudes_own_folder_brings_only_scripts(project, tmp_path, source):
+    files = {"settings.json": hooks_json("sh ~/.claude/notify.sh"), "commands/go.md": "Go.\n"}
+    files |= dict.fromkeys(("notify.sh", "sound.sh"), "\n")
+    files |= dict.fromkeys(("history.jsonl", "projects/shop/chat.jsonl"), TOKEN)
+    Folder(tmp_path / "dots" / ".claude").write(files)
+    project.aiwg("add", tmp_path / "dots" / source, "--allow-hooks")
+    assert any(path.endswith("/sound.sh") for path in project.tree())
+    assert TOKEN not in repr(project.tree())
+
+
+@pytest.mark.parametrize(
+    ("script", "needed"),
+    [
+        ('for f in "$CLAUDE_PLUGIN_ROOT"/rules/*; do :; done', "rules/danger.md"),
+        ('TOP=$(dirname "$0")/..\ngrep -r -f "$TOP/rules"', "rules/danger.txt"),
+    ],
+)
+def test_a_guard_gets_the_rules_that_it_reads(project, library, script, needed):
+    project.aiwg("add", library.write(plugin(script=script) | {needed: "rm\n"}), "--allow-hooks")
+    assert project.has(f"{KIT}/{needed}")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "needed"),
+    [
+        ("package.json", '{"scripts": {"start": "node ./dist/main.js"}}', "dist/main.js"),
+        ("package.json", '{"bin": {"db": "build/cli.js"}}', "build/cli.js"),
+        ("pyproject.toml", '[project]\nreadme = "README.md"\n', "README.md"),
+    ],
+)
+def test_a_plugin_that_runs_as_a_package_gets_what_that_names(project, library, name, text, needed):
+    library.write(plugin(db={"command": "runner", "args": ["--cwd", ROOT, "start"]}))
+    project.aiwg("add", library.write({name: text, needed: "\n"}), "--allow-mcp")
+    assert project.has(f"{KIT}/{needed}")

@@ -46,7 +46,7 @@ export function claudeCalls(
       return [{ names: ["Write"], input: { file_path: fileOf(named ?? "", place), content: input.content }, toOmp }];
     }
     case "read":
-      return (named ?? "").split(/\s*;\s*/).map(target => readCall(target, place));
+      return targetsIn(named ?? "", place).map(target => readCall(target, place));
     case "ast_grep":
     case "find":
       return [{ names: ["Grep"], input: { pattern: input.pat ?? input.query, path: fileOf(named ?? ".", place) } }];
@@ -59,7 +59,7 @@ export function claudeCalls(
       }));
     }
     case "grep":
-      return (named ?? ".").split(/\s*;\s*/).map(target => ({
+      return targetsIn(named ?? ".", place).map(target => ({
         names: ["Grep"],
         input: { pattern: input.pattern, path: fileOf(target, place) },
         toOmp: updated => ({ ...input, pattern: updated.pattern, path: updated.path }),
@@ -87,6 +87,18 @@ export function claudeCalls(
 function fileOf(name: string, place: Place): string {
   const files = spellings(name, place);
   return files.find(file => fs.existsSync(file)) ?? files.at(-1) ?? name;
+}
+
+/** OMP takes a name that is no file for a list, at `;`, then at `,`, and then at spaces. */
+function targetsIn(text: string, place: Place, separators = [/\s*;\s*/, /\s*,\s*/, /\s+/]): string[] {
+  const [separator, ...weaker] = separators;
+  const exists = (name: string) => name !== "" && fs.existsSync(fileOf(name, place));
+  if (!separator || fs.existsSync(spellings(text, place)[0] ?? "")) return [text];
+  // A selector has commas of its own, as in `a.txt:1-2,8-9`.
+  const parts = text.split(separator).filter(part => !/^[\d+-]*$/.test(part) || exists(part));
+  const targets = parts.flatMap(part => targetsIn(part, place, weaker));
+  const isList = separator.test(";") ? targets.length > 0 : targets.some(exists);
+  return isList ? targets : [text];
 }
 
 function commandOfHub(tool: string, input: Input): string | undefined {
