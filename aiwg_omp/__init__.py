@@ -1,3 +1,3 @@
 """Deploy AI-agent resources into Oh My Pi."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
