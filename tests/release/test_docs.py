@@ -92,11 +92,15 @@ def test_every_diagnostic_is_documented_with_its_level():
     assert dict(rows) == {code: meaning.severity for code, meaning in CODES.items()}
 
 
+def anchor_of(heading):
+    return re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-")
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([\w/.-]+\.md)#?([\w-]*)\)", page.read_text("utf-8")):
         headings = re.findall(r"(?m)^#+ (.*)", (page.parent / target).read_text("utf-8"))
-        assert not anchor or anchor in [h.lower().replace(" ", "-") for h in headings], anchor
+        assert not anchor or anchor in [anchor_of(heading) for heading in headings], anchor
 
 
 def commands(command=aiwg, words=()):
