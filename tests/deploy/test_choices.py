@@ -139,7 +139,7 @@ def test_a_new_bundle_neither_narrows_the_others_nor_is_hidden_by_them(project, 
         ("--only utlis", "did you mean utils"),
         ("--exclude rule/ops", "matches nothing"),
         ("--source nowhere", "does not exist"),
-        ("--source .", "overlaps .omp/agents"),
+        ("--source ..", "overlaps .omp/agents"),
     ],
 )
 def test_a_mistyped_choice_changes_nothing(project, root, arguments, message):

@@ -62,7 +62,8 @@ def test_check_fails_on_drift_and_strict_also_on_edits(deployed, stocked):
 
 
 def test_the_pre_commit_hook_fails_on_drift(deployed, stocked):
-    [hook] = YAML(typ="safe").load(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")
+    hooks = YAML(typ="safe").load(Path(__file__).parents[2] / ".pre-commit-hooks.yaml")
+    [hook] = [each for each in hooks if each["id"] == "aiwg-status"]
     _, *command = shlex.split(hook["entry"])
     assert (hook["pass_filenames"], hook["always_run"]) == (False, True)
     deployed.aiwg(*command)
