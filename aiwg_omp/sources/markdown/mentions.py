@@ -13,6 +13,7 @@ from aiwg_omp.sources.facts import (
     Mentions,
 )
 from aiwg_omp.sources.markdown.paths import find_paths
+from aiwg_omp.system.lines import matches_on_lines
 
 # Each pattern starts with fixed characters, which lets a long text be searched quickly.
 _NAME = r"\w(?:[\w-]*\w)?"
@@ -58,13 +59,13 @@ def distinct_mentions(text: str, dialect: str) -> Mentions:
 
 
 def _names(text: str) -> Iterator[Mention]:
-    for form, pattern in (
-        (DELEGATION, _DELEGATION),
-        (DELEGATION, _AGENT_MENTION),
-        (SKILL_URL, _SKILL_URL),
-        (SLASH_COMMAND, _PLAIN_COMMAND),
+    for form, matches in (
+        (DELEGATION, matches_on_lines(_DELEGATION, text, "subagent_type")),
+        (DELEGATION, matches_on_lines(_AGENT_MENTION, text, "@agent-")),
+        (SKILL_URL, matches_on_lines(_SKILL_URL, text, "skill://")),
+        (SLASH_COMMAND, _PLAIN_COMMAND.finditer(text)),
     ):
-        for match in pattern.finditer(text):
+        for match in matches:
             yield Mention(*match.span(1), form, match[1])
     for rest in _AFTER_QUALIFIER.finditer(text):
         if qualifier := _QUALIFIER.search(text, max(0, rest.start() - 80), rest.start()):

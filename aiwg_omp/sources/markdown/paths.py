@@ -57,7 +57,8 @@ def find_paths(text: str) -> Iterator[Span]:
             yield from _anchored(text, form, matches_on_lines(re.compile(pattern), text, *marks))
     if "CLAUDE_PLUGIN_" in text and (match := re.search(_ABOUT_PLUGINS, text)):
         yield *match.span(), ABOUT_PLUGINS
-    yield from ((*match.span(), SCRIPT_PATH) for match in re.finditer(_SCRIPT, text))
+    for match in matches_on_lines(re.compile(_SCRIPT), text, "scripts/"):
+        yield *match.span(), SCRIPT_PATH
     relative = [match.span() for match in re.finditer(_CLIMBING, text)]
     relative += [match.span(1) for match in re.finditer(_LINK, text)]
     if relative:
