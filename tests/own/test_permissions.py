@@ -187,3 +187,18 @@ def test_every_limit_that_does_not_carry_over_is_named(project):
     losses = project.aiwg("add", ".").out.partition("Did not carry over:")[2]
     for name in ("defaultMode", "disabledMcpjsonServers", "ignorePatterns", "jsonc (permission)"):
         assert name in losses
+
+
+@pytest.mark.parametrize("start", [".", "web"])
+def test_a_search_of_a_folder_does_not_show_a_denied_file(project, omp, start):
+    permit(project, deny=["Read(.env)"], ask=["Read(*.key.js)"])
+    files = {".env": "KEY=hush\n", "a.key.js": "use(KEY, 'quiet')\n", "app.js": "load(KEY)\n"}
+    project.write({f"web/{name}": text for name, text in files.items()}).aiwg("add", ".")
+    project.aiwg("deploy", "omp", "--scope", "user")
+    script = [call("grep", pattern=text, path=".") for text in ("KEY", "load")]
+    run = omp.run(project / start, "go", [*script, Reply("done")])
+    withheld, shown = run.tool_results
+    assert "Read(.env)" in withheld
+    assert "app.js" in withheld
+    assert "load(KEY)" in shown
+    assert not any(secret in withheld for secret in ("hush", "quiet"))

@@ -8,6 +8,7 @@ import { type Effects, effectsOf } from "./effects.ts";
 import { realPath } from "./globs.ts";
 import { changesOwnFiles, thisExtension } from "./own-files.ts";
 import { type Dialect, matchesAgent, matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
+import { answerSearch } from "./searches.ts";
 
 export interface Rule {
   tool: string;
@@ -55,7 +56,7 @@ export function decide(policy: Policy, tool: string, input: Input, place: Place,
   return { verdict: "allow" };
 }
 
-function originOf({ tool, pattern, claude }: Rule, list: keyof Policy): string {
+export function originOf({ tool, pattern, claude }: Rule, list: keyof Policy): string {
   return claude ? `${claude} in .claude/settings.json` : `"${pattern}" in policy.${list}.${tool}`;
 }
 
@@ -108,6 +109,7 @@ const GUARD_CENSUS = "aiwg:guards";
 
 export function enforce(pi: ExtensionAPI, policy: Policy): void {
   registerAiwgHandler(pi, "tool_call", (event, ctx) => answerCall(pi, policy, event, ctx));
+  registerAiwgHandler(pi, "tool_result", (event, ctx) => answerSearch(policy, event, ctx.cwd));
   pi.events.on(GUARD_CENSUS, found => (found as string[]).push(realPath(thisExtension())));
 }
 

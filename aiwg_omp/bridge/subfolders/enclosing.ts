@@ -9,6 +9,7 @@ import { PROJECT_HOOKS, subagentOf } from "../calls/sessions.ts";
 import { answerCall, isGuardLoaded, type Policy, type Rule } from "../guard/decide.ts";
 import { realPath } from "../guard/globs.ts";
 import { PROJECT_CONFIG, PROJECT_GUARD } from "../guard/own-files.ts";
+import { answerSearch } from "../guard/searches.ts";
 
 /** What the folders above the start of a session hold. */
 interface Enclosing {
@@ -32,6 +33,11 @@ export function guardSubfolders(pi: ExtensionAPI): void {
     const { root, policy } = guarded;
     if (policy instanceof Error) return { block: true, reason: `AIWG guard: ${unreadableText(root, policy)}` };
     return answerCall(pi, policy, event, ctx, root);
+  });
+  registerAiwgHandler(pi, "tool_result", (event, ctx) => {
+    const { guarded } = enclosing(ctx);
+    if (!guarded || guarded.policy instanceof Error) return;
+    return answerSearch(guarded.policy, event, ctx.cwd, guarded.root);
   });
 }
 
