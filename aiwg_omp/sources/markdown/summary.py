@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.system.fences import outside_fences
@@ -20,8 +21,8 @@ def description_of(document: Document, name: str) -> str:
     written = document.get("description", "summary")
     if isinstance(written, str) and written.strip():
         return written.strip()
-    title = title_of(document)
-    sentence = next(_opening_sentences(document.body), "")
+    heading, sentence = _heading_and_sentence(document.body[:SEARCHED_CHARACTERS])
+    title = heading or document.string("title")
     line = f"{title}: {sentence}" if title and sentence else title or sentence
     if len(line) > MAX_LENGTH:
         line = line[: MAX_LENGTH - 3].rsplit(" ", 1)[0].rstrip(",;:") + "..."
@@ -29,14 +30,21 @@ def description_of(document: Document, name: str) -> str:
 
 
 def title_of(document: Document) -> str:
-    first = next(_paragraphs(document.body), "").partition("\n")[0]
-    heading = _plain(first.strip("# ")) if first.startswith("#") else ""
-    return heading or document.string("title")
+    return _heading(document.body[:SEARCHED_CHARACTERS]) or document.string("title")
 
 
-def _paragraphs(body: str) -> Iterator[str]:
+@lru_cache(maxsize=256)  # the catalog asks, and then the renderer does
+def _heading_and_sentence(top: str) -> tuple[str, str]:
+    return _heading(top), next(_opening_sentences(top), "")
+
+
+def _heading(top: str) -> str:
+    first = next(_paragraphs(top), "").partition("\n")[0]
+    return _plain(first.strip("# ")) if first.startswith("#") else ""
+
+
+def _paragraphs(top: str) -> Iterator[str]:
     """Those outside comments and code, lazily: the answer is nearly always near the top."""
-    top = body[:SEARCHED_CHARACTERS]
     for start, end in outside_fences(top):
         yield from filter(None, map(str.strip, _PARAGRAPH_BREAK.split(top[start:end])))
 
@@ -45,10 +53,10 @@ def _plain(line: str) -> str:
     return _MARKUP.sub(r"\1", line.strip())
 
 
-def _opening_sentences(body: str) -> Iterator[str]:
+def _opening_sentences(top: str) -> Iterator[str]:
     """Sentences from prose come first; labelled lines such as `**Scope**: x` are a last resort."""
     labelled = []
-    for paragraph in _paragraphs(body):
+    for paragraph in _paragraphs(top):
         lines = [
             line.strip()
             for line in paragraph.split("\n")
