@@ -6,9 +6,9 @@ from collections.abc import Iterator, Sequence
 
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, PROJECT_FILES
-from aiwg_omp.sources.model import SourceFile, is_script
+from aiwg_omp.sources.model import SCRIPT_ENDINGS, SourceFile, is_script
 from aiwg_omp.sources.other_files import PACKAGE_FILES
-from aiwg_omp.sources.script_words import script_words
+from aiwg_omp.sources.script_words import installed_paths, script_words
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, MAX_SUPPORT_FILES, Tree, join, name_fault
 from aiwg_omp.system.files import read_bytes
 
@@ -76,13 +76,25 @@ class Gatherer:
             return [(SourceFile(path, "", None, False), fault) for path in paths]
         return [self._file(path) for path in sorted(taken)]
 
+    def sought_in_claude(self, script: str) -> list[str]:
+        """The source's scripts that this one expects to be installed in a `.claude` folder."""
+        paths = installed_paths(self._text(script)) if is_script(self._file(script)[0]) else []
+        top = ".claude/" if self.tree.root.endswith("/.claude") else ""
+        return [p for p in paths if p.endswith(SCRIPT_ENDINGS) and self.has(p.removeprefix(top))]
+
     def _package_entries(self, root: str) -> Iterator[str]:
         """Build output and a README do not come with the plugin's folder, so they are named."""
         for path in filter(self.has, (join(root, "package.json"), join(root, "pyproject.toml"))):
-            file, fault = self._file(path)
-            text = "" if fault else read_bytes(file.location).decode(errors="replace")
+            text = self._text(path)
             words = re.findall(r"[\w./@-]+\.\w+|LICENSE", " ".join(_PACKAGE_ENTRY.findall(text)))
             yield from filter(self.has, (join(root, word.removeprefix("./")) for word in words))
+
+    def _text(self, path: str) -> str:
+        file, fault = self._file(path)
+        try:
+            return "" if fault else read_bytes(file.location).decode()
+        except (OSError, UnicodeDecodeError):  # a program, or a fault that its copy will name
+            return ""
 
     def _file(self, path: str) -> tuple[SourceFile, str]:
         if path not in self._files:
@@ -126,10 +138,9 @@ class Gatherer:
         return self._needs[root, script.path]
 
     def _read_needs(self, root: str, script: SourceFile) -> Iterator[str]:
-        try:
-            words = script_words(read_bytes(script.location).decode())
-        except (OSError, UnicodeDecodeError):  # a program, or a fault that its copy will name
+        if not (text := self._text(script.path)):
             return
+        words = script_words(text)
         folders = [posixpath.dirname(script.path)]
         while folders[-1] not in (root, ""):
             folders.append(posixpath.dirname(folders[-1]))

@@ -66,6 +66,9 @@ class OtherFiles:
 
         return self._answer(("needed by", root, script), compute)
 
+    def sought_in_claude(self, script: str) -> list[str]:
+        return self._answer(("sought", script), lambda: self._gatherer.sought_in_claude(script))
+
     def _answer(self, question: Hashable, compute: Callable[[], T]) -> T:
         if question not in self._answers:
             self._answers[question] = compute()

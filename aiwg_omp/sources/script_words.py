@@ -20,6 +20,7 @@ _OWN_FOLDER = re.compile(
     r"(?i)__dirname|import\.meta|PSScriptRoot|(?:script|skill|hook|self|bin)s?_?(?:dir|root)|\bhere\b|\$\{?DIR\b"
 )
 _STEP_UP = re.compile(r"(?<![.\w])\.\.(?![.\w])|\.parent\b|(?<!_)dirname\b|\.parents\[(\d)\]")
+_IN_CLAUDES_FOLDER = re.compile(r"""(?:CLAUDE_PROJECT_DIR[^/\s]*|HOME\W*|~)/(\.claude/[\w./-]+)""")
 ANY_HEIGHT = 99
 
 
@@ -50,6 +51,12 @@ def script_words(text: str) -> ScriptWords:
         sum(map(_height, {line.strip() for line in lines})),
         [path.lstrip("/") for line in lines if "PLUGIN_ROOT" in line for path in _paths(line)],
     )
+
+
+def installed_paths(text: str) -> list[str]:
+    """What it looks for in the `.claude` of the project, or of the home folder."""
+    lines = (line[:2000] for line in text.splitlines() if not _COMMENT.match(line))
+    return [path for line in lines for path in _IN_CLAUDES_FOLDER.findall(line)]
 
 
 def _height(line: str) -> int:

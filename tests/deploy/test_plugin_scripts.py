@@ -150,3 +150,11 @@ def test_a_plugin_that_runs_as_a_package_gets_what_that_names(project, library, 
     library.write(plugin(db={"command": "runner", "args": ["--cwd", ROOT, "start"]}))
     project.aiwg("add", library.write({name: text, needed: "\n"}), "--allow-mcp")
     assert project.has(f"{KIT}/{needed}")
+
+
+def test_a_script_that_looks_for_its_helper_in_the_project_is_named(project, library):
+    guard = '. "$CLAUDE_PROJECT_DIR/.claude/hooks/lib.sh"\nsh "$CLAUDE_PROJECT_DIR/test.sh"\n'
+    library.write({".claude/hooks/guard.sh": guard, ".claude/hooks/lib.sh": "\n", "test.sh": "\n"})
+    library.write({".claude/settings.json": hooks_json("sh .claude/hooks/guard.sh")})
+    said = project.aiwg("add", library, "--allow-hooks").err
+    assert (".claude/hooks/lib.sh" in said, "test.sh" in said) == (True, False)

@@ -85,6 +85,13 @@ def absent_scripts(paths: Iterable[str], root: str, files: OtherFiles) -> list[s
     return [path for path in scripts if not _exists(root, files, path)]
 
 
+def lost_helpers(paths: Iterable[str], root: str, files: OtherFiles) -> list[str]:
+    """Scripts are not rewritten, so one that loads another from `.claude` does not find it."""
+    scripts = (posixpath.normpath(f"/{root}/{path}").lstrip("/") for path in paths)
+    present = (path for path in scripts if files.has(path) and not files.is_folder(path))
+    return list(dict.fromkeys(each for path in present for each in files.sought_in_claude(path)))
+
+
 def _exists(root: str, files: OtherFiles, path: str) -> bool:
     return files.has(posixpath.normpath(f"/{root}/{path}").lstrip("/"))
 

@@ -9,7 +9,7 @@ from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
 from aiwg_omp.deploy.code.hooks import describe, has_credential, texts_of
 from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange, commits_of, extension_path
-from aiwg_omp.deploy.code.places import absent_scripts, plugin_paths
+from aiwg_omp.deploy.code.places import absent_scripts, lost_helpers, plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
 from aiwg_omp.deploy.code.servers import Server
 from aiwg_omp.deploy.entries.paths import server_name
@@ -131,6 +131,9 @@ def _want_code(
             paths = list(plugin_paths(texts, root, other_files))
             if absent := absent_scripts(paths, root, other_files):
                 diagnostics.append(Diagnostic("script-absent", f"bundle {name}", ", ".join(absent)))
+            if lost := lost_helpers(paths, root, other_files):
+                detail = f"a script looks for {', '.join(lost)}, which aiwg does not install"
+                diagnostics.append(Diagnostic("hook-not-carried", f"bundle {name}", detail))
             files = plugin_files(each.owner, paths, catalog, renderer, scope)
             wanted |= files.wanted
             result.diagnostics.extend(files.diagnostics)
