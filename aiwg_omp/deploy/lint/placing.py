@@ -35,6 +35,8 @@ def findings_in(
     for code, subject, detail in diagnostics:
         if code in USERS_CHOICES or (code == "dependency-missing" and detail.lower() in bundles):
             continue
+        if code == "script-absent":  # links.py finds it too, with its line
+            continue
         if code == "tool-omitted" and not (detail := _without_server_tools(detail)):
             continue
         if subject not in files:
