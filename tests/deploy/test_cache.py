@@ -79,6 +79,16 @@ def test_a_reference_is_resolved_again_when_anything_around_it_changes(
         assert assert_warm_is_cold(project, tmp_path / "cold", monkeypatch) != before
 
 
+def test_a_server_is_checked_against_the_environment_of_each_run(
+    project, library, tmp_path, monkeypatch
+):
+    server = '{"db": {"command": "db", "args": ["plain-enough-words"]}}'
+    library.write({"agents/a.md": agent("a"), ".mcp.json": server})
+    project.aiwg("add", library, "--allow-mcp")
+    monkeypatch.setenv("DB_PASSWORD", "plain-enough-words")
+    assert "secret-in-source" in assert_warm_is_cold(project, tmp_path / "cold", monkeypatch).out
+
+
 # Each path with the texts that it may have. Several change what another file means.
 VERSIONS = {
     "x/agents/a.md": [

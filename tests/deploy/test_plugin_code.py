@@ -169,6 +169,16 @@ def test_an_agent_that_cannot_be_read_keeps_its_hook(guarded, library):
     assert guarded.tree() == before
 
 
+@pytest.mark.parametrize(
+    ("edited", "problem"), [(READER, "agent-unguarded"), (EXTENSION, "hooks-still-on")]
+)
+def test_what_hooks_left_behind_is_named_when_no_source_has_any(guarded, library, edited, problem):
+    guarded.write({edited: guarded.read(edited) + "// Mine.\n"})
+    library.write({"agents/reader.md": agent("reader", "tools: Read\n")})
+    guarded.aiwg("add", library, "--no-allow-hooks", code=None)
+    assert problem in guarded.aiwg("status", code=None).err
+
+
 def test_an_edited_agent_that_loses_its_hook_is_an_error(guarded, library):
     guarded.write({READER: guarded.read(READER) + "Mine.\n"})
     assert "agent-unguarded" in guarded.aiwg("add", library, "--no-allow-hooks", code=1).err
