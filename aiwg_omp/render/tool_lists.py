@@ -40,7 +40,8 @@ def declared_tools(document: Document, dialect: str, notes: Notes) -> Declared:
     denied += listed.denied + permitted.denied
     mode = normal_key(document.string("permissionmode"))
     if document.flag("readonly") or mode == "plan":
-        denied += ["write", "edit"]
+        # At home such an agent runs only commands that change nothing. OMP has no such shell.
+        denied += ["write", "edit", "bash"]
 
     if listed.allowed is None or permitted.allowed is None:
         return Declared(permitted.allowed if listed.allowed is None else listed.allowed, denied)

@@ -9,7 +9,8 @@ _CREDENTIALS = (
     r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?",
     r".+\.(?:p12|pfx|ppk|jks|keystore)",
     r"\.ssh|\.gnupg|\.aws|[._]netrc|\.pypirc|\.pgpass|\.git-credentials",
-    r"\.credentials\.json|\.claude\.json|settings\.local\.json",  # Claude Code's
+    r"\.?credentials\.json|client_secret.*\.json",
+    r"\.claude\.json|settings\.local\.json",  # Claude Code's
 )
 _EXAMPLE = r".*(?<![a-z])(?:(?:example|sample|template|tmpl|tpl)(?![a-z]).*|dist(?:\.env)?$)"
 _DEBRIS = (

@@ -10,6 +10,7 @@ import pytest
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
 from aiwg_omp.sources.markdown.document import parse_document
+from tests.bridge.steps import version_of
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply
 
@@ -151,7 +152,8 @@ def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, 
     child = next(request for request in run.requests if "yield" in tools(request))
     assert child["model"] == "beta"
     assert "FIXER-BODY {{kept}}" in json.dumps(child["messages"][0])
-    assert tools(child) == {"read", "edit", "yield", "hub"}  # OMP adds the last two
+    added_by_omp = {"yield", "hub"} if version_of(omp) < (18, 3) else {"yield"}
+    assert tools(child) == {"read", "edit"} | added_by_omp
 
 
 def test_a_turn_has_its_arguments_rules_and_preloaded_skill(omp, project, library):

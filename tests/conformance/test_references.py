@@ -4,7 +4,7 @@ import json
 import re
 
 from aiwg_omp.omp.rpc.client import RpcClient
-from tests.bridge.steps import SYNCHRONOUS, bash, call, turn
+from tests.bridge.steps import SYNCHRONOUS, bash, call, turn, version_of
 from tests.support.folders import agent, skill
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
@@ -72,7 +72,9 @@ def test_a_hidden_skill_is_found_and_its_script_runs(omp, project, library):
         if not results:
             return bash('aiwg discover "count herons"')
         url = re.search(r"skill://[\w-]+|\Z", results[0])[0]
-        steps = [call("read", path=url), bash(f'sh "$(realpath {url}/scripts/count.sh)"')]
+        # From 18.3 on, the native shell opens such URLs, and a hybrid has an older one.
+        folder = url if version_of(omp) < (18, 3) else ".agents/skills/census"
+        steps = [call("read", path=url), bash(f'sh "$(realpath {folder}/scripts/count.sh)"')]
         return [*steps, Reply("done")][len(results) - 1]
 
     run = omp.run(project, "go", script)

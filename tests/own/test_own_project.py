@@ -197,7 +197,8 @@ def test_a_warm_refresh_starts_no_git_and_parses_nothing(own):
 def test_instructions_that_the_operators_own_context_hides_are_named(project):
     project.write({".omp/AGENTS.md": "@../AGENTS.md\n", "AGENTS.md": "A.\n", "CLAUDE.md": "B.\n"})
     losses = project.aiwg("add", ".").out.partition("Did not carry over:\n")[2]
-    assert losses == "  CLAUDE.md (rootContext is none): has no effect in OMP\n"
+    advice = "to load it, add the line @../CLAUDE.md to .omp/AGENTS.md"
+    assert " ".join(losses.split()) == f"CLAUDE.md ({advice}): has no effect in OMP"
 
 
 def test_a_bare_deploy_mentions_it(own):

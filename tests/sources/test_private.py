@@ -30,6 +30,7 @@ def holds_secret(project):
     [
         *((name, "made-up") for name in (".env", "a/.env.local", ".envrc", "prod.env", "id_rsa")),
         *((name, "made-up") for name in (".list.md.swp", ".#list.md", "list.md~", "master.key")),
+        *((name, "made-up") for name in ("credentials.json", "client_secret_12.apps.json")),
         ("list.md:Zone.Identifier", "made-up"),
         ("deploy", KEY),
         ("tls/server.pem", f"-----BEGIN CERTIFICATE-----\nx\n{KEY}"),

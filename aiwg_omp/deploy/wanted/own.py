@@ -148,7 +148,7 @@ def instruction_files(source: Source, imported: str) -> Iterator[str]:
 def unread_instructions(source: Source, context: bytes | None) -> list[Diagnostic]:
     """For a block that imports none. `context` is `.omp/AGENTS.md`, which may do so elsewhere."""
     return [
-        Diagnostic("not-carried", name, "rootContext is none")
+        Diagnostic("not-carried", name, f"to load it, add the line @../{name} to .omp/AGENTS.md")
         for name in instruction_files(source, "")
         if f"@../{name}".encode() not in (context or b"")
     ]
