@@ -19,6 +19,7 @@ from tests.support.wheel import install_wheel
 RULER, CLICK, FIRST = "ruler: first deploy", "import click", "first deploy, cold cache"
 FEW, MANY = "skills from a folder", "skills from git"
 EVERYTHING = ("--copy-all", "--on-collision", "prefix")
+RULERS_FILES = (*EVERYTHING, "--exclude", "prompt/*")  # ruler deploys no slash commands
 # The most that each may take, as a multiple of another row.
 TARGETS = {
     FIRST: (0.4, RULER),
@@ -35,7 +36,7 @@ TARGETS = {
     "--version": (1.3, CLICK),
     "--help": (1.3, CLICK),
     **{
-        f"10x: {name}": (10, name)
+        f"10x: {name}": (10, f"with prompts: {name}")
         for name in (FIRST, "no-op refresh", "first discover", "discover", "remove")
     },
 }
@@ -135,7 +136,7 @@ def time_targets(bench, corpus):
     bench.time(CLICK, bench.scripts / "python", "-c", "import click")
     bench.aiwg("--version", "--version")
     bench.aiwg("--help", "--help")
-    bench.aiwg(FIRST, "deploy", "omp", "--source", corpus, *EVERYTHING)
+    bench.aiwg(FIRST, "deploy", "omp", "--source", corpus, *RULERS_FILES)
     bench.without_writes("no-op refresh", "refresh")
     bench.without_writes("status --check", "status", "--check")
     bench.aiwg("first discover", "discover", "review a security threat model")
@@ -228,6 +229,7 @@ def main(corpus, peers, few_skills, many_skills, rounds, targets_only, also):
             repository = inputs.large_repository(corpus, scratch / "repository")
             steps += [
                 (time_other_commands, corpus),
+                (time_life, "with prompts", "--source", corpus),
                 (time_life, "starter"),
                 *((time_life, path.name, "--source", path) for path in also),
                 (time_life, "10x", "--source", inputs.multiplied(corpus, scratch / "10x", 10)),
