@@ -20,13 +20,16 @@ test: $(VENV)/.dev omp
 	AIWG_TEST_OMP=$(OMP) $(BIN)/pytest -n auto $(ARGS)
 
 # Tests the wheel with Windows' Python. Needs wine64 and micromamba, and is not part of CI.
+# Under Wine, Python cannot write to a redirected file, so its output goes through a pipe.
+test-wine: SHELL := bash -o pipefail
 test-wine: $(WINE_HOME)/.installed
 	rm -rf $(WINE_HOME)/dist
 	$(BIN)/python -m build --outdir $(WINE_HOME)/dist >/dev/null
 	$(WINE_PIP) --no-deps $(WINE_HOME)/dist/*.whl
 	printf '%s\n' 'Z:$(CURDIR)' >$(WINE_PACKAGES)/checkout.pth
 	WINEPREFIX=$(abspath $(WINE_HOME))/prefix WINEDEBUG=-all PYTHONSAFEPATH=1 \
-		$(WINE) $(WINE_HOME)/python/python.exe -m pytest -o pythonpath= -m 'not omp' -rfE $(ARGS) </dev/null
+		$(WINE) $(WINE_HOME)/python/python.exe -m pytest -o pythonpath= -m 'not omp' -rfE \
+		$(ARGS) </dev/null 2>&1 | cat
 
 $(WINE_HOME)/.installed: $(VENV)/.dev
 	rm -rf $(WINE_HOME)/python
