@@ -140,7 +140,7 @@ CODES: dict[str, Meaning] = {
         "a tool is left out, because the hook that guards it does not run",
         "--allow-hooks deploys command hooks; to grant it without one, edit `tools` in the agent",
     ),
-    "key-dropped": Meaning("warning", "OMP ignores this header key", ""),
+    "key-dropped": Meaning("warning", "a header key has no effect in OMP", ""),
     "task-removed": Meaning(
         "warning",
         "`task` is removed, as it could start any agent",

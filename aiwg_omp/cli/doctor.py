@@ -18,6 +18,7 @@ from aiwg_omp.doctor.programs import KNOWN_VERSIONS
 from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
 
 LISTED = 3  # of one code's findings, or of one kind's largest items
+ROOM_FOR_NAMES = 49  # what is left of 80 columns
 LISTED_IN_FULL = 10  # largest items under -v and in JSON
 
 
@@ -70,7 +71,7 @@ def _describe(result: Examination) -> None:
     ]
     rows.append(("Folders", ", ".join(folders)))
     found = f"{omp.version or 'unknown version'} at {omp.path}" if omp.path else "not found"
-    rows.append(("OMP", f"{found} ({KNOWN_VERSIONS})"))
+    rows += [("OMP", found), ("", KNOWN_VERSIONS)]
     if result.seen is not None:
         loaded = ", ".join(counted(count, kind) for kind, count in result.seen.items())
         rows += [("Loaded", loaded or "nothing of ours"), ("Unseen", "; ".join(CANNOT_SEE))]
@@ -83,7 +84,10 @@ def _list_costs(costs: Sequence[Cost], common: Common) -> None:
         say(f"\nEach request carries about {sum(cost.tokens for cost in costs):,} tokens of this:")
     for cost in costs:
         items = cost.items[: LISTED_IN_FULL if common.verbose else LISTED]
-        largest = ", ".join(f"{name} {tokens:,}" for name, tokens in items)
+        names = [f"{name} {tokens:,}" for name, tokens in items]
+        while len(names) > 1 and len(", ".join(names)) > ROOM_FOR_NAMES and not common.verbose:
+            names.pop()
+        largest = ", ".join(names)
         say(f"{cost.tokens:>8,}  {f'{cost.kind} ({len(cost.items)})':<20} {largest}")
 
 

@@ -14,7 +14,7 @@ COLOURS = {"added": "green", "changed": "yellow", "removed": "red"}
 def say_review(review: Review, diffs: Sequence[str], *, in_full: bool) -> None:
     """What gains power is always listed in full."""
     if not review.pins:
-        say("No source is a git repository, so there is no pin to move.")
+        say("No source has a pin to move. To pin a folder, add it as FOLDER@BRANCH.")
     for pin in review.pins:
         say(_pin_line(pin))
     if not any(pin.is_behind for pin in review.pins):
@@ -25,7 +25,8 @@ def say_review(review: Review, diffs: Sequence[str], *, in_full: bool) -> None:
     powerful = [change for change in review.changes if change.gains_power]
     others = [change for change in review.changes if not change.gains_power]
     shown = others if in_full else others[:LISTED]
-    for heading, changes in (("Gains power:", powerful), ("Other changes:", shown)):
+    rest = "Other changes:" if powerful else "Changes, none of which gains power:"
+    for heading, changes in (("Gains power:", powerful), (rest, shown)):
         if changes:
             say(heading)
         for change in changes:

@@ -19,6 +19,7 @@ class Contents(NamedTuple):
     resources: Sequence[Deployed] = ()
     bundles: Mapping[str, tuple[str, ...]] = {}  # each with the words that name it
     skills_not_copied: int = 0
+    in_place: Sequence[Card] = ()  # the project's own, which OMP loads where they are
 
     @property
     def counts(self) -> Counter[str]:

@@ -44,6 +44,8 @@ def matches(text: str, card: Card) -> bool:
 def matches_prefixed(text: str, card: Card) -> bool:
     """A prefixed name counts only in full: `sdlc*` is not meant for all of that bundle."""
     pattern = parse_pattern(text)
+    if "-" not in pattern.name:
+        return False
     prefixed = [f"{prefix}-{card.id.name}".lower() for prefix in card.prefixes]
     return pattern.name in prefixed and matches(f"{pattern.bundle}/{pattern.kind}/*", card)
 

@@ -51,6 +51,7 @@ def test_only_what_omp_lacks_is_deployed(own):
     assert own.names(".omp/prompts") == ["explain", "old", "project-price", "tidy"]
     assert own.names(".omp/rules") == ["tone", "typed"]
     assert own.names(".agents/skills") == ["aiwg-find", "aiwg-maintain"]
+    assert "OMP loads by itself: 4 prompts, 2 rules, 2 skills.\n" in result.out
     assert "dead-reference" not in result.err
     assert "unknown-name" not in result.err
     losses = result.out.partition("Did not carry over:\n")[2].splitlines()

@@ -223,3 +223,12 @@ def test_a_plugin_with_no_skills_folder_offers_the_skills_at_its_top(library):
     assert sorted(offered(library)) == ["prompt/go", "skill/plan", "skill/ship"]
     library.write(skills("skills/main"))
     assert sorted(offered(library)) == ["prompt/go", "skill/main"]
+
+
+def test_who_names_one_plugin_hears_nothing_of_unlisted_ones(project, library):
+    plugins = [{"name": name, "source": f"./{name}"} for name in ("one", "two")]
+    library.write({".claude-plugin/marketplace.json": json.dumps({"plugins": plugins})})
+    library.write({f"{name}/commands/{name}.md": "Go.\n" for name in ("one", "two")})
+    library.write({"three/skills/spare/SKILL.md": skill("spare")})
+    assert "spare" not in project.aiwg("add", library, "one", "--dry-run").err
+    assert "spare" in project.aiwg("add", library, "--dry-run").err

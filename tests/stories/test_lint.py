@@ -166,3 +166,8 @@ def test_a_condition_that_omp_cannot_read_is_an_error(library):
     rule = '---\ndescription: Logs\ncondition:\n  - "*.py"\n  - "print("\n---\nUse the logger.\n'
     library.write({"rules/logs.md": rule})
     assert found(library) == {("rules/logs.md", 5, "condition-invalid")}
+
+
+def test_a_header_that_is_not_yaml_is_a_warning(library):
+    library.write({PACK: "---\nname: [pack\ndescription: Packs.\n---\nTake socks.\n"})
+    assert {code for _, _, code in found(library, "--strict")} == {"header-repaired"}

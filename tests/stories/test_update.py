@@ -127,7 +127,7 @@ def test_only_the_named_source_moves(team, remote, tmp_path):
 def test_without_a_git_source_it_says_so(project, stocked):
     assert "nothing is deployed" in refused(project, "update")
     project.deploy(stocked)
-    assert "No source is a git repository" in project.aiwg("update", "--check").out
+    assert "No source has a pin to move" in project.aiwg("update", "--check").out
     assert "not a git source" in refused(project, "update", "library")
 
 

@@ -123,6 +123,7 @@ def _launched(store: Store, run: Run, wait: bool, as_json: bool) -> int:
     facts = views.details(store, run.id)
     details.print_start(facts)
     if not as_json:
+        say(f"`aiwg auto log {run.id} -f` follows this run:", err=True)
         say(run.id)
     if wait:
         return _wait(store, run.id, None, as_json)

@@ -83,6 +83,11 @@ MEANINGS = CODES | {
     "replaces-bundled": CODES["replaces-bundled"]._replace(fix="give it another name"),
     "prefixed": CODES["prefixed"]._replace(fix="give one of them another name"),
     "hidden-characters": CODES["hidden-characters"]._replace(fix="delete them"),
+    "header-repaired": Meaning(
+        "warning",
+        "the header is not valid YAML, so other tools may misread it",
+        "put quotes around a value that holds `: ` or starts with a bracket",
+    ),
     # The author meant these.
     "unpublished": CODES["unpublished"]._replace(severity="note", fix=""),
     "set-aside": Meaning("note", "is not deployed", ""),

@@ -58,7 +58,7 @@ def contents_of(resources: Resources, files: Files) -> Contents:
     bundles = {
         owner.name: (owner.name, *owner.bundle.names) for owner in resources.selection.owners
     }
-    return Contents(files.resources, bundles, resources.skills_not_copied)
+    return Contents(files.resources, bundles, resources.skills_not_copied, resources.in_place)
 
 
 def fingerprint(renderer: Renderer, models: Models, resolver: Resolver, card: Card) -> object:

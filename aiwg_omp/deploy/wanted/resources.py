@@ -1,12 +1,12 @@
 """From the chosen bundles to the resources that are to be deployed."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE, SUBFOLDERS_FILE
 from aiwg_omp.config.model import STARTER, Config, SourceChoice
 from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.wanted.bundles import Selection, select_bundles
+from aiwg_omp.deploy.wanted.bundles import Selection, find_bundles, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.directory import Directory
 from aiwg_omp.deploy.wanted.own import sort_own
@@ -50,7 +50,7 @@ def choose_resources(chosen: Chosen, survey: Survey) -> Resources:
     directory = Directory(offered)
 
     diagnostics = [each for owner in selection.owners for each in owner.bundle.diagnostics]
-    diagnostics += [each for source in catalog.sources for each in source.diagnostics]
+    diagnostics += _about_sources(catalog, selection)
     diagnostics += selection.diagnostics
     own = sort_own([card for card in cards if not excluding(config, card)], survey, catalog.cache)
     diagnostics += own.diagnostics
@@ -91,6 +91,15 @@ def choose_resources(chosen: Chosen, survey: Survey) -> Resources:
         skills_not_copied=len({card.label for card in not_copied} - taken),
         diagnostics=diagnostics,
     )
+
+
+def _about_sources(catalog: Catalog, selection: Selection) -> Iterator[Diagnostic]:
+    """What lies outside every bundle matters only to someone who wants the whole source."""
+    chosen = {owner.name for owner in selection.owners}
+    for source in catalog.sources:
+        everything = find_bundles(catalog.owners_in(source.location), "*")
+        is_whole = all(owner.name in chosen for owner in everything)
+        yield from (each for each in source.diagnostics if is_whole or each.code != "left-out")
 
 
 def excluding(config: Config, card: Card) -> list[str]:
