@@ -1,5 +1,6 @@
 """Which files must come along for some paths in a plugin to be of use. It reads the source."""
 
+import os
 import posixpath
 import re
 from collections.abc import Iterator, Sequence
@@ -65,7 +66,7 @@ class Gatherer:
         # A script may also find its neighbours by a name that it works out.
         scripts = (path for path in taken if is_script(self._file(path)[0]))
         for folder in {posixpath.dirname(path) for path in scripts}:
-            if f"{self.tree.root}/{folder}".rstrip("/").endswith("/.claude"):
+            if os.path.basename(folder or self.tree.root) == ".claude":
                 # Claude Code keeps its settings and the user's history there.
                 neighbours = self._files_in(root, folder, deep=False)
                 taken.update(path for path in neighbours if is_script(self._file(path)[0]))
@@ -79,7 +80,7 @@ class Gatherer:
     def sought_in_claude(self, script: str) -> list[str]:
         """The source's scripts that this one expects to be installed in a `.claude` folder."""
         paths = installed_paths(self._text(script)) if is_script(self._file(script)[0]) else []
-        top = ".claude/" if self.tree.root.endswith("/.claude") else ""
+        top = ".claude/" if os.path.basename(self.tree.root) == ".claude" else ""
         return [p for p in paths if p.endswith(SCRIPT_ENDINGS) and self.has(p.removeprefix(top))]
 
     def _package_entries(self, root: str) -> Iterator[str]:

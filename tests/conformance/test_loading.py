@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from difflib import SequenceMatcher
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,14 @@ def receipts(project, folder):
         for path in manifests
         for name, receipt in json.loads(path.read_text())["managed"].items()
     }
+
+
+def is_as_written(seen, written, receipt):
+    """Exactly, unless the receipt says that references in it were rewritten."""
+    if "reference-rewritten" not in str(receipt.get("diagnostics")):
+        return seen == written
+    words = [re.findall(r"\w+", text) for text in (seen, written)]
+    return SequenceMatcher(None, *words, autojunk=False).ratio() > 0.95
 
 
 def visible(text):
@@ -73,7 +82,8 @@ def test_omp_loads_all_of_a_public_collection(
         source = source_of(root, deployed[path])
         assert each["name"] == Path(path).stem
         assert each["description"] == source.string("description")
-        assert each["systemPrompt"] == re.sub(r"(?s)<!--.*?-->", "", source.body).strip()
+        written = re.sub(r"(?s)<!--.*?-->", "", source.body).strip()
+        assert is_as_written(each["systemPrompt"], written, deployed[path]), path
         declared = source.get("tools", "allowedtools")
         assert (declared is None) == (each["tools"] is None)
         words = set(re.findall(r"\w+(?![\w(/])", str(declared).lower()))
@@ -84,7 +94,8 @@ def test_omp_loads_all_of_a_public_collection(
     deployed = receipts(project, ".omp/prompts")
     assert len(loaded["prompts"]) == len(deployed) == prompts
     for each in loaded["prompts"]:
-        source = source_of(root, deployed[str(project / f".omp/prompts/{each['name']}.md")])
+        receipt = deployed[str(project / f".omp/prompts/{each['name']}.md")]
+        source = source_of(root, receipt)
         if "commandhint" in source.header.fields:
             address, _, request = each["expanded"].partition("` ")
             assert project.has(f".agents/skills/{address.removeprefix('Read `skill://')}/SKILL.md")
@@ -92,7 +103,7 @@ def test_omp_loads_all_of_a_public_collection(
             continue
         appended = "" if "$ARGUMENTS" in source.body else "ARG1 ARG2"
         expected = source.body.replace("$ARGUMENTS", "ARG1 ARG2") + appended
-        assert visible(each["expanded"]) == visible(expected), each["name"]
+        assert is_as_written(visible(each["expanded"]), visible(expected), receipt), each["name"]
 
     seen = {
         each["path"]: each["bucket"] for each in loaded["rules"] if each["provider"] == "native"

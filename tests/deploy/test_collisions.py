@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from aiwg_omp.system.templates import TEMPLATES
+from tests.support.deployments import fake_folders
 from tests.support.folders import Folder, agent, skill
 
 CODE = "agentic/code"
@@ -13,9 +13,7 @@ CODE = "agentic/code"
 
 @pytest.fixture
 def project(fs):
-    fs.add_real_directory(TEMPLATES)
-    fs.add_real_directory(f"{TEMPLATES}/../aiwg_omp")
-    return Folder("/fake/project")
+    return fake_folders(fs)[0]
 
 
 @pytest.fixture

@@ -233,7 +233,8 @@ def test_an_unwritable_folder_gives_one_error_and_changes_nothing(fs, project, l
         (project / folder).mkdir(parents=True, exist_ok=True)
         for command in (["deploy", "omp", "--source", library], ["remove", "omp"]):
             (project / folder).chmod(0o555)
-            assert f"{project / folder}: cannot be written" in refused(project, *command)
+            said = refused(project, *command).replace("\\", "/")
+            assert f"{(project / folder).as_posix()}: cannot be written" in said
             (project / folder).chmod(0o777)
             project.aiwg(*command)
     finally:

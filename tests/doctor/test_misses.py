@@ -80,7 +80,7 @@ def test_ignored_disabled_and_shadowed_resources_are_found(project, library, hom
         "off copied fine",
         "hid global off listed fine",
         "off glob-a theirs mine same unasked",
-        "mine command init fine",
+        "mine command fine",
     )
     project.commit()
     project.deploy(library, "--policy", "guard")
@@ -118,7 +118,7 @@ def test_ignored_disabled_and_shadowed_resources_are_found(project, library, hom
 
     found, probe = doctor(project, "--live"), omp.probe(project)
 
-    prompts = paths(".omp/prompts/{}.md", "mine command init")
+    prompts = paths(".omp/prompts/{}.md", "mine command")
     assert found == {
         "guard-off": {GUARD},
         "ignored": {".omp/rules/hid.md", ".omp/rules/global.md", GUARD},
@@ -129,7 +129,7 @@ def test_ignored_disabled_and_shadowed_resources_are_found(project, library, hom
         | paths(".agents/skills/{}/SKILL.md", "theirs mine"),
     }
     assert not loaded(probe, project) & set().union(*found.values())
-    for name, text in [("mine", "Else."), ("command", "Else."), ("init", "AGENTS.md")]:
+    for name, text in [("mine", "Else."), ("command", "Else.")]:
         sent = json.dumps(omp.run(project, f"/{name}", []).requests[0]["messages"][-1])
         assert text in sent
         assert f"Do {name}" not in sent

@@ -137,7 +137,7 @@ def test_a_clash_is_a_warning_in_any_bundle_and_nothing_is_written_or_fetched(
 def test_paths_start_where_the_command_was_typed_and_stay_text(project, library):
     library.write({"agents/a.md": agent("a", "tools: Read, Evil\x1b[2J\n")})
     out = project.aiwg("lint", "../library").out
-    assert "../library/agents/a.md:4: warning[tool-omitted]: " in out
+    assert "../library/agents/a.md:4: warning[tool-omitted]: " in out.replace("\\", "/")
     assert "\x1b" not in out
 
 

@@ -21,6 +21,7 @@ NOT_ON_WINDOWS = {
         "*::test_a_system_without_executable_bits",
         "*::test_an_entry_and_its_receipt_have_aiwgs_format",
         "*::test_bytes_and_the_executable_bit_carry_over",
+        "*::test_a_shared_file_is_searched_for_a_key_once",
     ],
     "the time of a file's last change, where its modification time was set back": [
         "*::test_a_same_size_edit_within_one_clock_tick",
@@ -28,8 +29,6 @@ NOT_ON_WINDOWS = {
         "*::test_the_index_follows_the_source_even_through_a_disguised_edit",
     ],
     "fork": [
-        "*::test_two_cores_render",
-        "*::test_a_child_that_fails_gives_no_results",
         "*::test_an_exit_is_noticed_while_a_child",
     ],
     "file names that Windows forbids, or that differ only in case": [
@@ -38,6 +37,7 @@ NOT_ON_WINDOWS = {
     ],
     "sh": ["*::test_run_gives_the_script_its_arguments"],
     "git in a process of its own": ["*::test_the_locale_neither_garbles_text"],
+    "a fake disk that closes a file when it is full": ["*::test_a_full_disk_is_one_error_and_a"],
     "signals": ["*::test_a_run_that_is_stopped_at_a_random_moment"],
     "programs without a suffix": [
         "omp/*::test_the_variable_wins_over_path",
