@@ -1,7 +1,11 @@
 import os
+import pkgutil
+from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+import aiwg_omp
 
 pytest_plugins = [
     "tests.support.folders",
@@ -12,6 +16,14 @@ pytest_plugins = [
 ]
 
 OUTSIDE_SETTINGS = ("AIWG_", "OMP_", "PI_", "XDG_", "GIT_", "NO_COLOR")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def imported_program():
+    """A module that is first imported under pyfakefs would keep that test's fake `os`."""
+    for module in pkgutil.walk_packages(aiwg_omp.__path__, "aiwg_omp."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
 
 
 @pytest.fixture(autouse=True)

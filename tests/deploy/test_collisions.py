@@ -138,7 +138,7 @@ def test_a_prefixed_name_never_takes_another_resources(project):
 def test_the_operators_agent_of_that_name_is_not_hidden(project, root, theirs):
     project.write({f".omp/agents/{theirs}": agent("lead")})
     assert f"{theirs} has the same name" in project.deploy(root, "aaa").out
-    assert not project.has(".omp/agents/lead.md")
+    assert "lead" not in project.names(".omp/agents")
 
 
 def test_the_starters_kernel_skills_yield_to_a_namesake(project):
