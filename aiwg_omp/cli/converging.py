@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 
 import click
@@ -16,7 +16,7 @@ from aiwg_omp.cli.consent import (
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.own import loss_lines, losses_in
-from aiwg_omp.cli.report import LISTED, carry_out, contents, report, where
+from aiwg_omp.cli.report import LISTED, carry_out, contents, counted_by_kind, report, where
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.arrivals import arrivals_in
 from aiwg_omp.deploy.code.model import extension_path
@@ -26,9 +26,7 @@ from aiwg_omp.deploy.ownership import WRITES, State
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.names import ClashError
 from aiwg_omp.deploy.wanted.request import Request
-from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.sources.addresses import without_credentials
-from aiwg_omp.sources.catalog import Card
 from aiwg_omp.system.cache import Cache
 
 
@@ -66,7 +64,7 @@ def converge(
     closing = _what_arrived(plan, common) if request.may_start else []
     if _adds_own_source(common, request) and not common.as_json:
         if in_place := plan.contents.in_place:
-            closing.append(f"OMP loads by itself: {_by_kind(in_place)}.")
+            closing.append(f"OMP loads by itself: {counted_by_kind(in_place)}.")
         losses = losses_in(plan)
         closing += loss_lines(losses, limit=None if common.verbose else LISTED)
         plan = plan._replace(diagnostics=tuple(d for d in plan.diagnostics if d not in losses))
@@ -83,7 +81,7 @@ def _adds_own_source(common: Common, request: Request) -> bool:
 def _what_arrived(plan: Plan, common: Common) -> list[str]:
     arrivals, lines = arrivals_in(plan), []
     if arrivals.resources:
-        counts = _by_kind([each.card for each in arrivals.resources])
+        counts = counted_by_kind([each.card for each in arrivals.resources])
         lines.append(f"New: {counts}. That adds about {arrivals.tokens:,} tokens to every request.")
     if code := _code_that_arrived(plan):
         lines.append(f"With your consent, OMP runs {code}.")
@@ -94,11 +92,6 @@ def _what_arrived(plan: Plan, common: Common) -> list[str]:
     if arrivals.thing_to_try and not common.dry_run:
         lines.append(f"Try this in OMP: {arrivals.thing_to_try}")
     return lines
-
-
-def _by_kind(cards: Sequence[Card]) -> str:
-    kinds = [card.id.kind for card in cards]
-    return ", ".join(counted(kinds.count(kind), kind) for kind in KINDS if kind in kinds)
 
 
 def _code_that_arrived(plan: Plan) -> str:

@@ -13,6 +13,7 @@ from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.diagnostics import CODES, Diagnostic, severity
 from aiwg_omp.omp.kinds import KINDS
+from aiwg_omp.sources.catalog import Card
 
 LISTED = 12  # with more lines of one sort, they are counted instead
 WARNINGS_LISTED = 2
@@ -106,9 +107,12 @@ def where(plan: Plan) -> str:
 
 
 def contents(plan: Plan) -> str:
-    counts = plan.contents.counts
-    present = [counted(counts[kind], kind) for kind in KINDS if counts[kind]]
-    return ", ".join(present) or "No resources"
+    return counted_by_kind(each.card for each in plan.contents.resources) or "No resources"
+
+
+def counted_by_kind(cards: Iterable[Card]) -> str:
+    counts = Counter(card.id.kind for card in cards)
+    return ", ".join(counted(counts[kind], kind) for kind in KINDS if counts[kind])
 
 
 def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:

@@ -41,8 +41,7 @@ def own_source(catalog: Catalog) -> Source | None:
 def sort_own(cards: Sequence[Card], survey: Survey, cache: Cache) -> Own:
     groups: dict[str, list[Card]] = {}
     for card in cards:
-        if card.id.source == OWN:
-            groups.setdefault(card.label.lower(), []).append(card)
+        groups.setdefault(card.label.lower(), []).append(card)
     own = Own(in_place=[], not_copied=set(), diagnostics=[])
     for group in groups.values():
         _sort_namesakes(sorted(group, key=_tool_rank), own, cache)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE, SUBFOLDERS_FILE
-from aiwg_omp.config.model import STARTER, Config, SourceChoice
+from aiwg_omp.config.model import OWN, STARTER, Config, SourceChoice
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection, find_bundles, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
@@ -52,7 +52,8 @@ def choose_resources(chosen: Chosen, survey: Survey) -> Resources:
     diagnostics = [each for owner in selection.owners for each in owner.bundle.diagnostics]
     diagnostics += _about_sources(catalog, selection)
     diagnostics += selection.diagnostics
-    own = sort_own([card for card in cards if not excluding(config, card)], survey, catalog.cache)
+    own_cards = [card for card in cards if card.id.source == OWN and not excluding(config, card)]
+    own = sort_own(own_cards, survey, catalog.cache)
     diagnostics += own.diagnostics
     wanted, skills = [], []
     for card in cards:
