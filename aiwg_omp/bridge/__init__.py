@@ -12,7 +12,8 @@ HOOK_FILES = {"project": "aiwg-hooks.ts", "user": "aiwg-user-hooks.ts"}
 
 
 def bridge_source() -> bytes:
-    return typescript(BRIDGE_FILE).encode()
+    own = re.sub(r'(?m)^import .* from "\./.*\n', "", typescript(BRIDGE_FILE))
+    return f"{own}\n{joined_modules('handlers')}".encode()
 
 
 def typescript(name: str) -> str:
@@ -24,6 +25,7 @@ def typescript(name: str) -> str:
 def joined_modules(*folders: str) -> str:
     """These folders' modules as one text, since OMP takes every file beside ours for an extension.
 
+    OMP also parses a file anew at each start if it imports another by path, which takes 70 ms.
     They are joined in the order of their names, so none may use another while it loads.
     """
     modules = [

@@ -3,95 +3,20 @@
 // Keep no state at module level. OMP gives each importer its own copy of this module, and runs
 // every extension's factory again for each subagent, so whatever is registered lives on the
 // caller's own `pi`. That holds in any load order, and even when OMP does not load this file itself.
-import type {
-  AgentEndEvent,
-  BeforeAgentStartEvent,
-  BeforeAgentStartEventResult,
-  ExtensionAPI,
-  ExtensionContext,
-  ExtensionHandler,
-  SessionShutdownEvent,
-  SessionStartEvent,
-  ToolCallEvent,
-  ToolCallEventResult,
-  ToolDefinition,
-  ToolResultEvent,
-  ToolResultEventResult,
-} from "@oh-my-pi/pi-coding-agent";
-
-export interface AiwgHandlers {
-  session_start: ExtensionHandler<SessionStartEvent>;
-  before_agent_start: ExtensionHandler<BeforeAgentStartEvent, BeforeAgentStartEventResult>;
-  tool_call: ExtensionHandler<ToolCallEvent, ToolCallEventResult>;
-  tool_result: ExtensionHandler<ToolResultEvent, ToolResultEventResult>;
-  agent_end: ExtensionHandler<AgentEndEvent>;
-  session_shutdown: ExtensionHandler<SessionShutdownEvent>;
-}
-export type AiwgEvent = keyof AiwgHandlers;
+import type * as Omp from "@oh-my-pi/pi-coding-agent";
+import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import { type AiwgEvent, CENSUS, listen, requirePi, supportedEvents } from "./handlers/register.ts";
 
 /** Only `true` accepts. A string rejects and says why. */
 export type Validator<T> = (value: T) => boolean | string | Promise<boolean | string>;
 
-export const supportedEvents: readonly AiwgEvent[] = [
-  "session_start",
-  "before_agent_start",
-  "tool_call",
-  "tool_result",
-  "agent_end",
-  "session_shutdown",
-];
-
-/** Events that other AIWG providers have, each with what to do instead. */
-export const unsupportedEvents: ReadonlyMap<string, string> = new Map([
-  ["permission_request", 'use "tool_call" and return { block: true, reason }, or ask with ctx.ui.confirm'],
-  ["pre_compact", 'use OMP\'s own pi.on("session_before_compact", ...)'],
-  ["pre_compact_enforcement", 'use OMP\'s own pi.on("session_before_compact", ...)'],
-  ["native_hook_installation", 'the bridge installs no hooks; use "tool_call" or "tool_result"'],
-]);
-
-/** The channel on which every attached handler answers a roll call with its event. */
-const CENSUS = "aiwg:census";
-
-/** Attach `handler` to the calling extension. Returns a function that detaches it. */
-export function registerAiwgHandler<E extends AiwgEvent>(
-  pi: ExtensionAPI,
-  event: E,
-  handler: AiwgHandlers[E],
-): () => void {
-  requirePi(pi, "registerAiwgHandler(pi, event, handler)");
-  if (!supportedEvents.includes(event)) {
-    const advice = unsupportedEvents.get(event) ?? `use one of ${supportedEvents.join(", ")}`;
-    throw new Error(`registerAiwgHandler: "${event}" is not supported; ${advice}`);
-  }
-  if (typeof handler !== "function") {
-    throw new TypeError(`registerAiwgHandler: pass a function (event, ctx) to handle "${event}"`);
-  }
-
-  let attached = true; // OMP has no way to take a handler back.
-  listen(pi, event, async (payload, ctx) => {
-    if (!attached) return undefined;
-    try {
-      return await (handler as Listener)(payload, ctx);
-    } catch (error) {
-      if (event !== "tool_call") throw error;
-      const cause = error instanceof Error ? error.message : String(error);
-      return { block: true, reason: `Blocked because an AIWG policy failed: ${cause}` };
-    }
-  });
-  const leaveCensus = pi.events.on(CENSUS, found => (found as AiwgEvent[]).push(event));
-  return () => {
-    attached = false;
-    leaveCensus();
-  };
-}
-
-type Schema = ToolDefinition["parameters"];
-type Execute<P extends Schema, D> = ToolDefinition<P, D>["execute"];
+type Schema = Omp.ToolDefinition["parameters"];
+type Execute<P extends Schema, D> = Omp.ToolDefinition<P, D>["execute"];
 
 /** Register a native OMP tool whose input is checked before it runs, and its result after. */
 export function registerAiwgTool<P extends Schema, D = unknown>(
   pi: ExtensionAPI,
-  tool: ToolDefinition<P, D>,
+  tool: Omp.ToolDefinition<P, D>,
   validateInput: Validator<Parameters<Execute<P, D>>[1]>,
   validateOutput: Validator<Awaited<ReturnType<Execute<P, D>>>>,
 ): void {
@@ -130,7 +55,7 @@ export default function aiwgBridge(pi: ExtensionAPI): void {
 
   pi.registerCommand("aiwg-bridge-status", {
     description: "Show how many AIWG handlers are registered for each event",
-    async handler(_args, ctx) {
+    async handler(_args, ctx: ExtensionContext) {
       const registered: AiwgEvent[] = [];
       pi.events.emit(CENSUS, registered);
       const lines = supportedEvents.map(event => {
@@ -143,17 +68,4 @@ export default function aiwgBridge(pi: ExtensionAPI): void {
       else (ctx.mode === "print" ? process.stdout : process.stderr).write(`${report}\n`);
     },
   });
-}
-
-type Listener = (payload: unknown, ctx: ExtensionContext) => unknown;
-
-/** `pi.on` has an overload per event, and TypeScript cannot pick one for a union. */
-function listen(pi: ExtensionAPI, event: AiwgEvent, listener: Listener): void {
-  (pi as { on(event: AiwgEvent, listener: Listener): void }).on(event, listener);
-}
-
-function requirePi(pi: ExtensionAPI, usage: string): void {
-  if (typeof pi?.on !== "function") {
-    throw new TypeError(`Call ${usage} with the pi that OMP passes to your extension's default export`);
-  }
 }

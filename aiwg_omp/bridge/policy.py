@@ -6,11 +6,12 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, SUBFOLDERS_FILE, joined_modules
+from aiwg_omp.bridge import SUBFOLDERS_FILE, joined_modules
 from aiwg_omp.bridge.checks import checked_pattern, checked_tool
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.system.templates import render_template
 
+_GUARD_MODULES = ("handlers", "calls", "guard")
 _KEYS = ("mode", "alwaysDeny", "alwaysConfirm")
 
 _DECLARATION = re.compile(
@@ -70,17 +71,16 @@ def render_guard(policy: Policy) -> bytes:
     """The whole extension. Patterns enter it only as JSON."""
     return render_template(
         "aiwg-guard.ts",
-        bridge=BRIDGE_FILE,
         lists=_lists(policy),
         literal=json.dumps,
-        modules=joined_modules("calls", "guard"),
+        modules=joined_modules(*_GUARD_MODULES),
     ).encode()
 
 
 def render_subfolder_guard() -> bytes:
     """The user's extension that enforces a project's policy below the project's root."""
-    modules = joined_modules("calls", "guard", "subfolders")
-    return render_template(SUBFOLDERS_FILE, bridge=BRIDGE_FILE, modules=modules).encode()
+    modules = joined_modules(*_GUARD_MODULES, "subfolders")
+    return render_template(SUBFOLDERS_FILE, modules=modules).encode()
 
 
 def is_in_force(policy: Policy, deployed: bytes) -> bool:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES
+from aiwg_omp.bridge import GUARD_FILES
 from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
@@ -75,15 +75,10 @@ def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examinati
 
 
 def _guard(environment: Environment, findings: list[Finding]) -> Iterator[Finding]:
-    """The guard imports the bridge: it needs that file, but not that OMP loads it too."""
     folder = environment.locate(environment.scope.folders["extension"])
-    guard, bridge = (
-        os.path.join(folder, name) for name in (GUARD_FILES[environment.scope.name], BRIDGE_FILE)
-    )
+    guard = os.path.join(folder, GUARD_FILES[environment.scope.name])
     shown = environment.show(guard)
-    causes = [
-        f"no {environment.show(file)}" for file in (guard, bridge) if not os.path.isfile(file)
-    ]
+    causes = [] if os.path.isfile(guard) else [f"no {shown}"]
     causes += [f"see {f.code}" for f in findings if f.subject == shown and f.code in _LOSSES]
     if causes:
         yield Finding("guard-off", shown, causes[0])

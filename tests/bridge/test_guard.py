@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -169,3 +171,21 @@ def test_on_a_newer_omp_find_and_text_typed_into_a_service_are_judged(omp, proje
     ]
     run = omp.run(project, "go", [*script, Reply("done")], settings={"find": {"enabled": True}})
     assert [DENIED in result for result in run.tool_results] == [True, True], run.tool_results
+
+
+def test_omp_parses_the_guard_only_at_its_first_start(omp, project, home, guard):
+    def parsed_so_far():
+        omp.run(project, "go", [Reply("done")])
+        (cache,) = home.rglob("*extension*cache*.db")
+        with closing(sqlite3.connect(cache)) as database:
+            return database.execute("SELECT count(*) FROM extension_parse_cache").fetchone()
+
+    guard()
+    assert parsed_so_far() == parsed_so_far()
+
+
+def test_the_guard_works_without_the_bridge(omp, project, extensions, guard):
+    guard(alwaysDeny={"bash": "touch denied"})
+    (extensions / "aiwg-bridge.ts").unlink()
+    run = omp.run(project, "go", [bash("touch denied"), Reply("done")])
+    assert DENIED in run.tool_results[0]

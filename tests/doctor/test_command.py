@@ -61,12 +61,14 @@ def test_no_deployment_and_a_bad_profile_are_findings(project, fake_omp, monkeyp
     assert doctor(project).keys() == {"not-deployed", "settings-damaged"}
 
 
-def test_a_harmless_edit_is_no_finding_and_a_lost_bridge_ends_the_guard(project, stocked, fake_omp):
+def test_a_harmless_edit_is_no_finding_and_a_lost_guard_is_off(project, stocked, fake_omp):
     project.deploy(stocked, "--policy", "guard")
     edit(project, HELPER, "Do the work.", "Tools: use them well.")
     assert doctor(project) == {}
 
     (project / ".omp/extensions/aiwg-bridge.ts").unlink()
+    assert doctor(project).keys() == {"file-missing"}
+    (project / ".omp/extensions/aiwg-guard.ts").unlink()
     assert doctor(project).keys() == {"file-missing", "guard-off"}
 
 

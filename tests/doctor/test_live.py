@@ -84,13 +84,13 @@ def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, omp, off
     assert [prompt["name"] for prompt in probe["prompts"] if prompt["error"]] == ["ship"]
 
 
-def test_a_bridge_that_does_not_parse_takes_the_guard_with_it(project, offline):
+def test_a_guard_that_does_not_parse_is_off(project, offline):
     project.deploy("starter", "--policy", "guard")
-    edit(project, f"{EXTENSIONS}/aiwg-bridge.ts", "export default", "export ((( default")
+    edit(project, f"{EXTENSIONS}/aiwg-guard.ts", "export function decide", "export ((( decide")
 
     assert doctor(project, "--live") == {
         "guard-off": {f"{EXTENSIONS}/aiwg-guard.ts"},
-        "extension-failed": {f"{EXTENSIONS}/aiwg-{name}.ts" for name in ("bridge", "guard")},
+        "extension-failed": {f"{EXTENSIONS}/aiwg-guard.ts"},
     }
 
 

@@ -1,7 +1,7 @@
 // The decision, and the extension that enforces it.
 import * as os from "node:os";
 import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@oh-my-pi/pi-coding-agent";
-import { registerAiwgHandler } from "../aiwg-bridge.ts";
+import { registerAiwgHandler } from "../handlers/register.ts";
 import { deviceOf, type Input, matchesText, type Place, strings } from "../calls/inputs.ts";
 import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf } from "./effects.ts";

@@ -1,4 +1,4 @@
-// The guard protects itself, the bridge that it imports, and the config that holds its policy.
+// The guard protects itself, the bridge that other policies import, and the config that holds its policy.
 import * as path from "node:path";
 import { type Input, strings } from "../calls/inputs.ts";
 import { deletedTrees, pathsOf } from "./catastrophes.ts";

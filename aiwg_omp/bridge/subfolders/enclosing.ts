@@ -4,7 +4,7 @@ import * as fs from "node:fs";
 import * as os from "node:os";
 import * as path from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
-import { registerAiwgHandler } from "../aiwg-bridge.ts";
+import { registerAiwgHandler } from "../handlers/register.ts";
 import { PROJECT_HOOKS, subagentOf } from "../calls/sessions.ts";
 import { answerCall, isGuardLoaded, type Policy, type Rule } from "../guard/decide.ts";
 import { realPath } from "../guard/globs.ts";

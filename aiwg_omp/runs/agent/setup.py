@@ -51,7 +51,6 @@ def write_own_extensions(run_folder: str) -> list[str]:
     """Those that every run has: a guard with only the built-in rules, and `aiwg-run.ts`."""
     guard = os.path.join(run_folder, "aiwg-run-guard.ts")
     replace_user_file(guard, render_guard(Policy()))
-    replace_user_file(os.path.join(run_folder, bridge.BRIDGE_FILE), bridge.bridge_source())
     return [guard, _RUN_EXTENSION]
 
 
