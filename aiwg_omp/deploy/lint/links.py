@@ -35,7 +35,9 @@ _STARTS_A_SCRIPT = re.compile(
 )
 # Beside these, a script is one of the project that the skill is used in.
 _PROJECT_COMMAND = re.compile(r"(?m)^(?:docker|kubectl|helm|make|(?:python3? -m )?pytest)\b")
-_MAKES = r"(?i)(?:\b(?:creates?|generates?|writes?|saves?|outputs?)\b[^\n.]{0,30}|\S >>? )"
+_MAKES = re.compile(
+    r"(?i)(?:\b(?:creates?|generates?|writes?|saves?|outputs?)\b[^\n.]{0,30}|\S >>? )\Z"
+)
 # A web address without its scheme, or a hidden folder of the user's project.
 _ELSEWHERE = re.compile(r"www\.|[\w.-]+\.(?:com|org|io|net|dev|ai)(?:/|$)|(?:\.+/)*\.\w")
 _EXAMPLE = re.compile(r"(?i)\be\.g\.|\bexamples?\b\**:|\bfor example|\bsuch as\b|\blike `")
@@ -149,8 +151,7 @@ def _skill_files(card: Card, text: str) -> Iterator[Path]:
             (text[each.start : each.end] for each in blocks if each.start <= index < each.end), ""
         )
         is_prose = not block
-        is_made = re.search(_MAKES + re.escape(match[0]), text)
-        if is_made or _PROJECT_COMMAND.search(block):
+        if _is_made(match[0], text) or _PROJECT_COMMAND.search(block):
             continue
         is_started = bool(_STARTS_A_SCRIPT.search(text, max(0, index - 16), index))
         if folder in folders or is_prose:
@@ -158,6 +159,15 @@ def _skill_files(card: Card, text: str) -> Iterator[Path]:
                 yield Path(index, match[0])
         elif is_started:
             yield Path(index, match[0], "outside-script")
+
+
+def _is_made(path: str, text: str) -> bool:
+    """Whether the text says anywhere that the skill makes this file."""
+    start = -1
+    while (start := text.find(path, start + 1)) >= 0:
+        if _MAKES.search(text, max(0, start - 40), start):
+            return True
+    return False
 
 
 def _skill_urls(card: Card, text: str, skills: Mapping[str, Card]) -> Iterator[Finding]:
