@@ -71,7 +71,7 @@ def _fetch_submodule(parent: Repository, path: str, location: str) -> None:
     url = _submodule_url(parent.choice.source, typed)
     if url and url != parent.choice.source:  # that repository is locked already
         choice = SourceChoice(url, commit=parent.git("rev-parse", f"{commit}:{path}"))
-        with opened(choice) as repository:
+        with opened(Repository(choice)) as repository:
             repository.with_repair(lambda: repository.check_out(location))
 
 

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cache, partial
 
@@ -12,6 +12,7 @@ from aiwg_omp.sources.addresses import COMMIT, checked, folder_of, location_of, 
 from aiwg_omp.sources.addresses import without_credentials as without_credentials
 from aiwg_omp.sources.completing import fetch_parts, missing_parts
 from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.sources.partial import PartialRepository, repository_for
 from aiwg_omp.sources.repository import Repository, home_of, opened
 from aiwg_omp.system.files import digest, read_if_present, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
@@ -22,7 +23,7 @@ def pin(choice: SourceChoice) -> SourceChoice:
     if re.fullmatch(COMMIT, checked(choice).ref):
         commit = choice.ref
     else:
-        with opened(choice._replace(commit="")) as repository:
+        with opened(repository_for(choice._replace(commit=""))) as repository:
             commit = repository.with_repair(partial(_fetch_ref, repository))
     pinned = choice._replace(commit=commit)
     # Without its seal, a checkout that lacks a submodule or an LFS file is made again.
@@ -34,7 +35,7 @@ def pin(choice: SourceChoice) -> SourceChoice:
 
 def refs_of(choice: SourceChoice) -> dict[str, str]:
     """The server's HEAD, branches and tags by their full names, each with its commit."""
-    with opened(choice._replace(commit="")) as repository:
+    with opened(repository_for(choice._replace(commit=""))) as repository:
         return repository.server_refs()
 
 
@@ -58,13 +59,13 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
         return source
     if not fetch:
         raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
-    with opened(choice) as repository:
+    with opened(repository_for(choice)) as repository:
         if source := read_if_intact():  # another run has made it in the meantime
             return source
         repository.with_repair(partial(repository.check_out, root))
         source = read(root, name)
         if parts := missing_parts(source):
-            fetch_parts(repository, source.root, parts)
+            _complete(repository, source.root, parts)
             source = read(root, name)
         if missing_parts(source):
             replace_user_file(f"{checkout}.incomplete", b"")
@@ -72,20 +73,33 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
     return source
 
 
+def _complete(repository: Repository, root: str, parts: Sequence[SourceFile]) -> None:
+    if not isinstance(repository, PartialRepository):
+        fetch_parts(repository, root, parts)
+        return
+    # `.gitmodules` lies outside the folder, and Git LFS reads all of a commit.
+    with suppress(AiwgError), opened(Repository(repository.choice)) as whole:
+        whole.with_repair(partial(whole.fetch_if_absent, whole.choice.commit))
+        fetch_parts(whole, root, parts)
+
+
 def past_versions(choice: SourceChoice, root: str, path: str) -> Iterator[bytes]:
     """Each version of a source's file that its repository holds, if it is in one."""
     if not choice.commit:
         yield from committed_versions(f"./{path}", "-C", root)
         return
+    path = f"{folder_of(choice)}/{path}".lstrip("/")
+    if folder_of(choice):  # the versions that were pinned here need no network
+        yield from committed_versions(path, f"--git-dir={PartialRepository(choice).git_dir}")
     git_dir = Repository(choice).git_dir
     _fetch_history_once(choice.source, choice.commit, git_dir)
-    yield from committed_versions(f"{folder_of(choice)}/{path}".lstrip("/"), f"--git-dir={git_dir}")
+    yield from committed_versions(path, f"--git-dir={git_dir}")
 
 
 @cache
 def _fetch_history_once(url: str, commit: str, _git_dir: str) -> None:
     """Offline, the versions that are cached have to do."""
-    with suppress(AiwgError), opened(SourceChoice(url, commit=commit)) as repository:
+    with suppress(AiwgError), opened(Repository(SourceChoice(url, commit=commit))) as repository:
         repository.with_repair(repository.fetch_history)
 
 

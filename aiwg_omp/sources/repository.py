@@ -33,6 +33,9 @@ _SETTINGS = {
     "lfs.forceProgress": "true",
     "lfs.storage": "lfs",
 }
+FETCH_OPTIONS = ("--progress", "--no-tags", "--no-recurse-submodules")
+OUR_REMOTE = "aiwg-source"  # the user's own settings may well have an `origin`
+
 # By the URL without them. Credentials that were typed in a URL serve this process alone.
 typed_urls: dict[str, str] = {}
 
@@ -45,9 +48,11 @@ def home_of(choice: SourceChoice) -> str:
 class Repository:
     """Its methods raise GitFailed and GitStalled."""
 
+    folder_name = "repository"
+
     def __init__(self, choice: SourceChoice) -> None:
         self.choice = checked(choice)
-        self.git_dir = os.path.join(home_of(choice), "repository")
+        self.git_dir = os.path.join(home_of(choice), self.folder_name)
 
     def git(self, *arguments: str) -> str:
         output = run_git(f"--git-dir={self.git_dir}", *arguments, settings=_SETTINGS)
@@ -103,11 +108,11 @@ class Repository:
         with suppress(GitFailed):  # usually the commit has just been fetched
             self._write_files(root)
             return
-        self._fetch_if_absent(self.choice.commit)
+        self.fetch_if_absent(self.choice.commit)
         self._require_folder(folder_of(self.choice), self.choice.commit)
         self._write_files(root)
 
-    def _fetch_if_absent(self, commit: str) -> None:
+    def fetch_if_absent(self, commit: str) -> None:
         try:
             self.commit_of(commit)
         except GitFailed:
@@ -135,22 +140,22 @@ class Repository:
         self.git(*links, f"--work-tree={root}", "read-tree", "--reset", "-u", folder)
 
     def _fetch(self, options: list[str], refs: list[str]) -> None:
-        always = ("--progress", "--no-tags", "--no-recurse-submodules")
-        self._remote("fetch", *always, *options, "--", self.choice.source, *refs)
+        self._remote("fetch", *FETCH_OPTIONS, *options, "--", OUR_REMOTE, *refs)
 
-    def _remote(self, *arguments: str) -> bytes:
+    def _remote(self, *arguments: str, stdin: bytes = b"") -> bytes:
         url = self.choice.source
-        settings = _SETTINGS | {"remote.origin.url": url}  # Git LFS needs a named remote
+        # Git LFS and a partial fetch need a named remote.
+        settings = _SETTINGS | {"remote.origin.url": url, f"remote.{OUR_REMOTE}.url": url}
         if url in typed_urls:
             settings[f"url.{typed_urls[url]}.insteadOf"] = url
         git_dir = f"--git-dir={self.git_dir}"
-        return run_remote_git(git_dir, *arguments, awaited=url, settings=settings)
+        return run_remote_git(git_dir, *arguments, awaited=url, settings=settings, stdin=stdin)
 
 
 @contextmanager
-def opened(choice: SourceChoice) -> Iterator[Repository]:
+def opened(repository: Repository) -> Iterator[Repository]:
     """The repository, locked. One that an earlier run left unfinished is made anew."""
-    repository = Repository(choice)
+    choice = repository.choice
     os.makedirs(home_of(choice), mode=0o700, exist_ok=True)
     finished = os.path.join(repository.git_dir, "info", "sound")
     failure = None

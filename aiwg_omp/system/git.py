@@ -62,16 +62,21 @@ def committed_versions(path: str, *repository: str) -> Iterator[bytes]:
 
 @contextmanager
 def started_git(
-    arguments: Sequence[str], settings: Mapping[str, str], variables: Mapping[str, str]
+    arguments: Sequence[str],
+    settings: Mapping[str, str],
+    variables: Mapping[str, str],
+    stdin: bytes = b"",
 ) -> Iterator[tuple["Popen[bytes]", IO[bytes]]]:
     """The process, with its messages on a pipe, and the file that takes its output."""
     import subprocess  # a warm run starts no process
 
-    with tempfile.TemporaryFile() as output:
+    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
+        given.write(stdin)
+        given.seek(0)
         try:
             process = subprocess.Popen(
                 ["git", *_VERSION_CHECK, *arguments],
-                stdin=subprocess.DEVNULL,
+                stdin=given,
                 stdout=output,
                 stderr=subprocess.PIPE,
                 env=_environment(settings, variables),

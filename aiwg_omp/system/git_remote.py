@@ -28,7 +28,9 @@ class GitStalled(Exception):
         super().__init__(f"the server sent nothing for {seconds:g} seconds")
 
 
-def run_remote_git(*arguments: str, awaited: str, settings: Mapping[str, str]) -> bytes:
+def run_remote_git(
+    *arguments: str, awaited: str, settings: Mapping[str, str], stdin: bytes = b""
+) -> bytes:
     """Its output. `awaited` names the server to the user. Raises GitFailed and GitStalled."""
     # The figures of progress are read in English.
     variables = {"GIT_ALLOW_PROTOCOL": ":".join(_allowed_protocols()), "LANGUAGE": "en"}
@@ -36,7 +38,7 @@ def run_remote_git(*arguments: str, awaited: str, settings: Mapping[str, str]) -
     if not sys.stderr.isatty():
         variables["GIT_TERMINAL_PROMPT"] = os.environ.get("GIT_TERMINAL_PROMPT", "0")
         limit = SILENCE_SECONDS
-    with started_git(arguments, settings, variables) as (process, output):
+    with started_git(arguments, settings, variables, stdin) as (process, output):
         try:
             with WaitingLine(awaited) as line:
                 messages = _watch(process, output, line, limit)

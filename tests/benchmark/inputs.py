@@ -53,7 +53,10 @@ def large_repository(corpus, target, files=20_000):
         path = target / f"src/module{number // 50}/file{number}.txt"
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(f"{number}\n" * 200)
-    return committed(target)
+    # As GitHub and GitLab do, it serves a part of a commit.
+    setting = ("uploadpack.allowFilter", "true")
+    subprocess.run(["git", "-C", committed(target), "config", *setting], check=True)
+    return target
 
 
 def committed(folder):

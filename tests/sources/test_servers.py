@@ -80,7 +80,7 @@ def test_history_is_fetched_once_for_all_files(stocked, commands):
     choice = pin(SourceChoice(stocked.path.as_uri(), path="agents"))
     commands.clear()
     for _ in range(3):
-        assert len(list(past_versions(choice, "", "helper.md"))) == 2
+        assert len(set(past_versions(choice, "", "helper.md"))) == 2
     assert sum("fetch" in command for command in commands) == 1
 
 

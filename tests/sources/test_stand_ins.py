@@ -76,12 +76,14 @@ def test_an_lfs_pointer_is_never_deployed(project, stocked, path, as_git):
 
 
 @pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
-def test_the_users_git_lfs_fetches_what_a_skill_needs(project, stocked, home):
+@pytest.mark.parametrize("options", [(), ("--path", "skills")])
+def test_the_users_git_lfs_fetches_what_a_skill_needs(project, stocked, home, options):
     stocked.git("init")
+    stocked.git("config", "uploadpack.allowFilter", "true")
     stocked.git("lfs", "install", "--local")
     stocked.git("lfs", "track", "*.png")
     stocked.write({"skills/pack/a logo.png": "image", "site/banner.png": "not needed"}).commit()
-    project.deploy(stocked.path.as_uri())
+    project.deploy(stocked.path.as_uri(), *options)
     assert project.read(f"{PACK}/a logo.png") == "image"
     assert b"not needed" not in Folder(home).tree().values()
 
