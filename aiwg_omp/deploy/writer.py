@@ -60,7 +60,8 @@ class Writer:
     def make_folder_for(self, path: str) -> None:
         folder = path.rpartition("/")[0]
         if folder and folder not in self._present:
-            self._remove_old_spellings(path)
+            if self._spellings:
+                self._remove_old_spellings(path)
             os.makedirs(self.scope.locate(folder), exist_ok=True)
             self._present.add(folder)
 

@@ -49,10 +49,14 @@ def open_pack(path: str) -> Iterator[Pack]:
 def write_pack(ledger: str, bases: Iterable[tuple[str, bytes]]) -> str:
     """Store each digest with its bytes, and return the path of the pack."""
     path = os.path.join(ledger, os.urandom(8).hex() + SUFFIX)
+    stored = set()
     try:
         with open(path, "xb") as file:
             for key, content in bases:
-                file.write(b"%s %d\n%s" % (key.encode(), len(content), content))
+                if key not in stored:
+                    stored.add(key)
+                    file.write(b"%s %d\n" % (key.encode(), len(content)))
+                    file.write(content)
     except BaseException:
         with suppress(OSError):
             os.unlink(path)

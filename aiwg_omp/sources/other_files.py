@@ -36,7 +36,7 @@ class OtherFiles:
         record: tuple[Any, dict[Hashable, Any], str] = cache.get_if(
             ("other files", source.root, source.fetched),
             lambda known: Seen(*known[0]).is_unchanged(),
-            lambda: (({}, {}), {}, os.urandom(8).hex()),
+            lambda: (({}, {}, source.fetched), {}, os.urandom(8).hex()),
         )
         self._seen, self._answers = Seen(*record[0]), record[1]
         # New whenever the answers are dropped. It joins the key of what is worked out from them.

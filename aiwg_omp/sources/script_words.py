@@ -1,11 +1,11 @@
 """The paths that a script seems to import or open. A guess that errs towards too many. Pure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-_COMMENT = re.compile(r"\s*(?:#|//|/?\*)")
-_PYTHON_IMPORT = re.compile(r"\s*(?:from +([\w.]+) +import +\(?|import +(?!.*['\"]))([\w., ]*)")
+_COMMENT_STARTS = ("#", "//", "/*", "*")
+_PYTHON_IMPORT = re.compile(r"(?:from +([\w.]+) +import +\(?|import +(?!.*['\"]))([\w., ]*)")
 # A line that builds a path from where the script is, or from a folder that it has found.
 _BUILDS_PATH = re.compile(
     r"__dirname|__file__|import\.meta|\.parent|['\"]\.\.['\"]|ROOT|_DIR\b|[a-z]Root\b|_root\b"
@@ -37,34 +37,34 @@ class ScriptWords(NamedTuple):
 
 
 def script_words(text: str) -> ScriptWords:
-    distinct = dict.fromkeys(text.splitlines())
-    lines = [line[:2000] for line in distinct if not _COMMENT.match(line)]
+    lines = _code_lines(text)
     paths = (
-        Word(_LEADING_DOTS.sub("", path), path.split("/").count(".."))
-        for line in lines
-        for path in _paths(line)
+        Word(_LEADING_DOTS.sub("", path), path.split("/").count("..")) for path in _paths(lines)
     )
     modules = (module for line in lines if "import" in line for module in _modules(line))
+    in_plugin = [line for line in lines if "PLUGIN_ROOT" in line]
+    climbing = [line for line in lines if ".." in line or ".parent" in line or "dirname" in line]
     return ScriptWords(
         [word for word in dict.fromkeys(paths) if word.path],
         [word for word in dict.fromkeys(modules) if word.path],
-        sum(map(_height, {line.strip() for line in lines})),
-        [path.lstrip("/") for line in lines if "PLUGIN_ROOT" in line for path in _paths(line)],
+        ANY_HEIGHT if in_plugin else sum(map(_height, climbing)),
+        [path.lstrip("/") for path in _paths(in_plugin)],
     )
 
 
 def installed_paths(text: str) -> list[str]:
     """What it looks for in the `.claude` of the project, or of the home folder."""
-    lines = (line[:2000] for line in text.splitlines() if not _COMMENT.match(line))
-    return [path for line in lines for path in _IN_CLAUDES_FOLDER.findall(line)]
+    return [path for line in _code_lines(text) for path in _IN_CLAUDES_FOLDER.findall(line)]
+
+
+def _code_lines(text: str) -> list[str]:
+    """Each once, without its indentation."""
+    distinct = dict.fromkeys(map(str.strip, text.splitlines()))
+    return [line[:2000] for line in distinct if not line.startswith(_COMMENT_STARTS)]
 
 
 def _height(line: str) -> int:
     """How far up this line goes from where the script is."""
-    if "PLUGIN_ROOT" in line:
-        return ANY_HEIGHT
-    if ".." not in line and ".parent" not in line and "dirname" not in line:
-        return 0
     starts_at_file = _OWN_FILE.search(line)
     if not starts_at_file and not _OWN_FOLDER.search(line):
         return 0
@@ -73,12 +73,12 @@ def _height(line: str) -> int:
     return max(0, steps - 1) if starts_at_file and "URL(" not in line else steps
 
 
-def _paths(line: str) -> list[str]:
+def _paths(lines: Sequence[str]) -> Iterator[str]:
     """Most lines have no path, so the quick tests come first."""
-    paths = list(map("".join, _ANCHORED_PATH.findall(line))) if "/" in line else []
-    if _QUOTED_PATH.search(line) and _BUILDS_PATH.search(line):
-        paths += _QUOTED_PATH.findall(_BETWEEN_PARTS.sub("/", line))
-    return paths
+    for line in [line for line in lines if "/" in line]:
+        yield from map("".join, _ANCHORED_PATH.findall(line))
+    for line in filter(_BUILDS_PATH.search, filter(_QUOTED_PATH.search, lines)):
+        yield from _QUOTED_PATH.findall(_BETWEEN_PARTS.sub("/", line))
 
 
 def _modules(line: str) -> Iterator[Word]:

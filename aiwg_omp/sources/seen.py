@@ -9,9 +9,10 @@ from aiwg_omp.system.cache import Stamp, are_unchanged, file_stamp
 class Seen(NamedTuple):
     stamps: dict[str, Stamp | None]
     targets: dict[str, str]  # where a path leads, which a stamp cannot tell; "" for nowhere
+    is_at_rest: bool = False  # such as our own checkout of a commit, however new that is
 
     def stamp(self, location: str, status: os.stat_result) -> Stamp | None:
-        self.stamps[location] = stamp = file_stamp(status)
+        self.stamps[location] = stamp = file_stamp(status, is_at_rest=self.is_at_rest)
         return stamp
 
     def follow(self, location: str) -> str:

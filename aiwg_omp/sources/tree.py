@@ -61,7 +61,7 @@ class Tree:
     def __init__(self, root: str, *, fetched: bool = False) -> None:
         self.root = os.path.realpath(root)
         self.fetched = fetched
-        self.seen = Seen(stamps={}, targets={})
+        self.seen = Seen(stamps={}, targets={}, is_at_rest=fetched)
         self.left_out: set[str] = set()  # the paths that are no part of the source on purpose
         self.private: set[str] = set()  # those of them that git does not ignore
         self._listings: dict[str, Listing] = {}

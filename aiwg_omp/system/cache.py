@@ -21,11 +21,14 @@ FINE_TICK = SECOND // 20
 COARSE_TICK = 2 * SECOND
 
 
-def file_stamp(status: os.stat_result) -> Stamp | None:
-    """What changes whenever the file does; None while an edit in the same tick could hide."""
+def file_stamp(status: os.stat_result, *, is_at_rest: bool = False) -> Stamp | None:
+    """What changes whenever the file does; None while an edit in the same tick could hide.
+
+    Nobody is editing a file that `is_at_rest`, so only a clock with whole seconds is too slow.
+    """
     changed = max(status.st_mtime_ns, status.st_ctime_ns)
-    tick = FINE_TICK if changed % SECOND else COARSE_TICK
-    if abs(time.time_ns() - changed) < tick:
+    fine_tick = 0 if is_at_rest else FINE_TICK
+    if abs(time.time_ns() - changed) < (fine_tick if changed % SECOND else COARSE_TICK):
         return None
     return (status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino)
 

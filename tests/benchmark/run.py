@@ -171,7 +171,6 @@ def time_other_commands(bench, corpus):
 
 def time_life(bench, label, *source):
     bench.aiwg(f"{label}: {FIRST}", "deploy", "omp", *source, *EVERYTHING)
-    bench.aiwg(None, "refresh")  # a fresh checkout's newest files were too young to cache
     bench.without_writes(f"{label}: no-op refresh", "refresh")
     bench.aiwg(f"{label}: first discover", "discover", "review a security threat model")
     bench.aiwg(f"{label}: discover", "discover", "plan a product launch")

@@ -91,6 +91,14 @@ def test_a_cached_pin_works_offline_and_a_damaged_checkout_is_made_again(
     assert project.tree() == deployed
 
 
+def test_a_new_checkout_is_not_read_twice(project, url, home, monkeypatch):
+    monkeypatch.setattr("aiwg_omp.system.cache.FINE_TICK", 60 * 10**9)
+    project.deploy(url)
+    monkeypatch.setattr("aiwg_omp.sources.layouts.read_layout", None)
+    monkeypatch.setattr("aiwg_omp.render.resource.render", None)
+    assert "nothing to do" in project.aiwg("refresh").out
+
+
 def test_a_damaged_cached_repository_is_fetched_again(project, stocked, url, home):
     project.deploy(url)
     shutil.rmtree(next(home.rglob("repository")) / "objects")

@@ -67,6 +67,13 @@ def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
     }
 
 
+def test_a_file_that_the_skill_makes_is_not_missing(library):
+    body = "Read references/a.md and references/b.md.\nThe first step writes `references/a.md`.\n"
+    library.write({PACK: skill("pack", body=body)})
+    findings = library.aiwg("lint", "--json", code=1).json["findings"]
+    assert [finding["detail"] for finding in findings] == ["references/b.md"]
+
+
 def test_a_hook_whose_script_is_missing_would_not_work(library):
     hook = {"type": "command", "command": 'sh "${CLAUDE_PLUGIN_ROOT}/hooks/stop.sh"'}
     hooks = json.dumps({"hooks": {"Stop": [{"hooks": [hook]}]}}, indent=1)

@@ -1,6 +1,7 @@
 """A Markdown resource as header and body, however it was saved."""
 
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
 import frontmatter
@@ -71,7 +72,7 @@ class _YamlHandler(BaseHandler):
 
     def split(self, text: str) -> tuple[str, str]:
         """To the library, a ValueError means that the text has no header."""
-        if not (text.startswith("---") and self.detect(text)):
+        if not self.detect(text):
             raise ValueError
         try:
             header, body = super().split(text)
@@ -98,18 +99,25 @@ def parse_document(content: bytes, kind: str, path: str = "") -> Document:
     # The library copies its text several times and trims the body, so it gets only the header.
     closing = _YamlHandler.FM_BOUNDARY.search(rest, 1) if rest.startswith("---") else None
     end = closing.end() if closing else len(rest)
-    metadata, _ = frontmatter.parse(rest[:end], handler=_YamlHandler(line))
-    if not metadata:
+    header = _header_in(rest[:end], line) if rest.startswith("---") else None
+    if header is None:
         if kind == AGENT.name:
             _refuse_other_header(rest, line)
             _refuse_misplaced_limit(text, 1)
         return Document(Header({}), text.lstrip("\n"), text)
 
-    header, body = cast(Header, metadata["header"]), _body_after(end, rest)
+    body = _body_after(end, rest)
     is_unlimited = kind == AGENT.name and header.fields.keys().isdisjoint(ALLOW_KEYS)
     if is_unlimited and (second := _SECOND_HEADER.match(body)):
         _refuse_misplaced_limit(second[0], _line_at(text, len(text) - len(body)))
     return Document(header, body, rest)
+
+
+# The catalog reads a header, and then the renderer does. Callers share the result: never change it.
+@lru_cache(maxsize=2048)
+def _header_in(top: str, first_line: int) -> Header | None:
+    metadata, _ = frontmatter.parse(top, handler=_YamlHandler(first_line))
+    return cast(Header | None, metadata.get("header"))
 
 
 def _decode(content: bytes) -> str:

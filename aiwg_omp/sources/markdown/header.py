@@ -3,7 +3,6 @@
 import json
 import re
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 from _ruamel_yaml import CParser  # type: ignore[import-not-found]
@@ -46,8 +45,6 @@ class Header(NamedTuple):
     repaired_line: int = 0  # the first line that was not valid YAML
 
 
-# The catalog reads a header, and then the renderer does. Callers share the result: never change it.
-@lru_cache(maxsize=2048)
 def parse_header(text: str, first_line: int) -> Header:
     if len(text) > MAX_HEADER_CHARACTERS or text.count("\n") > MAX_HEADER_LINES:
         limits = f"{MAX_HEADER_CHARACTERS:,} characters or {MAX_HEADER_LINES:,} lines"

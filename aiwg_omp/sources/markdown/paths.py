@@ -35,13 +35,15 @@ def _variable(name: str) -> str:
 _PLUGIN_FOLDER = _variable("CLAUDE_PLUGIN_ROOT")
 _SKILL_FOLDER = rf"(?:{_variable('CLAUDE_SKILL_DIR')}|\$?\{{baseDir\}}|\{{\{{baseDir\}}\}})"
 _HOME = rf"""(?:~|{_variable("HOME")}|{_variable("CLAUDE_PROJECT_DIR")})["']?/|\./"""
-# Each with the fixed text that rules it out quickly.
+_CLAUDE_PATH = rf"(?=[~$%{{.])(?<![\w./])(?:{_HOME})?\.claude(?:/{_NAME})+/?"
+# Each with fixed text that rules it out quickly. Few texts have any, so several share theirs.
 _ANCHORED = (
-    (PLUGIN_PATH, ("CLAUDE_PLUGIN_ROOT",), _PLUGIN_FOLDER + _TAIL),
-    (DATA_PATH, ("CLAUDE_PLUGIN_DATA",), _variable("CLAUDE_PLUGIN_DATA")),
-    (SKILL_PATH, ("CLAUDE_SKILL_DIR", "{baseDir}"), _SKILL_FOLDER + _TAIL),
-    (CLAUDE_PATH, (".claude/",), rf"(?=[~$%{{.])(?<![\w./])(?:{_HOME})?\.claude(?:/{_NAME})+/?"),
+    (PLUGIN_PATH, ("CLAUDE_",), _PLUGIN_FOLDER + _TAIL),
+    (DATA_PATH, ("CLAUDE_",), _variable("CLAUDE_PLUGIN_DATA")),
+    (SKILL_PATH, ("CLAUDE_", "{baseDir}"), _SKILL_FOLDER + _TAIL),
+    (CLAUDE_PATH, (".claude/",), _CLAUDE_PATH),
 )
+_MARKS = {mark for _, marks, _ in _ANCHORED for mark in marks}
 _ANCHOR = rf"""(?:{_PLUGIN_FOLDER}|{_SKILL_FOLDER}|.*?\.claude(?=/)|\$\{{?\w+\}}?)["']?"""
 _CLIMBING = rf"\.\./(?<![\w./}})-]\.\./)(?:\.\./)*+{_NAME}(?:/{_NAME})*/?"
 _LINK = r"\]\(((?:\./)?[\w-][\w./-]*\.\w+)(?:[)#]| \")"
@@ -52,10 +54,12 @@ _LINK_IN_A_SPAN = r"`!?\[[^`\n]*\]\([^`\n]*\)`"
 
 
 def find_paths(text: str) -> Iterator[Span]:
-    for form, marks, pattern in _ANCHORED:
-        if any(mark in text for mark in marks):
+    present = {mark for mark in _MARKS if mark in text}
+    for form, marks, pattern in _ANCHORED if present else ():
+        if not present.isdisjoint(marks):
             yield from _anchored(text, form, matches_on_lines(re.compile(pattern), text, *marks))
-    if "CLAUDE_PLUGIN_" in text and (match := re.search(_ABOUT_PLUGINS, text)):
+    speaks_of_plugin = "CLAUDE_" in present and "CLAUDE_PLUGIN_" in text
+    if speaks_of_plugin and (match := re.search(_ABOUT_PLUGINS, text)):
         yield *match.span(), ABOUT_PLUGINS
     for match in matches_on_lines(re.compile(_SCRIPT), text, "scripts/"):
         yield *match.span(), SCRIPT_PATH
