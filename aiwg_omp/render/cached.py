@@ -1,13 +1,15 @@
 """Render each file once. The cache keeps digests; the bytes are made again when they are needed."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.render.job import Job
 from aiwg_omp.sources.model import SourceFile, Unreadable
 from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.cores import done_ahead
 from aiwg_omp.system.files import digest, read_bytes
 from aiwg_omp.system.spool import Spool
 
@@ -30,17 +32,24 @@ class Renderer:
         self._spool = Spool(MEMORY_BYTES)
 
     def rendered(self, file: SourceFile, job: Job | None) -> Rendered:
-        def compute() -> tuple[Any, ...]:
-            rendered, content = render_content(job, read_bytes(file.location))
-            self._spool.put(rendered.digest, content)
-            return tuple(rendered)
-
         try:
-            return Rendered._make(self._cache.get(_key(file, job), compute))
+            return Rendered._make(
+                self._cache.get(_key(file, job), lambda: self._keep(*_render_file(file, job)))
+            )
         except Unreadable as fault:
             return Rendered(fault=str(fault))
         except OSError as error:
             return Rendered(fault=error.strerror or "cannot be read")
+
+    def render_ahead(self, files: Iterable[tuple[SourceFile, Job]]) -> None:
+        """Makes `rendered` quicker for these."""
+        tasks = {_key(file, job): partial(_render_file, file, job) for file, job in files}
+        for key, result in done_ahead(self._cache.missing(tasks), "rendering"):
+            self._cache.put(key, self._keep(*result))
+
+    def _keep(self, rendered: tuple[Any, ...], content: bytes) -> tuple[Any, ...]:
+        self._spool.put(Rendered._make(rendered).digest, content)
+        return rendered
 
     def content(self, file: SourceFile, job: Job | None, expected: str) -> bytes:
         """`expected` is the digest that the plan was made with."""
@@ -65,6 +74,11 @@ def render_content(job: Job | None, source: bytes) -> tuple[Rendered, bytes]:
     return Rendered(content_digest, source_digest, notes, tokens), content
 
 
-def _key(file: SourceFile, job: Job | None) -> object:
+def _render_file(file: SourceFile, job: Job | None) -> tuple[tuple[Any, ...], bytes]:
+    rendered, content = render_content(job, read_bytes(file.location))
+    return tuple(rendered), content
+
+
+def _key(file: SourceFile, job: Job | None) -> Hashable:
     """The whole input of the render, with the file's stamp in place of its bytes."""
     return file.stamp and (file.location, file.stamp, job and tuple(job))

@@ -1,7 +1,8 @@
 """The catalog: a card for each resource. A file's header is read again only when it changes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from types import ModuleType
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from aiwg_omp.sources.model import Resource, Source, SourceFile
 from aiwg_omp.sources.other_files import OtherFiles
 from aiwg_omp.sources.owners import Owner, owners_of
 from aiwg_omp.system.cache import Cache
+from aiwg_omp.system.cores import Task, done_ahead
 from aiwg_omp.system.progress import tracked
 
 
@@ -105,6 +107,8 @@ class Catalog:
         unread = [owner for owner in owners if owner.name not in self._cards]
         self._cards.update((owner.name, []) for owner in unread)
         resources = [(owner, resource) for owner in unread for resource in owner.bundle.resources]
+        readable = [resource for _, resource in resources if _has_facts(resource)]
+        self._read_ahead({_facts_key(each): partial(_read_facts, each) for each in readable})
         seen: Counter[tuple[str, str, str]] = Counter()
         for owner, resource in tracked(resources, "reading"):
             facts = self._facts(resource)
@@ -122,28 +126,64 @@ class Catalog:
         return self._other_files[source.root]
 
     def mentions_in(self, card: Card, file: SourceFile) -> Mentions:
-        """Of a file that comes with `card`. Only Markdown is looked into."""
-        if card.kind.is_code or card.has_own_text or not file.path.endswith(".md"):
+        """Of a file that comes with `card`."""
+        if not _can_mention(card, file):
             return ()
-        dialect = card.resource.dialect
-        key = file.stamp and ("mentions", file.location, file.stamp, dialect)
         try:
-            mentions: Mentions = self.cache.get(key, lambda: _reader().read_mentions(file, dialect))
+            return self.cache.get(_mentions_key(card, file), partial(_read_mentions, card, file))
         except OSError:  # its render names the fault
             return ()
-        return mentions
+
+    def read_support_ahead(self, cards: Iterable[Card]) -> None:
+        """Makes `mentions_in` quicker for the support files of these cards."""
+        self._read_ahead(
+            {
+                _mentions_key(card, file): partial(_read_mentions, card, file)
+                for card in cards
+                for _, file in card.resource.support
+                if _can_mention(card, file)
+            }
+        )
+
+    def _read_ahead(self, tasks: Mapping[Hashable, Task]) -> None:
+        for key, result in done_ahead(self.cache.missing(tasks), "reading"):
+            self.cache.put(key, result)
 
     def _facts(self, resource: Resource) -> Facts:
-        if resource.refusal or KINDS[resource.kind].is_code:
+        if not _has_facts(resource):
             return Facts(resource.stem, fault=resource.refusal)
-        file = resource.file
-        key = (file.location, file.stamp, file.path, resource.kind, resource.stem, resource.dialect)
         try:
-            return Facts._make(
-                self.cache.get(file.stamp and key, lambda: tuple(_reader().read_facts(resource)))
-            )
+            return Facts._make(self.cache.get(_facts_key(resource), partial(_read_facts, resource)))
         except OSError as error:
             return Facts(resource.stem, fault=error.strerror or "cannot be read")
+
+
+def _has_facts(resource: Resource) -> bool:
+    return not (resource.refusal or KINDS[resource.kind].is_code)
+
+
+def _facts_key(resource: Resource) -> Hashable:
+    file = resource.file
+    place = (file.path, resource.kind, resource.stem, resource.dialect)
+    return file.stamp and (file.location, file.stamp, place)
+
+
+def _read_facts(resource: Resource) -> tuple[object, ...]:
+    return tuple(_reader().read_facts(resource))
+
+
+def _can_mention(card: Card, file: SourceFile) -> bool:
+    """Only Markdown is looked into."""
+    return file.path.endswith(".md") and not (card.kind.is_code or card.has_own_text)
+
+
+def _mentions_key(card: Card, file: SourceFile) -> Hashable:
+    return file.stamp and ("mentions", file.location, file.stamp, card.resource.dialect)
+
+
+def _read_mentions(card: Card, file: SourceFile) -> Mentions:
+    mentions: Mentions = _reader().read_mentions(file, card.resource.dialect)
+    return mentions
 
 
 def read_declared_name(location: str) -> str:

@@ -78,12 +78,20 @@ class Cache:
             if key in self._stored:
                 self._used[key] = self._stored[key]
             else:
-                self._used[key] = compute()
-                self._changed = True
+                self.put(key, compute())
         return self._used[key]  # type: ignore[return-value]
 
-    def __contains__(self, key: Hashable) -> bool:
-        return key in self._used or key in self._stored
+    def missing(self, by_key: Mapping[Hashable, T]) -> dict[Hashable, T]:
+        """Those for which `get` would work out a result, and keep it."""
+        return {
+            key: value
+            for key, value in by_key.items()
+            if key is not None and key not in self._stored and key not in self._used
+        }
+
+    def put(self, key: Hashable, result: object) -> None:
+        self._used[key] = result
+        self._changed = True
 
     def get_if(self, key: Hashable, holds: Callable[[T], bool], compute: Callable[[], T]) -> T:
         """For a result that carries the proof of its own freshness."""

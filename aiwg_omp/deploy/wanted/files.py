@@ -33,6 +33,7 @@ class Files(NamedTuple):
 
 def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, scope: Scope) -> Files:
     files = Files(wanted={}, resources=[], broken=[], diagnostics=[])
+    renderer.render_ahead((p.file, p.job) for each in work for p in each.parts if p.job)
     for card, name, parts, _ in tracked(work, "rendering"):
         results = [(part, renderer.rendered(part.file, part.job)) for part in parts]
         if faults := [_fault(card, part, result) for part, result in results if result.fault]:

@@ -45,6 +45,7 @@ def work_for(
     """Also names the references that lead to nothing."""
     work: list[Work] = []
     diagnostics: list[Diagnostic] = []
+    resolver.catalog.read_support_ahead(resources.wanted)
     for card in resources.wanted:
         name = resolver.names.deployed.get(card.id)
         if name is None or card.facts.fault:

@@ -39,7 +39,9 @@ def _heading_and_sentence(top: str) -> tuple[str, str]:
 
 
 def _heading(top: str) -> str:
-    first = next(_paragraphs(top), "").partition("\n")[0]
+    first = top.partition("\n")[0].rstrip()
+    if not first.startswith("#") or "<!--" in first:  # otherwise the rest need not be searched
+        first = next(_paragraphs(top), "").partition("\n")[0]
     return _plain(first.strip("# ")) if first.startswith("#") else ""
 
 
