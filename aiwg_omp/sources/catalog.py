@@ -58,6 +58,12 @@ class Card(NamedTuple):
         return folder if f"/{name}".lower() == self.kind.main_file.lower() else None
 
     @property
+    def paths(self) -> list[str]:
+        """In its source: its folder, or else its files."""
+        folder = self.folder
+        return [file.path for file in self.resource.files] if folder is None else [folder]
+
+    @property
     def namespace(self) -> list[str]:
         """The folders between `commands/` and a prompt, which other harnesses put in its name."""
         folders = self.resource.file.path.lower().split("/")[:-1]
@@ -83,10 +89,9 @@ class Card(NamedTuple):
             return False
         if receipt.get("source") == self.resource.file.path:
             return True
-        files = self.resource.files
-        paths = [file.path for file in files] if self.folder is None else [self.folder]
         # A refused link stands for all that was found below it.
-        return any(not path or f"/{path}/" in f"/{receipt.get('source')}/" for path in paths)
+        source = f"/{receipt.get('source')}/"
+        return any(not path or f"/{path}/" in source for path in self.paths)
 
 
 class Catalog:

@@ -11,6 +11,7 @@ from aiwg_omp.deploy.wanted.plugin_files import TRANSFORMATION
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.system.lines import matches_on_lines
 
 _TOOL_KEYS = r"[\w-]*tools|permissions?"
 # By code, the header keys that it is about, as a pattern.
@@ -126,6 +127,6 @@ def _first_mention(files: Sequence[SourceFile], typed: str) -> tuple[SourceFile,
     leads = r"subagent_type.{1,12}|^(?:spawns|agents|[\w-]*tools|[\w-]*skills):.*|^ *- +"
     for pattern in (rf"(?im)(?:{leads}){word}|skill://{re.escape(typed)}(?![\w-])", word):
         for file, text in texts:
-            if match := re.search(pattern, text):
+            if match := next(matches_on_lines(re.compile(pattern), text, typed), None):
                 return file, line_at(text, match.end())
     return files[0], 1

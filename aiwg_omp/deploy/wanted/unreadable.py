@@ -50,11 +50,23 @@ def _broken(
     faulty = [
         card for card in resources.offered if card.facts.fault and not excluding(config, card)
     ]
-    for card, fault in [*((card, card.facts.fault) for card in faulty), *files.broken]:
-        paths = [path for path, receipt in receipts.items() if card.is_origin_of(receipt)]
+    broken = [*((card, card.facts.fault) for card in faulty), *files.broken]
+    by_name = _by_name_in_source(receipts) if broken else {}
+    for card, fault in broken:
+        near = {path for own in card.paths for path in by_name.get(own.rpartition("/")[2], ())}
+        paths = [path for path in sorted(near) if card.is_origin_of(receipts[path])]
         # An `only` pattern may have matched the name in the header that is now broken.
         if paths or card.id in wanted:
             yield Problem(Diagnostic(_code(card), card.origin, fault), paths)
+
+
+def _by_name_in_source(receipts: Mapping[str, Receipt]) -> dict[str, list[str]]:
+    """The deployed paths, under each name on the way to their origin. The source's top is ""."""
+    by_name: dict[str, list[str]] = {}
+    for path, receipt in receipts.items():
+        for name in ("", *receipt.get("source", "").split("/")):
+            by_name.setdefault(name, []).append(path)
+    return by_name
 
 
 def _vanished(
