@@ -32,10 +32,13 @@ class Renderer:
         self._spool = Spool(MEMORY_BYTES)
 
     def rendered(self, file: SourceFile, job: Job | None) -> Rendered:
+        def compute() -> tuple[Any, ...]:
+            rendered, content = _render_file(file, job)
+            # A copy is as quick to read again as to keep.
+            return self._keep(rendered, content) if job else rendered
+
         try:
-            return Rendered._make(
-                self._cache.get(_key(file, job), lambda: self._keep(*_render_file(file, job)))
-            )
+            return Rendered._make(self._cache.get(_key(file, job), compute))
         except Unreadable as fault:
             return Rendered(fault=str(fault))
         except OSError as error:
@@ -56,8 +59,9 @@ class Renderer:
         if (content := self._spool.get(expected)) is not None:
             return content
         with suppress(Unreadable, FileNotFoundError):
-            rendered, content = render_content(job, read_bytes(file.location))
-            if rendered.digest == expected:
+            content = read_bytes(file.location)
+            content = render_content(job, content)[1] if job else content
+            if digest(content) == expected:
                 return content
         raise AiwgError(f"{file.location} changed during this run", "run the command again")
 

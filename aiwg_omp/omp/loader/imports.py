@@ -9,7 +9,7 @@ from aiwg_omp.omp.loader.items import read_text
 
 MAX_DEPTH = 5
 _IMPORT = re.compile(r"(?:^|(?<=[ \t]))@([./~A-Za-z0-9_-]\S*)")
-_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")
+_FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")  # OMP's rule, which is looser than Markdown's
 
 
 class Import(NamedTuple):
