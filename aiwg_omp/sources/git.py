@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 
@@ -12,7 +12,7 @@ from aiwg_omp.sources.addresses import COMMIT, checked, folder_of, location_of, 
 from aiwg_omp.sources.addresses import without_credentials as without_credentials
 from aiwg_omp.sources.completing import fetch_parts, missing_parts
 from aiwg_omp.sources.model import Source, SourceFile
-from aiwg_omp.sources.partial import PartialRepository, repository_for
+from aiwg_omp.sources.partial import PartialRepository, WholeCommitNeeded, in_repository
 from aiwg_omp.sources.repository import Repository, home_of, opened
 from aiwg_omp.system.files import digest, read_if_present, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
@@ -23,8 +23,9 @@ def pin(choice: SourceChoice) -> SourceChoice:
     if re.fullmatch(COMMIT, checked(choice).ref):
         commit = choice.ref
     else:
-        with opened(repository_for(choice._replace(commit=""))) as repository:
-            commit = repository.with_repair(partial(_fetch_ref, repository))
+        commit = in_repository(
+            choice._replace(commit=""), lambda each: each.with_repair(partial(_fetch_ref, each))
+        )
     pinned = choice._replace(commit=commit)
     # Without its seal, a checkout that lacks a submodule or an LFS file is made again.
     with suppress(FileNotFoundError):
@@ -35,8 +36,7 @@ def pin(choice: SourceChoice) -> SourceChoice:
 
 def refs_of(choice: SourceChoice) -> dict[str, str]:
     """The server's HEAD, branches and tags by their full names, each with its commit."""
-    with opened(repository_for(choice._replace(commit=""))) as repository:
-        return repository.server_refs()
+    return in_repository(choice._replace(commit=""), Repository.server_refs)
 
 
 def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fetch: bool) -> Source:
@@ -55,32 +55,27 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
         except (AiwgError, OSError):
             return None
 
-    if source := read_if_intact():
-        return source
-    if not fetch:
-        raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
-    with opened(repository_for(choice)) as repository:
+    def check_out(repository: Repository) -> Source:
         if source := read_if_intact():  # another run has made it in the meantime
             return source
         repository.with_repair(partial(repository.check_out, root))
         source = read(root, name)
         if parts := missing_parts(source):
-            _complete(repository, source.root, parts)
+            # `.gitmodules` lies outside the folder, and Git LFS reads all of a commit.
+            if isinstance(repository, PartialRepository):
+                raise WholeCommitNeeded
+            fetch_parts(repository, source.root, parts)
             source = read(root, name)
         if missing_parts(source):
             replace_user_file(f"{checkout}.incomplete", b"")
         replace_user_file(f"{checkout}.seal", _seal(source))
-    return source
+        return source
 
-
-def _complete(repository: Repository, root: str, parts: Sequence[SourceFile]) -> None:
-    if not isinstance(repository, PartialRepository):
-        fetch_parts(repository, root, parts)
-        return
-    # `.gitmodules` lies outside the folder, and Git LFS reads all of a commit.
-    with suppress(AiwgError), opened(Repository(repository.choice)) as whole:
-        whole.with_repair(partial(whole.fetch_if_absent, whole.choice.commit))
-        fetch_parts(whole, root, parts)
+    if source := read_if_intact():
+        return source
+    if not fetch:
+        raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
+    return in_repository(choice, check_out)
 
 
 def past_versions(choice: SourceChoice, root: str, path: str) -> Iterator[bytes]:

@@ -1,30 +1,41 @@
 """For a source that is one folder: a repository with all file names, and only the files in use."""
 
 import re
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.sources.addresses import folder_of
-from aiwg_omp.sources.repository import FETCH_OPTIONS, OUR_REMOTE, Repository
+from aiwg_omp.sources.repository import FETCH_OPTIONS, OUR_REMOTE, Repository, opened
 from aiwg_omp.system.git import GitFailed
 
+T = TypeVar("T")
+
 _WITHOUT_FILES = "--filter=blob:none"
+# Most servers that cannot send a part just send everything. Some refuse.
+_FILTER_REFUSED = r"filter '.*' not supported"
+_FILES_REFUSED = r"unadvertised object|not our ref"
+
+
+class WholeCommitNeeded(Exception):
+    """The server cannot send a part, or the folder needs more than its own files."""
+
+
+def in_repository(choice: SourceChoice, step: Callable[[Repository], T]) -> T:
+    """Run `step` in the partial repository if that will do, else in the whole one."""
+    whole = Repository(choice)
+    # Once the whole one is here, a server sends only what has changed.
+    if folder_of(choice) and whole.is_empty():
+        with suppress(WholeCommitNeeded), opened(PartialRepository(choice)) as partial:
+            return step(partial)
+    with opened(whole):
+        return step(whole)
 
 
 class PartialRepository(Repository):
     # Apart from the whole one, since a server takes a commit that we have for all of its files.
     folder_name = "partial"
-    is_filtered = True
-
-    def _fetch(self, options: list[str], refs: list[str]) -> None:
-        if self.is_filtered:
-            try:
-                super()._fetch([*options, _WITHOUT_FILES], refs)
-                return
-            except GitFailed as failure:
-                if not re.search(r"filter '.*' not supported", failure.cause):
-                    raise
-            self._stop_filtering()
-        super()._fetch(options, refs)
 
     def check_out(self, root: str) -> None:
         commit, folder = self.choice.commit, folder_of(self.choice)
@@ -36,6 +47,14 @@ class PartialRepository(Repository):
             self._fetch_files(missing)
         self._write_files(root)
 
+    def _fetch(self, options: list[str], refs: list[str]) -> None:
+        try:
+            super()._fetch([*options, _WITHOUT_FILES], refs)
+        except GitFailed as failure:
+            if re.search(_FILTER_REFUSED, failure.cause):
+                raise WholeCommitNeeded from None
+            raise
+
     def _fetch_files(self, objects: list[str]) -> None:
         """A checkout would fetch them by itself, but with no progress and no time limit."""
         try:
@@ -45,16 +64,6 @@ class PartialRepository(Repository):
                 stdin="".join(f"{each}\n" for each in objects).encode(),
             )
         except GitFailed as failure:
-            if not re.search("unadvertised object|not our ref", failure.cause):
-                raise
-            self._stop_filtering()
-            self.fetch_if_absent(self.choice.commit)
-
-    def _stop_filtering(self) -> None:
-        """Most servers that cannot send a part just send everything. Some refuse."""
-        self.is_filtered = False
-        self.start_anew()
-
-
-def repository_for(choice: SourceChoice) -> Repository:
-    return PartialRepository(choice) if folder_of(choice) else Repository(choice)
+            if re.search(_FILES_REFUSED, failure.cause):
+                raise WholeCommitNeeded from None
+            raise

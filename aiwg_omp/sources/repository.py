@@ -1,5 +1,6 @@
 """The cached repository of a git source, and the git commands that fill and read it."""
 
+import glob
 import os
 import re
 import time
@@ -58,6 +59,10 @@ class Repository:
         output = run_git(f"--git-dir={self.git_dir}", *arguments, settings=_SETTINGS)
         return os.fsdecode(output).strip()
 
+    def is_empty(self) -> bool:
+        """Every fetch leaves a pack."""
+        return not glob.glob("objects/pack/*.pack", root_dir=self.git_dir)
+
     def start_anew(self) -> None:
         _delete(self.git_dir)
         self.git("init", "--quiet", "--bare", "--template=")
@@ -113,13 +118,20 @@ class Repository:
         self._write_files(root)
 
     def fetch_if_absent(self, commit: str) -> None:
+        if self._has(commit):
+            return
         try:
-            self.commit_of(commit)
+            self.fetch(commit)
+        except GitFailed as failure:
+            self.fetch_history()  # some servers hand out only what a ref names
+            if not self._has(commit):
+                raise GitFailed(failure.status, b"", "the server has no such commit") from None
+
+    def _has(self, commit: str) -> bool:
+        try:
+            return bool(self.commit_of(commit))
         except GitFailed:
-            try:
-                self.fetch(commit)
-            except GitFailed:
-                self.fetch_history()  # some servers hand out only what a ref names
+            return False
 
     def _require_folder(self, folder: str, commit: str) -> None:
         if folder and " tree " not in self.git("ls-tree", "-d", commit, "--", folder):
@@ -159,7 +171,8 @@ def opened(repository: Repository) -> Iterator[Repository]:
     os.makedirs(home_of(choice), mode=0o700, exist_ok=True)
     finished = os.path.join(repository.git_dir, "info", "sound")
     failure = None
-    with _locked(f"{repository.git_dir}.lock", choice.source):
+    # The whole and the partial repository share their checkouts, and so their lock.
+    with _locked(os.path.join(home_of(choice), "repository.lock"), choice.source):
         try:
             if os.path.exists(finished):
                 os.unlink(finished)

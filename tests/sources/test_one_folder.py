@@ -64,12 +64,32 @@ def test_a_second_folder_and_the_whole_repository_can_follow(project, monorepo, 
 def test_a_server_that_cannot_send_a_part_sends_all(project, monorepo, home, settings):
     monorepo.git("config", "--unset", "uploadpack.allowFilter")
     Folder(home).write({".gitconfig": settings + "\n"})
+    first = monorepo.git("rev-parse", "HEAD")
     add(project, monorepo)
     edit(monorepo, "kit/agents/helper.md", "One.", "First.")
     monorepo.commit()
     project.aiwg("update")
     assert "First." in project.read(HELPER)
     assert is_cached(home, monorepo, "film.bin")
+
+    shutil.rmtree(monorepo)  # the update has kept the earlier pin
+    add(project, monorepo, "other", f"@{first}")
+    assert project.has(".omp/agents/far.md")
+
+
+def test_a_folder_of_a_cached_repository_needs_no_server(project, monorepo, tmp_path):
+    pinned = "@" + monorepo.git("rev-parse", "HEAD")
+    Folder(tmp_path / "second").aiwg("add", monorepo.path.as_uri() + pinned)
+    shutil.rmtree(monorepo)
+    add(project, monorepo, ref=pinned)
+    assert project.names(".omp/agents") == ["helper"]
+
+
+@pytest.mark.parametrize("options", [[], ["--path", "kit"]])
+def test_a_commit_that_the_server_lacks_is_named_as_the_cause(project, monorepo, options):
+    refused = project.aiwg("add", f"{monorepo.path.as_uri()}@{'1' * 40}", *options, code=1)
+    assert "@1111111111111111111111111111111111111111 cannot be fetched" in refused.err
+    assert "the server has no such commit" in refused.err
 
 
 def test_a_clone_gets_the_pinned_files_and_a_lost_checkout_is_made_offline(project, monorepo, home):
