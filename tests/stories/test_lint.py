@@ -67,8 +67,9 @@ def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
     }
 
 
-def test_a_file_that_the_skill_makes_is_not_missing(library):
-    body = "Read references/a.md and references/b.md.\nThe first step writes `references/a.md`.\n"
+@pytest.mark.parametrize("made", ["a.md", "A.md"])
+def test_a_file_that_the_skill_makes_is_not_missing(library, made):
+    body = f"Read references/a.md and references/b.md.\nStep one writes `references/{made}`.\n"
     library.write({PACK: skill("pack", body=body)})
     findings = library.aiwg("lint", "--json", code=1).json["findings"]
     assert [finding["detail"] for finding in findings] == ["references/b.md"]

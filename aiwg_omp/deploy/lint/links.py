@@ -163,6 +163,7 @@ def _skill_files(card: Card, text: str) -> Iterator[Path]:
 
 def _is_made(path: str, text: str) -> bool:
     """Whether the text says anywhere that the skill makes this file."""
+    path, text = path.lower(), text.lower()
     start = -1
     while (start := text.find(path, start + 1)) >= 0:
         if _MAKES.search(text, max(0, start - 40), start):

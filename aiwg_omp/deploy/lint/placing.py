@@ -125,7 +125,7 @@ def _first_mention(files: Sequence[SourceFile], typed: str) -> tuple[SourceFile,
         (file, text_of(file)) for file in files if file.path.endswith((".md", ".mdc", ".toml"))
     ]
     leads = r"subagent_type.{1,12}|^(?:spawns|agents|[\w-]*tools|[\w-]*skills):.*|^ *- +"
-    for pattern in (rf"(?im)(?:{leads}){word}|skill://{re.escape(typed)}(?![\w-])", word):
+    for pattern in (rf"(?m)(?i:{leads}){word}|skill://{re.escape(typed)}(?![\w-])", word):
         for file, text in texts:
             if match := next(matches_on_lines(re.compile(pattern), text, typed), None):
                 return file, line_at(text, match.end())
