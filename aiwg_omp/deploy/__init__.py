@@ -61,4 +61,4 @@ def plan_deployment(
     edit = config_edit(scope, stored_text, stored, config, cache)
     notes = (*chosen.notes, *own_notes(config, request, scope))
     plan = Plan(observer, steps, edit, tuple(diagnostics), notes, contents, code=review)
-    return with_takeover(plan, guarded=guard.policy is not None)
+    return with_takeover(plan)

@@ -53,7 +53,7 @@ FINDINGS: dict[str, Meaning] = {
     "file-missing": _error("deployed, but gone", "run `aiwg refresh`"),
     "guard-off": _error(
         "OMP runs without the guard, so its policy blocks nothing",
-        "fix the other findings about the guard and the bridge",
+        "fix the other findings about the guard",
     ),
     "all-tools": _error(
         "OMP cannot read the edited agent's tool limit, and gives it every tool",

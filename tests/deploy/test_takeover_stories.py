@@ -233,8 +233,15 @@ def test_an_edited_bridge_stays_until_no_handler_needs_it(provided, aiwg_root):
     edit(provided, BRIDGE, "const waiting", "// mine\nconst waiting")
     take_over(provided, aiwg_root)
     assert f"{MINE}:2" in refused(provided, "restore", BRIDGE)
-    guarded = provided.aiwg("deploy", "omp", "--policy", "guard", code=1)
-    assert f"error[policy-not-in-force]: {BRIDGE}" in guarded.err
+
+
+def test_the_guard_works_beside_an_edited_bridge_that_stays(provided, aiwg_root, omp):
+    edit(provided, BRIDGE, "const waiting", "// mine\nconst waiting")
+    take_over(provided, aiwg_root)
+    provided.aiwg("deploy", "omp", "--policy", "guard")
+    script = [Reply(tool="write", args={"path": ".omp/aiwg.yml", "content": ""}), Reply("done")]
+    assert "guard" in omp.run(provided, "go", script).tool_results[0]
+    assert "mode: guard" in provided.read(".omp/aiwg.yml")
 
 
 def test_a_handler_blocks_in_omp_before_and_after_the_advised_change(provided, aiwg_root, omp):

@@ -29,7 +29,7 @@ export const unsupportedEvents: ReadonlyMap<string, string> = new Map([
   ["native_hook_installation", 'the bridge installs no hooks; use "tool_call" or "tool_result"'],
 ]);
 
-/** The channel on which every attached handler answers a roll call with its event. */
+/** @internal The channel on which every attached handler answers a roll call with its event. */
 export const CENSUS = "aiwg:census";
 
 /** Attach `handler` to the calling extension. Returns a function that detaches it. */
@@ -67,11 +67,12 @@ export function registerAiwgHandler<E extends AiwgEvent>(
 
 type Listener = (payload: unknown, ctx: ExtensionContext) => unknown;
 
-/** `pi.on` has an overload per event, and TypeScript cannot pick one for a union. */
+/** @internal `pi.on` has an overload per event, and TypeScript cannot pick one for a union. */
 export function listen(pi: ExtensionAPI, event: AiwgEvent, listener: Listener): void {
   (pi as { on(event: AiwgEvent, listener: Listener): void }).on(event, listener);
 }
 
+/** @internal */
 export function requirePi(pi: ExtensionAPI, usage: string): void {
   if (typeof pi?.on !== "function") {
     throw new TypeError(`Call ${usage} with the pi that OMP passes to your extension's default export`);

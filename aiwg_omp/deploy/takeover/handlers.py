@@ -8,10 +8,9 @@ import re
 from collections.abc import Iterator
 
 from aiwg_omp.bridge import BRIDGE_FILE
-from aiwg_omp.deploy.ownership import WRITES, Action, Step
+from aiwg_omp.deploy.ownership import WRITES
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.takeover.scripts import imported_from, scripts_of
-from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
@@ -31,13 +30,9 @@ make each call inside the extension's default export, and give it that function'
   export default function (pi) {{ {_REGISTER}(pi, "tool_call", handler); }}"""
 
 
-def _old_bridge(plan: Plan) -> Step | None:
-    path = f"{plan.scope.folders[EXTENSION.name]}/{BRIDGE_FILE}"
-    return next((s for s in plan.steps if s.path == path and is_inherited(s.before)), None)
-
-
 def require_working_handlers(plan: Plan) -> None:
-    bridge = _old_bridge(plan)
+    path = f"{plan.scope.folders[EXTENSION.name]}/{BRIDGE_FILE}"
+    bridge = next((s for s in plan.steps if s.path == path and is_inherited(s.before)), None)
     if bridge is None or bridge.action not in WRITES or bridge.found is None:
         return
     scope = plan.scope
@@ -50,14 +45,6 @@ def require_working_handlers(plan: Plan) -> None:
     if lines:
         fault = "these extensions use AIWG's bridge, and with the new one they would block nothing"
         raise AiwgError("\n  ".join([fault, *lines]), _HOW_TO_CHANGE)
-
-
-def old_bridge_diagnostics(plan: Plan, guarded: bool) -> list[Diagnostic]:
-    """The guard cannot load beside AIWG's bridge, which stays if it was edited."""
-    bridge = _old_bridge(plan)
-    if not guarded or bridge is None or bridge.action != Action.KEEP:
-        return []
-    return [Diagnostic("policy-not-in-force", plan.scope.show(bridge.path), "AIWG's, and edited")]
 
 
 def _scripts_using(bridge: str, scope: Scope) -> dict[str, str]:

@@ -4,18 +4,17 @@ from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.takeover.bases import with_rebuilt_bases
 from aiwg_omp.deploy.takeover.blocks import without_old_blocks
-from aiwg_omp.deploy.takeover.handlers import old_bridge_diagnostics, require_working_handlers
+from aiwg_omp.deploy.takeover.handlers import require_working_handlers
 from aiwg_omp.deploy.wanted.recorded import label_at
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.sources.inherited import is_inherited
 
 
-def take_over(plan: Plan, *, guarded: bool) -> Plan:
+def take_over(plan: Plan) -> Plan:
     """Raises if the plan would stop the operator's handlers."""
     require_working_handlers(plan)
     plan = without_old_blocks(with_rebuilt_bases(plan))
-    found = [*old_bridge_diagnostics(plan, guarded), *_dropped(plan)]
-    return plan._replace(diagnostics=(*plan.diagnostics, *found))
+    return plan._replace(diagnostics=(*plan.diagnostics, *_dropped(plan)))
 
 
 def _dropped(plan: Plan) -> list[Diagnostic]:
