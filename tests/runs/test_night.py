@@ -102,7 +102,9 @@ def test_a_blocked_model_gets_an_answer_and_another_model(owner, home):
 
 
 def test_say_reaches_a_live_turn_and_the_log_follows_it(owner, project, home):
-    me = owner([bash("touch began; until test -e go; do sleep 0.1; done; echo whole"), DONE])
+    work = bash("touch began; until test -e go; do sleep 0.1; done; sleep 0.5; echo whole")
+    # The log has the message before OMP does, so the model works on until it has read it.
+    me = owner(lambda request: DONE if "/exit is not meant" in str(request) else work)
     run_id = me.start()
     command = [sys.executable, "-m", "aiwg_omp", "auto", "log", run_id, "-f"]
     with subprocess.Popen(command, env=me.env, stdout=subprocess.PIPE, text=True) as log:
