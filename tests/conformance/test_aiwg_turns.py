@@ -67,6 +67,21 @@ def test_aiwg_root_opens_in_bash_and_for_a_subagent_that_has_no_bash(omp, projec
     assert HAZARD in tool_results(last)[0]
 
 
+def test_a_path_without_the_variable_opens_unless_the_project_has_that_folder(omp, project, root):
+    project.deploy(root, "sdlc")
+    script = [
+        call("read", path=f"@{RISKS}"),
+        call("grep", pattern="hazard", path=f"{SDLC}/templates"),
+        call("write", path=RISKS, content="The project's own.\n"),
+        call("read", path=RISKS),
+        Reply("done"),
+    ]
+    read, found, _, own = omp.run(project, "go", script).tool_results
+    assert HAZARD in read and HAZARD in found
+    assert "The project's own." in own
+    assert HAZARD in root.read(RISKS)
+
+
 def test_the_guard_judges_the_resolved_path(omp, project, root):
     secret = root.write({"private/plan.md": "Not for agents.\n"}) / "private"
     project.deploy(root, "sdlc")
