@@ -48,13 +48,16 @@ async function resolve(tool: string, input: Input, cwd: string): Promise<void> {
   const pathKeys = tool === "bash" ? ["cwd"] : READING_TOOLS.includes(tool) ? ["path", "paths"] : [];
   const command = tool === "bash" && typeof input.command === "string" ? input.command : "";
   // A command may change the folder or write, so bash gets only what it spells out.
-  const mayBeBare = tool !== "bash" && !existsSync(`${cwd}/agentic/code`);
-  const spelledOut = (key: string) => (mayBeBare ? replaced(input[key], BARE_PATH_START, "$AIWG_ROOT/") : input[key]);
-  const use = USE.exec([command, ...pathKeys.map(key => spelledOut(key) ?? "")].flat().join("\n"));
+  const mayBeBare = READING_TOOLS.includes(tool) && !existsSync(`${cwd}/agentic/code`);
+  const paths: Input = {};
+  for (const key of pathKeys.filter(key => key in input)) {
+    paths[key] = mayBeBare ? replaced(input[key], BARE_PATH_START, "$AIWG_ROOT/") : input[key];
+  }
+  const use = USE.exec([command, ...Object.values(paths)].flat().join("\n"));
   const root = use && (await rootFor(use[1] ?? "", cwd));
   if (!root) return;
 
-  for (const key of pathKeys.filter(key => key in input)) input[key] = replaced(spelledOut(key), PATH_START, root);
+  for (const [key, value] of Object.entries(paths)) input[key] = replaced(value, PATH_START, root);
   // The shell knows best where a variable counts, so it gets the variable.
   if (USE.test(command)) input.command = `export AIWG_ROOT=${quoted(root)}; ${withoutMentionSigns(command)}`;
 }

@@ -1,8 +1,8 @@
 """For a source that is one folder: a repository with all file names, and only the files in use."""
 
 import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import TypeVar
 
 from aiwg_omp.config.model import SourceChoice
@@ -48,22 +48,24 @@ class PartialRepository(Repository):
         self._write_files(root)
 
     def _fetch(self, options: list[str], refs: list[str]) -> None:
-        try:
+        with _whole_commit_if(_FILTER_REFUSED):
             super()._fetch([*options, _WITHOUT_FILES], refs)
-        except GitFailed as failure:
-            if re.search(_FILTER_REFUSED, failure.cause):
-                raise WholeCommitNeeded from None
-            raise
 
     def _fetch_files(self, objects: list[str]) -> None:
         """A checkout would fetch them by itself, but with no progress and no time limit."""
-        try:
+        with _whole_commit_if(_FILES_REFUSED):
             self._remote(
                 *("-c", "fetch.negotiationAlgorithm=noop", "fetch", *FETCH_OPTIONS),
                 *(_WITHOUT_FILES, "--no-write-fetch-head", "--stdin", "--", OUR_REMOTE),
                 stdin="".join(f"{each}\n" for each in objects).encode(),
             )
-        except GitFailed as failure:
-            if re.search(_FILES_REFUSED, failure.cause):
-                raise WholeCommitNeeded from None
-            raise
+
+
+@contextmanager
+def _whole_commit_if(refusal: str) -> Iterator[None]:
+    try:
+        yield
+    except GitFailed as failure:
+        if re.search(refusal, failure.cause):
+            raise WholeCommitNeeded from None
+        raise

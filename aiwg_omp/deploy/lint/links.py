@@ -145,13 +145,14 @@ def _skill_files(card: Card, text: str) -> Iterator[Path]:
         return
     folders = {inner.partition("/")[0] for inner, _ in card.resource.support}
     blocks = list(fences(text))
+    lower_text = text.lower()
     for match in _SKILL_FILE.finditer(text):
         index, folder = match.start(), match[1]
         block = next(
             (text[each.start : each.end] for each in blocks if each.start <= index < each.end), ""
         )
         is_prose = not block
-        if _is_made(match[0], text) or _PROJECT_COMMAND.search(block):
+        if _is_made(match[0].lower(), lower_text) or _PROJECT_COMMAND.search(block):
             continue
         is_started = bool(_STARTS_A_SCRIPT.search(text, max(0, index - 16), index))
         if folder in folders or is_prose:
@@ -163,7 +164,6 @@ def _skill_files(card: Card, text: str) -> Iterator[Path]:
 
 def _is_made(path: str, text: str) -> bool:
     """Whether the text says anywhere that the skill makes this file."""
-    path, text = path.lower(), text.lower()
     start = -1
     while (start := text.find(path, start + 1)) >= 0:
         if _MAKES.search(text, max(0, start - 40), start):
