@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-OMP_VERSION ?= 18.1.16
+OMP_VERSION ?= 19.9.4
 BIN := $(VENV)/bin
 OMP := .tools/omp-$(OMP_VERSION)
 WINE ?= $(firstword $(shell command -v wine64) $(wildcard /usr/lib/wine/wine64) wine)

@@ -107,8 +107,9 @@ def _events(number: int, model: str, reply: Reply) -> str:
 
 
 def is_subagent(request: Json) -> bool:
-    """Parent and subagent requests interleave; only a subagent is offered `yield`."""
-    return any(tool["function"]["name"] == "yield" for tool in request.get("tools", []))
+    """Parent and subagent requests interleave. On OMP 18, only a subagent is offered `yield`."""
+    offered = [tool["function"]["name"] for tool in request.get("tools", [])]
+    return "yield" in offered or "assigned to you by the main agent" in str(request["messages"][0])
 
 
 def tool_results(request: Json) -> list[str]:

@@ -54,6 +54,7 @@ class RealOmp:
         self.bun = modules / ".bin" / "bun"
         package = modules / "@oh-my-pi" / "pi-coding-agent" / "package.json"
         self.version = json.loads(package.read_text("utf-8"))["version"]
+        self.major = int(self.version.split(".")[0])
 
     @contextmanager
     def offline(self, script=(), settings=None, env=None):
@@ -84,8 +85,6 @@ class RealOmp:
         probe = Path(__file__).with_name("omp_probe.ts")
         with self.offline(settings=settings, env=env) as offline:
             done = _complete([self.bun, probe, self.modules, project], project, offline.env)
-        if "Cannot find package '@oh-my-pi/" in done.stderr and not os.environ.get("CI"):
-            pytest.skip("this OMP runs only as a bundle, and the probe imports its source")
         assert done.returncode == 0, done.stderr
         return json.loads(done.stdout)
 
@@ -101,7 +100,9 @@ def _agent_folder(env):
 
 def _configure(folder, url, settings):
     cost = {"input": 1, "output": 2, "cacheRead": 0, "cacheWrite": 0}  # USD per million tokens
-    models = [{"id": name, "contextWindow": 200_000, "cost": cost} for name in ("alpha", "beta")]
+    # Without `reasoning`, OMP asks the model whether it can think, and that uses up the script.
+    model = {"contextWindow": 200_000, "cost": cost, "reasoning": False}
+    models = [{"id": name, **model} for name in ("alpha", "beta")]
     provider = {"baseUrl": url, "api": "openai-completions", "auth": "none", "models": models}
     folder.mkdir(parents=True, exist_ok=True)
     # JSON is valid YAML.
@@ -124,7 +125,7 @@ def _complete(command, cwd, env):
 @pytest.fixture(scope="session")
 def omp_modules():
     """The node_modules folder that holds OMP, Bun and tsc."""
-    install = ROOT / os.environ.get("AIWG_TEST_OMP", ".tools/omp-18.1.16")
+    install = ROOT / os.environ.get("AIWG_TEST_OMP", ".tools/omp-19.9.4")
     modules = install / "node_modules"
     if not (modules / ".bin" / "omp").exists():
         give_up = pytest.fail if os.environ.get("CI") else pytest.skip
