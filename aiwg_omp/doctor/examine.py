@@ -13,7 +13,6 @@ from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.formatters import check_formatters
 from aiwg_omp.doctor.live import compare
 from aiwg_omp.doctor.nesting import check_nesting
-from aiwg_omp.doctor.newer import check_newer_omp
 from aiwg_omp.doctor.probe import ask_omp
 from aiwg_omp.doctor.programs import Omp, check_programs, omp_failure
 from aiwg_omp.doctor.records import check_records
@@ -46,7 +45,6 @@ def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examinati
     known = {finding.subject for finding in findings}  # a plan may trip over OMP's settings too
     findings += [finding for finding in records.findings if finding.subject not in known]
     findings += [*resources.findings, *context.findings, *about_programs]
-    findings += check_newer_omp(environment, resources.loaded, omp)
     findings += check_nesting(environment, here)
     findings += check_formatters(environment, records.present or {})
 

@@ -60,10 +60,6 @@ FINDINGS: dict[str, Meaning] = {
         f'write it on one line, as `tools: ["read"]`, {_OR_RESTORE}',
     ),
     "dropped": _error("OMP drops the file as it stands", f"correct it, {_OR_RESTORE}"),
-    "agents-elsewhere": _error(
-        "this OMP looks for user agents in PI_CODING_AGENT_DIR, and misses the deployed ones",
-        "make the folder that it reads a link to this one, or link each agent's file there",
-    ),
     "ignored": _error(
         "an ignore pattern hides it from OMP",
         "delete or narrow the pattern; ignoring the whole folder, as in `.omp/`, hides nothing",

@@ -10,13 +10,12 @@ from typing import NamedTuple
 
 from aiwg_omp.doctor.environment import failure
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.omp.names import HYBRID_VERSIONS, TARGET_VERSION, TESTED_VERSIONS
+from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
 from aiwg_omp.omp.rpc.errors import OmpError, OmpMissing
 from aiwg_omp.omp.rpc.process import find_omp
 from aiwg_omp.omp.rpc.version import omp_version
 
-_TESTED = [f"hybrid {each}" if each in HYBRID_VERSIONS else each for each in TESTED_VERSIONS]
-KNOWN_VERSIONS = f"target {TARGET_VERSION}; tested {', '.join(_TESTED)}"
+KNOWN_VERSIONS = f"target {TARGET_VERSION}; tested {', '.join(TESTED_VERSIONS)}"
 
 
 class Omp(NamedTuple):

@@ -1,4 +1,4 @@
-"""Names that OMP has taken, in the versions that we test and in later changelogs."""
+"""Names that OMP has taken, in the versions that we test."""
 
 
 def _words(text: str) -> frozenset[str]:
@@ -6,9 +6,7 @@ def _words(text: str) -> frozenset[str]:
 
 
 TARGET_VERSION = "18.1.10"
-TESTED_VERSIONS = ("18.1.16", "18.2.3", "18.2.9", "18.3.4")
-# These ran with the native library of another version. See docs/compatibility.md.
-HYBRID_VERSIONS = ("18.2.9", "18.3.4")
+TESTED_VERSIONS = ("18.1.16", "19.9.4")
 
 TOOLS = _words(
     "read bash edit write grep glob web_search task todo ask eval hub ast_grep ast_edit debug "
@@ -32,10 +30,8 @@ COMMANDS = _words(
     "restart resume retry rewind security session settings setup shake share skillful ssh stats "
     "status switch tan todo tools trace tree usage vibe worktree wt aiwg-bridge-status "
     "annotate autoresearch record skills slow "
-    "effort forget-approvals local modelpreset ratchet subagents unpin"
+    "commit effort forget-approvals local modelpreset ratchet subagents unpin"
 )
-# With the version that took the name. A prompt keeps it, since many people use it on an older OMP.
-LATER_COMMANDS = {"commit": "18.20.1"}
 
 # OMP reads one context file per folder: `.omp/AGENTS.md`, else the first of these. Each is
 # given with the discovery provider that finds it.

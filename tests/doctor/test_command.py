@@ -74,7 +74,7 @@ def test_a_harmless_edit_is_no_finding_and_a_lost_guard_is_off(project, stocked,
 
 @pytest.mark.parametrize(
     ("version", "codes"),
-    [("18.1.9", ["omp-version"]), ("18.1.10", []), ("18.3.4", []), ("18.10.0", ["omp-version"])],
+    [("18.1.9", ["omp-version"]), ("18.1.10", []), ("19.9.4", []), ("19.10.0", ["omp-version"])],
 )
 def test_versions_outside_the_known_ones_are_warnings(project, fake_omp, version, codes):
     project.deploy("starter")
