@@ -157,7 +157,17 @@ CODES: dict[str, Meaning] = {
         "OMP does not expand this syntax, so the model gets it as text",
         "rewrite it in the source, with $ARGUMENTS or $1 for input",
     ),
-    "html-comment": Meaning("note", "OMP deletes HTML comments before the model sees the text", ""),
+    "prompt-throws": Meaning(
+        "warning",
+        "OMP 19 cannot read this template, so the prompt fails when it is used",
+        'write it in OMP\'s subset of Jinja; {{default or "{{"}} gives two braces on every version',
+    ),
+    "setting-needed": Meaning(
+        "warning",
+        "its `spawns`, or the server, works only with this setting of OMP",
+        "put it in .omp/config.yml, or run `omp config set KEY VALUE`; aiwg never writes settings",
+    ),
+    "html-comment": Meaning("note", "OMP 18 deletes HTML comments before the model sees them", ""),
     "dead-reference": Meaning(
         "warning",
         "refers to a path that does not exist after the move",

@@ -4,6 +4,7 @@ import os
 import re
 
 BRIDGE_FILE = "aiwg-bridge.ts"
+CONTEXT_FILE = "aiwg-context.ts"
 ROOT_FILE = "aiwg-root.ts"
 # By scope. OMP loads one extension of each name, and a project must not replace the user's guard.
 GUARD_FILES = {"project": "aiwg-guard.ts", "user": "aiwg-user-guard.ts"}
@@ -14,6 +15,11 @@ HOOK_FILES = {"project": "aiwg-hooks.ts", "user": "aiwg-user-hooks.ts"}
 def bridge_source() -> bytes:
     own = re.sub(r'(?m)^import .* from "\./.*\n', "", typescript(BRIDGE_FILE))
     return f"{own}\n{joined_modules('handlers')}".encode()
+
+
+def context_source() -> bytes:
+    texts = f"{typescript(CONTEXT_FILE)}\n{typescript('calls/sessions.ts')}"
+    return re.sub(r'(?m)^import .* from "\./.*\n', "", texts).encode()
 
 
 def typescript(name: str) -> str:

@@ -17,7 +17,7 @@ from aiwg_omp.sources.catalog import Card
 
 LISTED = 12  # with more lines of one sort, they are counted instead
 WARNINGS_LISTED = 2
-SHORT_DETAILS = 20  # characters; so few can stand beside a count
+SHORT_DETAILS = 25  # characters; so few can stand beside a count
 VERBS = {
     Action.CREATE: ("created", "green"),
     Action.UPDATE: ("updated", "green"),

@@ -5,6 +5,7 @@ from aiwg_omp.deploy.code.gate import code_stage
 from aiwg_omp.deploy.found.namesakes import shadowed_paths
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
+from aiwg_omp.deploy.needed_settings import needed_settings
 from aiwg_omp.deploy.plan import Plan, git_conflicts, steps_for
 from aiwg_omp.deploy.takeover import with_takeover
 from aiwg_omp.deploy.takeover.choices import with_inherited_choices
@@ -55,7 +56,7 @@ def plan_deployment(
     shadows = shadowed_paths(survey, wanted, cache)
     steps = steps_for(observer, wanted, survey.deployed, held=held, shadows=shadows)
     review, about_code = code.review(steps)
-    diagnostics += git_conflicts(observer, steps)
+    diagnostics += [*git_conflicts(observer, steps), *needed_settings(steps, scope)]
     diagnostics += [*guard_diagnostics(observer, guard, steps), *about_code]
 
     edit = config_edit(scope, stored_text, stored, config, cache)

@@ -74,7 +74,7 @@ def apply(plan: Plan, ledger: str) -> Plan:
     os.unlink(scope.locate(journal))
     if plan.config and plan.config.before is not None:
         _save_config(writer, plan.config)
-    tops = scope.managed_folders.values() if plan.final else ()
+    tops = scope.managed_folders if plan.final else ()
     writer.prune([journal, *(f"{folder}/" for folder in tops)])
     keep_only({receipt["hash"] for receipt in plan.receipts_after.values()}, ledger)
     write_state(ledger, busy=False, empty_folders=spared)
@@ -130,7 +130,7 @@ def _folders_to_spare(survey: Survey, ledger: str) -> tuple[str, ...]:
     if state.busy or survey.receipts or survey.interrupted or config_path(scope) in survey.disk:
         return state.empty_folders
     known = {path for path, kind in survey.disk.items() if kind == FOLDER}
-    known |= folders_above(scope, [f"{folder}/" for folder in scope.managed_folders.values()])
+    known |= folders_above(scope, [f"{folder}/" for folder in scope.managed_folders])
     present = [path for path in sorted(known) if os.path.isdir(scope.locate(path))]
     return tuple(path for path in present if not os.listdir(scope.locate(path)))
 

@@ -50,9 +50,7 @@ class Writer:
         self.scope = survey.scope
         self._present = {path for path, kind in survey.disk.items() if kind == FOLDER}
         # The survey follows no link, so nothing that it saw lies outside the managed folders.
-        own = folders_above(
-            self.scope, [f"{folder}/" for folder in self.scope.managed_folders.values()]
-        )
+        own = folders_above(self.scope, [f"{folder}/" for folder in self.scope.managed_folders])
         own.add(record_folder(self.scope))
         self._removable = (self._present | own).difference(spared)
         self._spellings = {fold(folder): folder for folder in self._present}

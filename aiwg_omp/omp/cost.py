@@ -9,8 +9,14 @@ def tokens_in(text: str) -> int:
     return -(-len(text.encode()) // BYTES_PER_TOKEN)
 
 
-def agent_listing(name: str, description: str) -> str:
-    return f"### {name}\n{description}\n"
+def agent_listing(
+    name: str, description: str, tools: Sequence[str] = (), models: Sequence[str] = ()
+) -> str:
+    with_models = (
+        f" (configured models: `{'`, else `'.join(models)}`; your model if none is usable)"
+    )
+    with_tools = f" (tools: {', '.join(tools)})"
+    return f"- `{name}`{with_models * bool(models)}{with_tools * bool(tools)}: {description}\n"
 
 
 def skill_listing(name: str, description: str) -> str:

@@ -12,6 +12,7 @@ class Holds(Enum):
     WORD = auto()  # one of `WORDS`
     NAMES = auto()  # a list, or one text with commas
     EXPRESSIONS = auto()  # a list, or one text in which a comma means itself
+    ALLOWED = auto()  # names, of which an empty list allows none
     TOOLS = auto()
     MODELS = auto()
 
@@ -22,10 +23,14 @@ HEADER_KEYS = {
         "description": Holds.TEXT,
         "tools": Holds.TOOLS,
         "spawns": Holds.NAMES,
+        "mcp": Holds.ALLOWED,
+        "skills": Holds.ALLOWED,
+        "memory": Holds.SWITCH,
         "model": Holds.MODELS,
         "thinkingLevel": Holds.WORD,
         "autoloadSkills": Holds.NAMES,
         "blocking": Holds.SWITCH,
+        "structured": Holds.SWITCH,
         "readSummarize": Holds.SWITCH,
         "prewalk": Holds.SWITCH_OR_MODEL,
         "advisor": Holds.SWITCH_OR_MODEL,
@@ -39,8 +44,10 @@ HEADER_KEYS = {
         "agents": Holds.NAMES,
         "condition": Holds.EXPRESSIONS,
         "astCondition": Holds.EXPRESSIONS,
+        "question": Holds.TEXT,
         "scope": Holds.NAMES,
         "interruptMode": Holds.WORD,
+        "repeatMode": Holds.WORD,
     },
     SKILL.name: {"description": Holds.TEXT, "enabled": Holds.SWITCH, "hide": Holds.SWITCH},
 }
@@ -49,6 +56,10 @@ SYNONYMS = {"thinking": "thinkingLevel", "disableModelInvocation": "hide"}
 WORDS = {
     "thinkingLevel": ("off", "minimal", "low", "medium", "high", "xhigh", "max", "auto", "inherit"),
     "interruptMode": ("never", "prose-only", "tool-only", "always"),
+    "repeatMode": ("once", "after-gap", "always"),
 }
 # `@slow` and the like. A user's settings can add more.
-MODEL_ROLES = ("default", "smol", "slow", "vision", "plan", "commit", "tiny", "task", "advisor")
+MODEL_ROLES = (
+    *("default", "smol", "slow", "vision", "plan", "commit", "tiny", "task", "advisor", "memory"),
+    *("widget", "image", "web", "speech", "dictation", "judge"),
+)

@@ -13,10 +13,9 @@ class Kind(NamedTuple):
     has_subfolders: bool = False  # one resource can be a folder of files
     named_by_header: bool = False  # OMP goes by `name` in the header, not by the file's name
     is_code: bool = False  # it runs, so it needs consent; it has no header and is copied as it is
-    shared_by_profiles: bool = False  # PI_CODING_AGENT_DIR does not move its folder
 
 
-AGENT = Kind("agent", "agents", "omp-agents", named_by_header=True, shared_by_profiles=True)
+AGENT = Kind("agent", "agents", "omp-agents", named_by_header=True)
 PROMPT = Kind("prompt", "prompts", "omp-prompts", other_words=("command",))
 RULE = Kind("rule", "rules", "omp-rules")
 SKILL = Kind(

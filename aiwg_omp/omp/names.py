@@ -8,15 +8,15 @@ def _words(text: str) -> frozenset[str]:
 TARGET_VERSION = "18.1.10"
 TESTED_VERSIONS = ("18.1.16", "19.9.4")
 
+# Only OMP 18 has `hub`. `find`, `wait`, `gitlab` and `video_read` came later.
 TOOLS = _words(
     "read bash edit write grep glob web_search task todo ask eval hub ast_grep ast_edit debug "
-    "github lsp checkpoint rewind context_notes new_context security_scan memory_edit retain "
-    "recall reflect learn manage_skill yield goal think find wait ida"
+    "github gitlab lsp checkpoint rewind context_notes new_context security_scan memory_edit "
+    "retain recall reflect learn manage_skill yield goal think find wait video_read"
 )
 # Tools that OMP adds when a setting turns them on. An agent's tool list cannot ask for them.
 OPTIONAL_TOOLS = _words("browser computer generate_image tts")
-# Up to OMP 18.2.3, `find` is another name for `glob`. Later it is a tool that reads files.
-TOOL_ALIASES = {"search": ("grep",), "find": ("glob",), "exec": ("bash", "eval")}
+TOOL_ALIASES = {"search": ("grep",), "exec": ("bash", "eval")}
 
 RESERVED_AGENTS = _words("main sub")
 BUNDLED_AGENTS = _words("scout reviewer security-reviewer task sonic")
@@ -29,8 +29,9 @@ COMMANDS = _words(
     "plan-review plugin plugins prewalk providers q queue quit reload-plugins remove-dir rename "
     "restart resume retry rewind security session settings setup shake share skillful ssh stats "
     "status switch tan todo tools trace tree usage vibe worktree wt aiwg-bridge-status "
-    "annotate autoresearch record skills slow "
-    "commit effort forget-approvals local modelpreset ratchet subagents unpin"
+    "annotate autoresearch cd commit dose effort forget-approvals local modelpreset perf precise "
+    "ratchet record refresh reload sampling schedule secrets skills slow subagents text-tools "
+    "ultrafast unpin"
 )
 
 # OMP reads one context file per folder: `.omp/AGENTS.md`, else the first of these. Each is
@@ -44,3 +45,4 @@ CONTEXT_FILES = {
     "AGENTS.md": "agents-md",
     "CLAUDE.md": "claude-md",
 }
+ONLY_OMP_18_READS = (".gemini/GEMINI.md", ".github/copilot-instructions.md")

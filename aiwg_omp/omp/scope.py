@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import KINDS
+from aiwg_omp.omp.kinds import AGENT, KINDS
 from aiwg_omp.system.files import is_within, short_key
 
 _PROFILE_NAME = r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9][a-z0-9._-]{0,63}(?<!\.)"
@@ -19,7 +19,8 @@ class Scope(NamedTuple):
     base: str  # the project, or the user's home; absolute and resolved
     home: str  # OMP's own folder
     folders: Mapping[str, str]  # by kind of resource
-    tag: str = ""  # tells our agents from another profile's, where the two share a folder
+    # Where OMP 18 looks for agents, if PI_CODING_AGENT_DIR moves them for OMP 19. They go to both.
+    shared_agents: str = ""
 
     @property
     def is_project(self) -> bool:
@@ -32,8 +33,14 @@ class Scope(NamedTuple):
 
     @property
     def managed_folders(self) -> dict[str, str]:
-        """All that we deploy files in, each under a name that is the same in every scope."""
-        return {**self.folders, "plugin": self.plugin_files}
+        """All that we deploy files in, each with a name that is the same in every scope."""
+        managed = {folder: kind for kind, folder in self.folders.items()}
+        shared = {self.shared_agents: AGENT.name} if self.shared_agents else {}
+        return {**managed, **shared, self.plugin_files: "plugin"}
+
+    def tag_in(self, folder: str) -> str:
+        """Tells our receipts from another profile's, in the folder that they share."""
+        return short_key(self.home) if folder == self.shared_agents else ""
 
     def locate(self, path: str) -> str:
         # A dot-folder is relative, and joining its paths by hand saves a twentieth of a refresh.
@@ -58,11 +65,14 @@ def user_scope(environment: Mapping[str, str] = os.environ) -> Scope:
         home = os.path.abspath(override)
         home = os.path.relpath(home, base) if is_within(home, base) else home
         home = home.replace(os.sep, "/")
-    folders = {
-        name: f"{standard if kind.shared_by_profiles else home}/{kind.folder}"
-        for name, kind in KINDS.items()
-    }
-    return Scope("user", base, home, folders, "" if home == standard else short_key(home))
+    folders = {name: f"{home}/{kind.folder}" for name, kind in KINDS.items()}
+    if home == standard:
+        return Scope("user", base, home, folders)
+    shared = f"{standard}/{AGENT.folder}"
+    places = {os.path.realpath(os.path.join(base, each)) for each in (shared, folders[AGENT.name])}
+    if len(places) == 1:  # the user has linked one to the other
+        folders[AGENT.name] = shared
+    return Scope("user", base, home, folders, shared)
 
 
 def _profile(environment: Mapping[str, str]) -> str:

@@ -26,7 +26,7 @@ def record_folder(scope: Scope) -> str:
 
 def mark_name(scope: Scope, folder: str, owner: str) -> str | None:
     """None for a folder that holds no resources: its receipts stay with the record anyway."""
-    for kind, top in scope.managed_folders.items():
+    for top, kind in scope.managed_folders.items():
         if folder == top or folder.startswith(f"{top}/"):
             # The name does not depend on where the scope lies, so it holds on any machine.
             place = kind + folder.removeprefix(top)

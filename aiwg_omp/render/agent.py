@@ -1,19 +1,24 @@
 """Agents. The header is translated, and the body keeps its text."""
 
+from typing import Any
+
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS, TOOLS
 from aiwg_omp.render.guarded_tools import guarded_tools, unguarded_tools
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.models import resolve_model, thinking_level
+from aiwg_omp.render.server_tools import deployed_server
 from aiwg_omp.render.text import Notes, passed_through, with_header
 from aiwg_omp.render.tools import tool_limits
 from aiwg_omp.render.unread_limits import refuse_unread_limits
 from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.sources.markdown.lists import names_of
 from aiwg_omp.sources.markdown.referred import preloaded_skills
 from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.sources.model import Unreadable
 
-NATIVE_KEYS = ("output", "structured", "blocking", "readSummarize", "prewalk", "advisor")
+# No other harness has these, so they mean the same in any source.
+NATIVE_KEYS = ("structured", "blocking", "readSummarize", "prewalk", "advisor")
 
 
 def render_agent(document: Document, job: Job, notes: Notes) -> str:
@@ -33,9 +38,29 @@ def render_agent(document: Document, job: Job, notes: Notes) -> str:
         "description": description_of(document, name),
         "tools": limits.tools,
         "spawns": limits.spawns,
+        "mcp": limits.servers,
         "model": resolve_model(document, job, notes),
         "thinkingLevel": thinking_level(document, job, notes),
         "autoloadSkills": list(dict.fromkeys(skills)) or None,
         **passed_through(document, NATIVE_KEYS),
     }
+    if job.dialect == "omp":
+        fields |= _native_limits(document, job)
+    if job.dialect in ("omp", "aiwg"):  # AIWG's agents are written for OMP too
+        fields["output"] = document.get("output")
     return with_header(fields, document.body)
+
+
+def _native_limits(document: Document, job: Job) -> dict[str, Any]:
+    """Other harnesses use these keys for other things."""
+    skills = document.get("skills")
+    word = document.string("mcp").lower()
+    if "mcp" not in document.header.fields or word in ("true", "*"):
+        servers = None
+    elif word in ("false", "none"):
+        servers = []
+    else:  # also with no value, which to OMP means none
+        servers = [deployed_server(name, job) for name in names_of(document.get("mcp"))]
+    if skills is not None:
+        skills = [job.deployed_name(SKILL.name, name) for name in names_of(skills)]
+    return {"mcp": servers, "skills": skills, "memory": document.get("memory")}

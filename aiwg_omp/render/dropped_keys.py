@@ -14,7 +14,16 @@ _OF_COMMANDS = (
 # here.
 DROPPED_KEYS = {
     AGENT.name: (
-        *("hooks", "mcpservers", "memory", "isolation", "background", "isbackground"),
+        *(
+            "hooks",
+            "mcpservers",
+            "mcp",
+            "memory",
+            "output",
+            "isolation",
+            "background",
+            "isbackground",
+        ),
         *("maxturns", "steps", "maxsteps", "timeoutmins", "permissionmode", "initialprompt"),
         *("omitclaudemd", "handoffs", "target", "infer", "disablemodelinvocation"),
         *("mode", "disable", "disabled", "prompt", "temperature", "topp", "variant", "options"),
@@ -44,6 +53,7 @@ def dropped_keys(document: Document, job: Job) -> Notes:
         for key, field in document.header.fields.items()
         if key in DROPPED_KEYS[job.kind]
         and not (key == "hooks" and job.hooks_run)
+        and not (key == "output" and job.dialect == "aiwg")
         and field.value not in (None, "", [], {})
         and normal_key(document.string(key)) not in HARMLESS_VALUES.get(key, ("false",))
     ]

@@ -2,11 +2,11 @@
 
 import re
 
-from aiwg_omp.omp.kinds import PROMPT, RULE, SKILL
+from aiwg_omp.omp.kinds import PROMPT, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
-from aiwg_omp.omp.loader.items import Item, read_item, why_dropped
+from aiwg_omp.omp.loader.items import read_item, why_dropped
+from aiwg_omp.omp.templates import ALL_ARGUMENTS
 from aiwg_omp.render.job import Job
-from aiwg_omp.render.prompt import ALL_ARGUMENTS
 from aiwg_omp.render.resource import render
 from aiwg_omp.render.shell_lines import shell_lines
 from aiwg_omp.sources.markdown.document import parse_document
@@ -14,25 +14,23 @@ from aiwg_omp.sources.own import Original
 from aiwg_omp.system.files import digest, read_bytes
 
 _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)
-_MISREAD = re.compile(r"!`[^`\n]*`|\{\{[^\n}]*\}*|\$\d{2,}|\$ARGUMENTS\[\d+\]|\$\d")
+_MISREAD = re.compile(r"!`[^`\n]*`|\{[{%#][^\n}]*\}*|\$\d{2,}|\$ARGUMENTS\[\d+\]|\$\d")
 _SKILL_VARIABLE = re.compile(r"\$\{?CLAUDE_\w+\}?")
 
 
 def read_original(job: Job, location: str) -> Original:
     """Raises Unreadable."""
-    # OMP deletes comments, which is no reason for a copy.
+    # OMP 18 deletes comments, which is no reason for a copy.
     source = _COMMENT.sub(b"", read_bytes(location))
     content, notes, _ = render(job, source)
     body = parse_document(source, job.kind, job.path).body
-    ours, theirs = parse_frontmatter(content.decode()), read_item(job.kind, location)
+    ours = parse_frontmatter(content.decode())
     ignored = [detail for code, detail in notes if code == "key-dropped"]
     loss = ""
     if job.kind == PROMPT.name:
         loss = _prompt_loss(ours, body)
-    elif job.kind == RULE.name:
-        loss = _rule_loss(ours, theirs, job)
     elif job.kind == SKILL.name:
-        loss = why_dropped(theirs, native=job.dialect == "copilot")
+        loss = why_dropped(read_item(job.kind, location), native=False)
         ignored += [body[start:end].split("\n")[0][:60] for start, end, _ in shell_lines(body)[:1]]
         ignored += _SKILL_VARIABLE.findall(body)[:1]
     always_on = ours.fields.get("alwaysApply") is True
@@ -51,14 +49,3 @@ def _prompt_loss(ours: Parsed, body: str) -> str:
     # A `$1` is most often meant as an argument, so any other form is the likelier cause.
     samples = sorted(_MISREAD.findall(body), key=lambda text: len(text) == len("$1"))
     return samples[0][:60] if samples else "its arguments"
-
-
-def _rule_loss(ours: Parsed, theirs: Item, job: Job) -> str:
-    # OMP reads Copilot's `applyTo`, and describes such a rule by itself.
-    if theirs.switched_off or theirs.always_on or job.path.endswith(".instructions.md"):
-        return ""
-    if ours.fields.get("alwaysApply") is True:
-        return "that it is always on"
-    if ours.items("globs") and not theirs.parsed.items("globs"):
-        return "its globs"
-    return why_dropped(theirs, native=False)

@@ -16,6 +16,7 @@ NOTES_ABOUT = {
     "tools": ("tool-omitted", "tool-unguarded", "tools-empty", "task-removed"),
     "spawns": ("task-removed",),
 }
+LIMITS = ("tools", "mcp", "skills")
 # With one of these, OMP keeps a rule back until something matches, even one that is always on.
 TRIGGER_KEYS = ("condition", "astCondition", "question")
 
@@ -37,8 +38,11 @@ def overridden(rendered: bytes, job: Job, notes: Notes) -> bytes:
         for key, field in document.header.fields.items()
         if key not in synonyms
     }
-    # An empty list takes a key away. But without `tools`, an agent would get every tool.
-    fields |= {key: None if v == [] and key != "tools" else v for key, v in values.items()}
+    # An empty list takes a key away. But without a limit, an agent would get everything.
+    fields |= {key: None if v == [] and key not in LIMITS else v for key, v in values.items()}
+    if "tools" in values:
+        fields.setdefault("mcp", [])
+    fields |= {key: None for key in ("mcp", "skills") if values.get(key) == ["*"]}
     if values.get("alwaysApply"):
         fields |= {key: None for key in TRIGGER_KEYS if key not in values}
     if "tools" in values or "spawns" in values:

@@ -3,6 +3,7 @@
 import re
 
 from aiwg_omp.omp.names import COMMANDS
+from aiwg_omp.omp.templates import ALL_ARGUMENTS, NOTHING, escaped, template_fault
 from aiwg_omp.render.arguments import argument_names, edges_of_code, is_within, positional_arguments
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.shell_lines import (
@@ -17,17 +18,12 @@ from aiwg_omp.sources.markdown.document import Document
 from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.system.fences import without_fences
 
-# Unlike `$ARGUMENTS`, this keeps braces that the user types.
-ALL_ARGUMENTS = "{{ARGUMENTS}}"
-NOTHING = "{{!}}"  # an empty template comment, which splits what OMP would otherwise act on
-
 _DOLLAR_FORM = re.compile(
     r"(?<!\\)\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<all>ARGUMENTS\b|\{ARGUMENTS\})"
     r"|\{@:(?P<slice>\d+(?::\d+)?)\}|(?P<shell>@(?:\[\d+(?::\d*)?\])?|\{@\})"
-    r"|\{(?P<optional>[1-9]):-(?P<default>[^{}\"\\$<\n]*)\}"
     r"|(?P<digit>\d|\{\d\})|(?P<name>[^\W\d][\w-]*|\{[\w-]+\}))"
 )
-_ACTIVE_IN_OMP = re.compile(r"\$(?=\d|@|ARGUMENTS)|<(?=!--)|\{+")
+_WITH_DEFAULT = re.compile(r"(?<!\\)\$\{(?P<number>[1-9]):-(?P<default>[^{}\n]*)\}")  # pi's
 _COPILOT_VARIABLE = re.compile(r"\$\{(?:input:[^}]{0,200}|selection|file|workspaceFolder)\}")
 
 # Where a placeholder starts and ends in the body, and OMP's form of it.
@@ -39,6 +35,8 @@ def render_prompt(document: Document, job: Job, notes: Notes) -> str:
         notes.append(("prompt-shadowed", f"/{job.name}"))
     if job.dialect == "omp":
         template = document.body
+        if fault := template_fault(template):
+            notes.append(("prompt-throws", fault))
     elif job.path.lower().endswith(".toml"):
         body = with_gemini_instructions(document.body)
         found = re.finditer(re.escape(GEMINI_ARGUMENTS), body)
@@ -54,7 +52,8 @@ def _from_markdown(document: Document, dialect: str, notes: Notes) -> str:
     body = document.body
     if variable := _COPILOT_VARIABLE.search(without_fences(body)):
         notes.append(("prompt-syntax", variable[0][:60]))
-    template = _as_template(body, _placeholders(document, dialect))
+    legend = _legend_of_defaults(body) if dialect == "pi" else ""
+    template = _as_template(body, _placeholders(document, dialect), legend)
     if dialect not in VERBATIM_DIALECTS:
         return with_instructions(template)
     notes += [("prompt-syntax", body[start:end][:60]) for start, end, _ in shell_lines(body)[:1]]
@@ -79,8 +78,6 @@ def _placeholders(document: Document, dialect: str) -> list[Placeholder]:
             form = match[0] if "[" in match[0] else ALL_ARGUMENTS
         elif match["slice"] and (is_prose or dialect == "pi"):
             form = f"$@[{match['slice']}]"
-        elif match["optional"] and dialect == "pi":
-            form = f'{{{{default (arg {match["optional"]}) "{match["default"]}"}}}}'
         elif match["digit"] and match.start() in positions:
             form = f"${positions[match.start()]}"
         elif match["name"] and (name := _named(match["name"], numbers)):
@@ -97,7 +94,17 @@ def _named(text: str, numbers: dict[str, int]) -> str:
     return text
 
 
-def _as_template(body: str, placeholders: list[Placeholder]) -> str:
+def _legend_of_defaults(body: str) -> str:
+    """No form for an argument with a default serves both of OMP's engines, so the model is told."""
+    lines = (
+        f"`{escaped(form[0])}` stands for `${form['number']}`, "
+        f"or for `{escaped(form['default'])}` if that is empty."
+        for form in _WITH_DEFAULT.finditer(body)
+    )
+    return "\n".join(dict.fromkeys(lines))
+
+
+def _as_template(body: str, placeholders: list[Placeholder], legend: str = "") -> str:
     pieces, position = [], 0
     for start, end, form in placeholders:
         pieces += [escaped(body[position:start]), form]
@@ -105,19 +112,9 @@ def _as_template(body: str, placeholders: list[Placeholder]) -> str:
             pieces.append(NOTHING)
         position = end
     template = "".join([*pieces, escaped(body[position:])])
+    if legend:
+        return f"{template.rstrip()}\n\n{legend}\n"
     # OMP appends the arguments by itself, but an escape can make it think that it need not.
     if not placeholders and template != body:
         return f"{template.rstrip()}\n\n{ALL_ARGUMENTS}\n"
     return template
-
-
-def escaped(text: str) -> str:
-    def escape(match: re.Match[str]) -> str:
-        token = match[0]
-        if not token.startswith("{"):
-            return token + NOTHING
-        # A lone brace matters only where it would touch the braces of an escape or a placeholder.
-        touches = match.end() == len(text) or text.startswith(("$", "<!--"), match.end())
-        return f'{{{{default "{token}" ""}}}}' if len(token) > 1 or touches else token
-
-    return _ACTIVE_IN_OMP.sub(escape, text)

@@ -2,8 +2,8 @@
 
 import shlex
 
+from aiwg_omp.omp.templates import ALL_ARGUMENTS, escaped
 from aiwg_omp.render.job import Shortcut
-from aiwg_omp.render.prompt import ALL_ARGUMENTS, escaped
 from aiwg_omp.render.text import with_header
 
 

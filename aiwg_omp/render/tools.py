@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.render.job import Job
-from aiwg_omp.render.server_tools import split_server_tools
+from aiwg_omp.render.server_tools import granted_servers, split_server_tools, tool_names
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_lists import declared_tools
 from aiwg_omp.render.tool_names import (
@@ -30,6 +30,7 @@ PARTS_OF_TOOLS = {**dict.fromkeys(PARTS_OF_READ, "read"), "notebookedit": "edit"
 class Limits(NamedTuple):
     tools: list[str] | None  # None leaves the agent OMP's whole set
     spawns: list[str] | str | None
+    servers: list[str] | None = None  # None leaves it all MCP servers
 
 
 class Denials(NamedTuple):
@@ -48,14 +49,17 @@ def tool_limits(
     if allowed is None and not denied and not unguarded:
         return Limits(None, _as_spawns(spawns))
 
+    denied_of_servers, denied = split_server_tools(denied, job)
     unguarded_parts = sorted(PARTS_OF_READ.intersection(unguarded))
     denials = _denials(read_tools([*denied, *unguarded_parts], job.dialect), spawns, notes)
     if allowed is None:
         tools = [tool for tool in STANDARD_TOOLS if tool not in denials.tools]
+        servers = granted_servers(None, denied_of_servers, job, notes)
     else:
-        of_servers, others = split_server_tools(allowed, job.servers)
+        of_servers, others = split_server_tools(allowed, job)
         tools = _translated(read_tools(others, job.dialect), denials, job.dialect, notes)
-        tools += of_servers
+        servers = granted_servers(of_servers, denied_of_servers, job, notes)
+        tools += tool_names(of_servers, servers)
     if left_out := [tool for tool in tools if tool in unguarded]:
         notes.append(("tool-unguarded", ", ".join(left_out)))
         tools = [tool for tool in tools if tool not in unguarded]
@@ -75,14 +79,15 @@ def tool_limits(
     lacks_task = job.dialect == "copilot" and "task" not in tools
     if lacks_task or "task" in denials.tools or "task" in unguarded:
         spawns = []  # `spawns` would bring `task` with it
-    return Limits(tools, _as_spawns(spawns))
+    return Limits(tools, _as_spawns(spawns), servers)
 
 
 def _denials(denied: list[Tool], spawns: list[str], notes: Notes) -> Denials:
     denials = Denials(tools=set(), parts=[], agents=set())
     for tool in denied:
         taken = _taken_by_denial(tool)
-        if tool.name in PARTS_OF_TOOLS or _is_beyond_tool_lists(tool, taken):
+        # OMP has no limit on the folders that a tool reaches.
+        if tool.name in PARTS_OF_TOOLS or tool.name == "external_directory":
             denials.parts.append(tool)
         elif "task" in taken and tool.scope and spawns and "*" not in spawns:
             denials.agents.update(names_of(tool.scope))
@@ -108,18 +113,10 @@ def _as_spawns(agents: list[str]) -> list[str] | str | None:
 def _taken_by_denial(tool: Tool) -> set[str]:
     if known := tool.in_omp or in_any_vocabulary(tool.typed).in_omp:
         return set(known)
-    if tool.name.startswith("mcp__"):
-        return set()
     # `*`, `todo*`, or names that something other than a comma separates: `Bash|Write`.
     words = re.findall(r"\w+", tool.name)
     names = [name for name in COMMON if name in words or fnmatchcase(name, tool.name)]
     return {taken for name in names for taken in COMMON[name]}
-
-
-def _is_beyond_tool_lists(tool: Tool, taken: set[str]) -> bool:
-    """OMP gives every agent the MCP tools, and has no limit on the folders that a tool reaches."""
-    is_from_a_server = tool.name.startswith("mcp__") or tool.name.endswith(("_*", "/*"))
-    return not taken and (is_from_a_server or tool.name == "external_directory")
 
 
 def _translated(allowed: list[Tool], denials: Denials, dialect: str, notes: Notes) -> list[str]:

@@ -56,7 +56,7 @@ def copies_of(
 def _deployed(kind: Kind, scope: Scope, cache: Cache) -> Iterator[tuple[str, Origin]]:
     folder = scope.locate(scope.folders[kind.name])
     if not kind.has_subfolders:
-        tag = scope.tag if kind.shared_by_profiles else ""
+        tag = scope.tag_in(scope.folders[kind.name])
         for file, origin in _origins(folder, tag, cache).items():
             yield file.removesuffix(kind.main_file), origin
     elif os.path.isdir(folder):

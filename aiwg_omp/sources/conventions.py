@@ -43,6 +43,8 @@ TOOL_FOLDERS = {
     ".opencode": "opencode",
     ".gemini": "gemini",
 }
+# Each with the key that holds its MCP servers. OMP 19 reads neither.
+EDITOR_SERVERS = {".vscode/mcp.json": "servers", ".cursor/mcp.json": "mcpServers"}
 SAMPLE_FOLDERS = frozenset({"templates", "template", "_templates", "fixtures", "__fixtures__"})
 # Beside the resources these hold prose and samples; among them they are categories.
 PROJECT_FOLDERS = frozenset(

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
-from aiwg_omp.sources.conventions import PROJECT_RULES
+from aiwg_omp.sources.conventions import EDITOR_SERVERS, PROJECT_RULES
 
 OWN_BUNDLE = "project"  # not the folder's name, which differs between clones
 
@@ -55,7 +55,7 @@ class Original(NamedTuple):
 
 def other_tools_in(project: str) -> list[str]:
     """The tool folders and files in the project's root that hold something to read."""
-    paths = (*OWN_FOLDERS, CLAUDE_SETTINGS, *OWN_RULE_FILES)
+    paths = (*OWN_FOLDERS, CLAUDE_SETTINGS, *OWN_RULE_FILES, *EDITOR_SERVERS)
     present = (path for path in paths if os.path.lexists(os.path.join(project, path)))
     return list(dict.fromkeys(path.partition("/")[0] for path in present))
 

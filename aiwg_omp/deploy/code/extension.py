@@ -42,10 +42,14 @@ def wanted_extension(
 def extension_diagnostics(
     scope: Scope, steps: Iterable[Step], guarded: Collection[str]
 ) -> Iterator[Diagnostic]:
-    """`guarded` has the paths of the agents whose hooks are in force."""
+    """`guarded` has the names of the agents whose hooks are in force."""
     for step in steps:
         if step.path == extension_path(scope) and step.action == Action.KEEP:
             code = "hooks-not-in-force" if step.wanted else "hooks-still-on"
             yield Diagnostic(code, scope.show(step.path), step.reason)
-        elif step.after and relies_on_a_hook(step.after) and step.path not in guarded:
+        elif step.after and relies_on_a_hook(step.after) and _name_at(step.path) not in guarded:
             yield Diagnostic("agent-unguarded", scope.show(step.path), step.reason)
+
+
+def _name_at(path: str) -> str:
+    return path.rpartition("/")[2].removesuffix(AGENT.main_file)

@@ -5,25 +5,25 @@ import os
 import posixpath
 import re
 import shlex
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from aiwg_omp.deploy.code.places import ROOT_VARIABLE, Place, pointed_at_copy
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.omp.servers import SERVER_KEYS
 from aiwg_omp.sources.owners import Owner
 
 Entry = dict[str, Any]
 
-# The keys that are carried, each with its type.
-_KEYS: Mapping[str, type] = {
-    **dict.fromkeys(("type", "command", "cwd", "url"), str),
-    **dict.fromkeys(("env", "headers", "oauth"), dict),
-    "args": list,
-    "enabled": bool,
-    "timeout": int,
-}
+# `auth` names a login on the author's machine.
+_KEYS = {key: kind for key, kind in SERVER_KEYS.items() if key != "auth"}
 _TYPES = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
+# As Cursor and VS Code spell them.
+_EDITOR_VARIABLES = {
+    "${env:": "${",
+    "${userHome}": "${HOME}",
+    "${workspaceFolder}": "${CLAUDE_PROJECT_DIR}",
+}
 _PLACEHOLDER = re.compile(r"\$\{(CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR))(?::-[^}]*)?\}")
 # OMP fills in variables first, and then runs a value that starts with `!`.
 _COMMAND_VALUE = re.compile(r"(?:\$\{[^}]*\})*(?:\$\{[^}:]+:-)?!")
@@ -64,10 +64,11 @@ def servers_of(owner: Owner, place: Place, scope: Scope) -> BundleServers:
     found = BundleServers(servers=[], faults=[], diagnostics=[])
     declared: dict[str, object] = {}
     for path, text, fault in owner.bundle.servers:
+        section = None if fault else json.loads(_in_omps_variables(text))
         if place.in_place and path in (".mcp.json", ".omp/mcp.json"):
-            continue  # OMP reads the project's own files itself
-        section = None if fault else json.loads(text)
-        if isinstance(section, dict):
+            # OMP reads these itself. They come last, and stand for their namesakes.
+            declared = {name: declared[name] for name in declared if name not in (section or ())}
+        elif isinstance(section, dict):
             declared |= section
         else:
             cause = fault or "mcpServers: expected a mapping of servers"
@@ -84,6 +85,12 @@ def servers_of(owner: Owner, place: Place, scope: Scope) -> BundleServers:
             detail = f"{name}: {cause}"
             found.diagnostics.append(Diagnostic("server-left-out", f"bundle {owner.name}", detail))
     return found
+
+
+def _in_omps_variables(text: str) -> str:
+    for editors, omps in _EDITOR_VARIABLES.items():
+        text = text.replace(editors, omps)
+    return text
 
 
 def describe(server: Server) -> str:
@@ -109,8 +116,10 @@ def _checked(server: object) -> Entry:
     kind = _TYPES.get(entry.get("type", "http" if "url" in entry else "stdio"))
     if kind is None or (kind == "stdio") != ("command" in entry):
         raise _Unusable(f"OMP cannot start it as type `{entry['type']}`")
-    if "headersHelper" in server:
-        raise _Unusable("OMP has no `headersHelper`")
+    for key in server.keys() & {"headersHelper", "envFile"}:
+        raise _Unusable(f"OMP has no `{key}`")
+    if "${input:" in json.dumps(entry):
+        raise _Unusable("it needs an input that the editor asks for")
     if "${user_config." in json.dumps(entry):
         raise _Unusable("it needs a plugin option")
     if server.get("disabled") is True:

@@ -200,7 +200,7 @@ def _review_code(
     """What the operator must be asked, and what is wrong once the steps are carried out."""
     scope = observer.survey.scope
     is_in_force = code.chosen.is_in_force or (code.hooks and extension.is_ours_to_write(observer))
-    guarded = {extension.agent_path(scope, hook.agent) for hook in code.hooks if is_in_force}
+    guarded = {hook.agent for hook in code.hooks if is_in_force}
     changed = list(_changes(code, steps, chosen, stored, observer))
     lines: dict[str, list[str]] = {}
     for hook in code.hooks:

@@ -21,7 +21,7 @@ _SEPARATORS = frozenset("/\\:\0")
 class FileEntry(Entry):
     @staticmethod
     def can_be_at(scope: Scope, path: str) -> bool:
-        for kind, folder in scope.managed_folders.items():
+        for folder, kind in scope.managed_folders.items():
             if path.startswith(f"{folder}/"):
                 parts = path[len(folder) + 1 :].split("/")
                 fits = len(parts) == 1 or kind not in KINDS or KINDS[kind].has_subfolders

@@ -36,8 +36,8 @@ def check_links(scope: Scope) -> None:
     """A cloned repository's links must not lead our writes away. The user's own may."""
     if not scope.is_project:
         return
-    roots = sorted({folder.partition("/")[0] for folder in scope.managed_folders.values()})
-    for path in (*roots, *scope.managed_folders.values()):
+    roots = sorted({folder.partition("/")[0] for folder in scope.managed_folders})
+    for path in (*roots, *scope.managed_folders):
         location = scope.locate(path)
         if os.path.islink(location):
             target = os.path.realpath(location)

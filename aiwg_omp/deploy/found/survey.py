@@ -9,7 +9,7 @@ from aiwg_omp.deploy.entries.table import is_managed, recorded_path
 from aiwg_omp.deploy.found.copies import set_copies_aside
 from aiwg_omp.deploy.found.model import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import AGENT, KINDS, RULE
+from aiwg_omp.omp.kinds import KINDS, RULE
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.folders import record_folder
 from aiwg_omp.receipts.journal import Claims, journal_path, parse_journal
@@ -36,9 +36,8 @@ def survey_scope(scope: Scope, *, join_conflicts: bool = False) -> Survey:
         if survey.disk[record] != FOLDER and scope.is_project:
             raise damaged(scope.show(record), "not a folder")
         _list(survey, record, deep=False)
-    for kind, folder in scope.folders.items():
-        _list(survey, folder, deep=KINDS[kind].has_subfolders)
-    _list(survey, scope.plugin_files, deep=True)
+    for folder, kind in scope.managed_folders.items():
+        _list(survey, folder, deep=kind not in KINDS or KINDS[kind].has_subfolders)
     if scope.is_project:
         for path in (*PROJECT_FILES.values(), TEMPORARY):
             if path not in survey.disk and os.path.lexists(location := scope.locate(path)):
@@ -98,7 +97,7 @@ def _read_receipts(survey: Survey, file: str, join_conflicts: bool) -> None:
     scope = survey.scope
     shown = scope.show(file)
     content = _read_own_file(survey, file)
-    tag = scope.tag if file.rpartition("/")[0] == scope.folders[AGENT.name] else ""
+    tag = scope.tag_in(file.rpartition("/")[0])
     sides = _sides(scope, file, content) if join_conflicts else []
     if sides:
         survey.conflicted.add(file)

@@ -9,11 +9,13 @@ from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy.contents import Contents, Deployed
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.wanted.bringing import referred_digests
+from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.jobs import Part, Work, job_for, parts_of
 from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import CODES, Diagnostic
+from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER, Receipt
 from aiwg_omp.render.cached import Rendered, Renderer, render_content
@@ -46,13 +48,31 @@ def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, sco
         choice = choices.get(card.id.source) or SourceChoice(card.id.source)
         for part, result in results:
             files.wanted[place + part.tail] = Wanted(
-                _receipt(card, part, result, scope),
+                _receipt(card, part, result),
                 partial(renderer.content, part.file, part.job, result.digest),
                 partial(_past_renders, choice, card, part),
             )
             subject = f"{card.id.kind}/{name}{'' if part.file is card.resource.file else part.tail}"
             files.diagnostics.extend(Diagnostic(code, subject, text) for code, text in result.notes)
     return files
+
+
+def with_shared_agents(files: Contribution, scope: Scope) -> Contribution:
+    """Each agent again, in the folder that OMP 18 reads."""
+    if not scope.shared_agents:
+        return files
+    own, tag = f"{scope.folders[AGENT.name]}/", scope.tag_in(scope.shared_agents)
+    places = {
+        path: f"{scope.shared_agents}/{path.removeprefix(own)}"
+        for path in (*files.wanted, *files.held)
+        if path.startswith(own)
+    }
+    wanted = {
+        places[path]: each._replace(receipt={**each.receipt, "profile": tag})
+        for path, each in files.wanted.items()
+        if path in places
+    }
+    return combined(files, Contribution(wanted, [], {places[p] for p in files.held & set(places)}))
 
 
 def contents_of(resources: Resources, files: Files) -> Contents:
@@ -84,7 +104,7 @@ def _fault(card: Card, part: Part, result: Rendered) -> str:
     return result.fault if part.file is card.resource.file else f"{part.file.path}: {result.fault}"
 
 
-def _receipt(card: Card, part: Part, result: Rendered, scope: Scope) -> Receipt:
+def _receipt(card: Card, part: Part, result: Rendered) -> Receipt:
     receipt: dict[str, Any] = {
         "bundle": card.owner.name,
         "hash": result.digest,
@@ -101,8 +121,6 @@ def _receipt(card: Card, part: Part, result: Rendered, scope: Scope) -> Receipt:
             receipt["degraded"] = True
     if part.file.executable and (part.job is None or part.job.is_support):
         receipt["executable"] = True
-    if scope.tag and card.kind.shared_by_profiles:
-        receipt["profile"] = scope.tag
     return receipt
 
 

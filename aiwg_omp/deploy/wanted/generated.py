@@ -3,30 +3,39 @@
 import os
 from collections.abc import Iterable
 
-from aiwg_omp.bridge import BRIDGE_FILE, ROOT_FILE, bridge_source, typescript
-from aiwg_omp.config.location import config_path, outer_deployments
+from aiwg_omp.bridge import (
+    BRIDGE_FILE,
+    CONTEXT_FILE,
+    ROOT_FILE,
+    bridge_source,
+    context_source,
+    typescript,
+)
+from aiwg_omp.config.location import outer_deployments
 from aiwg_omp.config.model import Config
-from aiwg_omp.deploy.entries.block import block_of, operator_text
+from aiwg_omp.deploy.entries.block import block_of
 from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import with_placement
+from aiwg_omp.deploy.wanted.context import (
+    NONE,
+    each_text_once,
+    instruction_files,
+    root_context,
+    unread_instructions,
+)
 from aiwg_omp.deploy.wanted.contribution import Contribution
-from aiwg_omp.deploy.wanted.own import instruction_files, own_source, unread_instructions
+from aiwg_omp.deploy.wanted.own import own_source
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import EXTENSION
-from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
 from aiwg_omp.receipts.manifest import BLOCK, PROVIDER
 from aiwg_omp.sources.aiwg_root import aiwg_root_of
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.model import Source
 from aiwg_omp.system.files import digest
 from aiwg_omp.system.templates import read_template
-
-AUTO, NONE = "auto", "none"
 
 
 def generated_file(content: bytes, source: str, transformation: str) -> Wanted:
@@ -61,28 +70,6 @@ def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Wanted]
     return {f"{scope.folders[EXTENSION.name]}/{ROOT_FILE}": file}
 
 
-def root_context(observer: Observer, recorded: str) -> str:
-    """The project's own context file, which `.omp/AGENTS.md` hides unless the block imports it."""
-    scope = observer.survey.scope
-    if recorded not in ("", AUTO, NONE, *CONTEXT_FILES):
-        raise AiwgError(
-            f"{config_path(scope)}: rootContext is `{recorded}`",
-            f"use {AUTO}, {NONE} or one of {', '.join(CONTEXT_FILES)}",
-        )
-    present = present_context_files(scope.base)
-    if recorded == NONE or recorded in present:
-        return recorded
-    if not recorded:
-        has_own_text = operator_text(observer.host(CONTEXT) or b"").strip()
-        if has_own_text or os.path.islink(scope.locate(CONTEXT)):
-            return NONE  # the operator's own file has been hiding it all along
-    if recorded and not present:
-        return AUTO
-    settings = project_settings(scope.base)
-    readable = [name for name in present if not context_switch(settings, name)]
-    return readable[0] if readable else NONE if present else AUTO
-
-
 def context_files(
     observer: Observer, root_file: str, own: Source | None
 ) -> tuple[dict[str, Wanted], list[Diagnostic]]:
@@ -91,13 +78,16 @@ def context_files(
     outer = outer_deployments(scope)
     up = os.path.relpath(outer[-1] if outer else scope.base, scope.locate(scope.home))
     imports = [f"{up.replace(os.sep, '/')}/{name}" for name in (WORKSPACE, GUIDE)]
-    instructions = [root_file] if root_file in CONTEXT_FILES else []
-    if own and instructions:
-        instructions += instruction_files(own, root_file)
-    imports += [f"../{name}" for name in instructions]
+    instructions = instruction_files(scope.base, root_file, own)
+    imports = each_text_once(observer, [*imports, *(f"../{name}" for name in instructions)])
     block = generated_file(block_of(imports), "omp-bootstrap", BLOCK)
     wanted = {CONTEXT: with_placement(observer, CONTEXT, block)}
-    unread = unread_instructions(own, observer.host(CONTEXT)) if own and root_file == NONE else []
+    # OMP gives subagents every context file but one that is called AGENTS.md.
+    if any(not name.endswith("AGENTS.md") for name in instructions):
+        wanted[f"{scope.folders[EXTENSION.name]}/{CONTEXT_FILE}"] = generated_file(
+            context_source(), "omp-subagent-context", EXTENSION.transformation
+        )
+    unread = unread_instructions(observer, own) if own and root_file == NONE else []
     if outer:
         hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
         return wanted, [

@@ -80,6 +80,9 @@ def _value(key: str, holds: Holds, value: object, where: str) -> HeaderValue:
     if holds is Holds.SWITCH_OR_MODEL:
         return _model(from_data(value, Word, where), where)
 
+    if holds is Holds.ALLOWED and (isinstance(value, bool) or value == "none"):
+        return ("*",) if value is True else ()
+
     entries: tuple[str, ...] = from_data(value, tuple[Word, ...], where)
     if holds is Holds.EXPRESSIONS:
         for entry in entries if key == "condition" else ():
@@ -98,14 +101,13 @@ def _value(key: str, holds: Holds, value: object, where: str) -> HeaderValue:
 
 
 def _tools(typed: str, where: str) -> tuple[str, ...]:
-    """OMP takes a list with an unknown name for one that may write, and adds `hub` to it."""
     name = typed.lower()
     if name in TOOLS:
         return (name,)
     if name in TOOL_ALIASES:
         return TOOL_ALIASES[name]
     if name.startswith("mcp__"):
-        hint = "delete it: OMP gives every agent the tools of the MCP servers"
+        hint = "name the server under `mcp` instead"
     elif "(" in name:
         hint = "OMP cannot grant a part of a tool; put the limit under `policy` in aiwg.yml"
     elif " " in name:

@@ -19,7 +19,7 @@ from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.patterns import cards_matching, matches, parse_pattern
 
 # The keys that name other resources, each with the kind that it names.
-NAMING_KEYS = {"spawns": AGENT.name, "autoloadSkills": SKILL.name}
+NAMING_KEYS = {"spawns": AGENT.name, "autoloadSkills": SKILL.name, "skills": SKILL.name}
 
 
 class Override(NamedTuple):
@@ -108,6 +108,6 @@ def _dead(override: Override, loaded: set[str]) -> Iterator[Diagnostic]:
     for key, kind in NAMING_KEYS.items():
         names = override.values.get(key)
         for name in names if isinstance(names, tuple) else ():
-            if name != "*" and f"{kind}/{name}" not in loaded:
+            if "*" not in name and f"{kind}/{name}" not in loaded:
                 detail = f"`{key}` names the {kind} {name}, which is not deployed"
                 yield Diagnostic("choice-unused", override.subject, detail)

@@ -1,8 +1,7 @@
 """The source `.`: which of the project's own resources OMP lacks, and which it loads in place."""
 
-import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import OWN, Config
@@ -15,15 +14,14 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.job import Job
 from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
 from aiwg_omp.sources.model import Source, Unreadable
-from aiwg_omp.sources.own import INSTRUCTION_FILES, OWN_FOLDERS, Original, other_tools_in
+from aiwg_omp.sources.own import OWN_FOLDERS, Original, other_tools_in
 from aiwg_omp.system.cache import Cache
-from aiwg_omp.system.files import read_if_present
 
-# The files that OMP finds by itself. A link that we do not follow is a resource with its own path.
-_FOUND_BY_OMP = re.compile(
+# The files that every supported OMP finds by itself. A link that we do not follow is a resource
+# with its own path.
+FOUND_BY_OMP = re.compile(
     r"\.claude/commands(/.+\.md)?|\.opencode/commands(/[^/]+\.md)?"
-    r"|\.(claude|opencode|github)/skills(/[^/.][^/]*/SKILL\.md|/[^/.]+)?"
-    r"|\.cursor/rules/[^/]+\.mdc?|\.github/instructions/.+\.instructions\.md"
+    r"|\.(claude|opencode)/skills(/[^/.][^/]*/SKILL\.md|/[^/.]+)?"
 )
 _TOOLS = list(dict.fromkeys(folder.partition("/")[0] for folder in OWN_FOLDERS))
 
@@ -58,7 +56,7 @@ def _is_a_shared_skill(card: Card, survey: Survey) -> bool:
 
 def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
     originals = {card.id: _original(card, cache) for card in group}
-    found = [card for card in group if _FOUND_BY_OMP.fullmatch(card.resource.file.path)]
+    found = [card for card in group if FOUND_BY_OMP.fullmatch(card.resource.file.path)]
     # OMP keeps one for each name. A command in a subfolder is also `/folder:name`.
     loaded = [card for card in found if card is found[0] or _has_long_name(card)]
     working = [card for card in loaded if not _has_loss(card, originals[card.id])]
@@ -66,7 +64,7 @@ def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
         own.not_copied.add(card.id)
         if ignored := originals[card.id].ignored:
             own.diagnostics.append(Diagnostic("not-carried", _path(card), ", ".join(ignored)))
-    # Our rule takes the place of the original. Our prompt could not: OMP prefers the command.
+    # Our prompt cannot take the place of the original: OMP prefers the command.
     own.in_place.extend(card for card in loaded if card in working or card.kind is PROMPT)
 
     kept = list(working)
@@ -125,32 +123,7 @@ def _original(card: Card, cache: Cache) -> Original:
         key = file.stamp and ("original", file.location, file.stamp, tuple(job))
         return Original._make(cache.get(key, read))
     except (Unreadable, OSError):
-        # For a rule, the attempt to copy it names the fault. OMP loads the others as they are.
-        return Original(loss="all of it" if card.kind is RULE else "")
-
-
-def instruction_files(source: Source, imported: str) -> Iterator[str]:
-    """The project's instructions besides the file `imported`, each text once."""
-
-    def text_of(name: str) -> bytes:
-        location = os.path.join(source.root, name)
-        content = read_if_present(location) if os.path.isfile(location) else None
-        return (content or b"").replace(b"\r\n", b"\n").strip()
-
-    known = {b"", text_of(imported)}
-    for name in INSTRUCTION_FILES:
-        if not source.leaves_out(name) and (text := text_of(name)) not in known:
-            known.add(text)
-            yield name
-
-
-def unread_instructions(source: Source, context: bytes | None) -> list[Diagnostic]:
-    """For a block that imports none. `context` is `.omp/AGENTS.md`, which may do so elsewhere."""
-    return [
-        Diagnostic("not-carried", name, f"to load it, add the line @../{name} to .omp/AGENTS.md")
-        for name in instruction_files(source, "")
-        if f"@../{name}".encode() not in (context or b"")
-    ]
+        return Original()
 
 
 def own_notes(config: Config, request: Request, scope: Scope) -> list[str]:

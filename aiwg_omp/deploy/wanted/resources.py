@@ -3,7 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.bridge import BRIDGE_FILE, GUARD_FILES, HOOK_FILES, ROOT_FILE, SUBFOLDERS_FILE
+from aiwg_omp.bridge import (
+    BRIDGE_FILE,
+    CONTEXT_FILE,
+    GUARD_FILES,
+    HOOK_FILES,
+    ROOT_FILE,
+    SUBFOLDERS_FILE,
+)
 from aiwg_omp.config.model import OWN, STARTER, Config, SourceChoice
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection, find_bundles, select_bundles
@@ -21,6 +28,7 @@ OUR_EXTENSIONS = frozenset(
     name.removesuffix(".ts")
     for name in (
         BRIDGE_FILE,
+        CONTEXT_FILE,
         ROOT_FILE,
         SUBFOLDERS_FILE,
         *GUARD_FILES.values(),

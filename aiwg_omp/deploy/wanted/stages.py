@@ -11,7 +11,7 @@ from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bringing import referred_files
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.contribution import Contribution, combined
-from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files
+from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files, with_shared_agents
 from aiwg_omp.deploy.wanted.jobs import Work, with_names, work_for
 from aiwg_omp.deploy.wanted.names import decide_names
 from aiwg_omp.deploy.wanted.overrides import with_overrides
@@ -66,4 +66,6 @@ def render_resources(
     files.wanted.update(referred.wanted)
     errors, held = unreadable(named.resources, files, named.config, survey)
     own = Contribution(files.wanted, [*named.diagnostics, *files.diagnostics, *errors], held)
-    return combined(own, referred), contents_of(named.resources, files)
+    return combined(with_shared_agents(own, survey.scope), referred), contents_of(
+        named.resources, files
+    )

@@ -31,7 +31,8 @@ class Expansion(NamedTuple):
     failed: list[Import]
 
 
-def expand(location: str) -> Expansion:
+def expand(location: str, text: str | None = None) -> Expansion:
+    """`text` stands in for what the file holds."""
     expansion = Expansion({}, [])
 
     def follow(file: str, text: str, depth: int) -> None:
@@ -45,7 +46,7 @@ def expand(location: str) -> Expansion:
             else:
                 follow(each.target, imported, depth + 1)
 
-    follow(location, read_text(location) or "", 0)
+    follow(location, (read_text(location) or "") if text is None else text, 0)
     failed = [each for each in expansion.failed if each.target not in expansion.texts]
     return expansion._replace(failed=failed)
 

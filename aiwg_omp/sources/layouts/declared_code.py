@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.sources.conventions import EDITOR_SERVERS
 from aiwg_omp.sources.layouts.manifests import path_from, read_manifest
 from aiwg_omp.sources.model import Bundle, Declaration
 from aiwg_omp.sources.tree import Tree, join
@@ -59,8 +60,14 @@ def with_folder_code(bundle: Bundle, tree: Tree) -> Bundle:
 
 
 def settings_hooks(tree: Tree) -> tuple[Declaration, ...]:
-    """For the project itself. Its `hooks/` is code, and OMP starts its servers already."""
+    """For the project itself, whose `hooks/` is its own code."""
     return tuple(_in_file(tree, SETTINGS_FILES[0], HOOKS))
+
+
+def editor_servers(tree: Tree) -> tuple[Declaration, ...]:
+    """For the project itself. `.mcp.json` follows them, to tell which of them OMP has already."""
+    found = [each for path, key in EDITOR_SERVERS.items() for each in _in_file(tree, path, key)]
+    return (*found, *_in_file(tree, PLUGIN_FILES[SERVERS], SERVERS)) if found else ()
 
 
 def _in_file(tree: Tree, path: str, key: str) -> list[Declaration]:

@@ -16,8 +16,10 @@ SPAWNING_TOOLS = ("task", "agent", "subagent", "custom-agent", "runsubagent")
 def header_references(document: Document, dialect: str) -> list[tuple[str, str]]:
     """For an agent: the kind of each resource that its header names, and the name as typed."""
     agents = spawn_targets(document, dialect, words_of(document.get(*ALLOW_KEYS)))
+    allowed_skills = names_of(document.get("skills")) if dialect == "omp" else []
     return [
         *((AGENT.name, name) for name in agents if name != "*"),
+        *((SKILL.name, name) for name in allowed_skills if set(name).isdisjoint("*?[{")),
         *((SKILL.name, name) for name in preloaded_skills(document, dialect)),
     ]
 
