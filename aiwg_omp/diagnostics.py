@@ -238,6 +238,11 @@ CODES: dict[str, Meaning] = {
         "to deploy it, add its folder with --path; inside a bundle, --only NAME works too",
     ),
     "file-skipped": Meaning("note", "a private or temporary file is not copied", ""),
+    "token-in-file": Meaning(
+        "warning",
+        "not copied, because it holds a token that git does not track",
+        "keep the token in an environment variable; if it is a sample, `git add` the file",
+    ),
     "link-skipped": Meaning(
         "warning", "a link that leaves the source is not followed", "add its target with --source"
     ),
@@ -250,8 +255,14 @@ CODES: dict[str, Meaning] = {
     "literal-secret": Meaning(
         "error",
         "refused, because it would put a credential in a file that you may commit",
-        "add the server again with '${VAR}' in its place, or inject it with --scope user; "
-        "if it is no secret, pass --allow-literal",
+        "add the server again with that line and set the variable, or inject it with --scope user; "
+        "for a value that is no secret, pass `--public PLACE`",
+    ),
+    "secret-in-project": Meaning(
+        "warning",
+        "a credential is written out in a file that you may commit",
+        "write '${VAR}' in its place, or run `aiwg mcp uninject NAME`; "
+        "if it was ever committed, revoke it",
     ),
     "choice-unused": Meaning(
         "warning", "a recorded choice has no effect", "correct it in aiwg.yml"
@@ -284,4 +295,5 @@ def is_lasting(diagnostic: Diagnostic) -> bool:
         "choice-unused",
         "guard-still-on",
         "hooks-still-on",
+        "secret-in-project",
     )

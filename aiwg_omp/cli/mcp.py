@@ -10,7 +10,13 @@ from aiwg_omp.cli.options import Command, Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import carry_out, report
 from aiwg_omp.deploy.entries.paths import mcp_path
-from aiwg_omp.deploy.mcp import plan_inject, plan_uninject, remember_injected, server_states
+from aiwg_omp.deploy.mcp import (
+    plan_inject,
+    plan_uninject,
+    remember_injected,
+    server_states,
+    values_at,
+)
 from aiwg_omp.deploy.mcp.registry import (
     REGISTRY,
     VARIABLE_NAME,
@@ -20,7 +26,7 @@ from aiwg_omp.deploy.mcp.registry import (
     sign_in_to_drop,
 )
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.system.secrets import holds_issued_token, holds_random_word
+from aiwg_omp.system.secrets import holds_opaque_key, shaped_secrets
 
 
 def _complete_servers(_: object, __: object, typed: str) -> list[str]:
@@ -131,7 +137,7 @@ def _split(texts: Sequence[str]) -> list[str]:
 def _header_variables(texts: Sequence[str]) -> dict[str, str]:
     variables = _pairs([pair for text in texts for pair in text.split(",")], "--header-env")
     for name in variables.values():
-        if not VARIABLE_NAME.fullmatch(name) or holds_issued_token(name) or holds_random_word(name):
+        if not VARIABLE_NAME.fullmatch(name) or any(shaped_secrets(name)) or holds_opaque_key(name):
             raise click.UsageError("--header-env takes a variable's name, without `$`")
     return variables
 
@@ -206,9 +212,11 @@ def _names(names: Sequence[str], servers: str) -> list[str]:
 
 @mcp_command.command("inject", short_help="Write servers into OMP's mcp.json.")
 @server_names
-@click.option("--allow-literal", is_flag=True, help="Write values that only look like credentials.")
+@click.option(
+    "--public", metavar="PLACE", multiple=True, help="This value is no secret, as in env.REGION."
+)
 @common_options(writes=True)
-def inject(common: Common, names: Sequence[str], servers: str, allow_literal: bool) -> int:
+def inject(common: Common, names: Sequence[str], servers: str, public: Sequence[str]) -> int:
     """Write registered servers into OMP's mcp.json. Other entries and your edits are kept.
 
     \b
@@ -216,9 +224,12 @@ def inject(common: Common, names: Sequence[str], servers: str, allow_literal: bo
       aiwg mcp inject --servers notes,search
     """
     chosen = _names(names, servers)
-    plan = carry_out(common, lambda: plan_inject(common.scope, chosen, allow_literal=allow_literal))
+    if public and len(chosen) != 1:
+        raise click.UsageError("--public is about one server; name it")
+    marked = values_at(chosen[0], public) if public else []
+    plan = carry_out(common, lambda: plan_inject(common.scope, chosen, marked))
     if not common.dry_run:
-        remember_injected(plan, allow_literal=allow_literal)
+        remember_injected(plan, marked)
     return report(common, plan, f"Servers in {common.scope.show(mcp_path(common.scope))}")
 
 

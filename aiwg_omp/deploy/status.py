@@ -6,6 +6,7 @@ from collections import Counter
 
 from aiwg_omp.config.model import CONFIG_FILE
 from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.mcp import written_secrets
 from aiwg_omp.deploy.ownership import EDITS
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.recorded import NotDeployed
@@ -19,6 +20,7 @@ from aiwg_omp.system.cache import Cache
 def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
     cache = Cache(scope.locate(scope.home))
     plan = plan_deployment(scope, Request(), cache, join_conflicts=join_conflicts)
+    plan = plan._replace(diagnostics=(*plan.diagnostics, *written_secrets(plan.observer, cache)))
     if save_cache:
         cache.save()
     return plan

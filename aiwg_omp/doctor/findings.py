@@ -89,6 +89,7 @@ FINDINGS: dict[str, Meaning] = {
         "not deployed, because something else has its place",
         "move that aside and run `aiwg refresh`, or run `aiwg restore PATH`",
     ),
+    "secret-in-project": CODES["secret-in-project"],
     "hooks-skipped": CODES["hooks-skipped"],
     "mcp-skipped": CODES["mcp-skipped"],
     "hooks-still-on": CODES["hooks-still-on"],

@@ -11,6 +11,7 @@ from aiwg_omp.deploy.entries.paths import CONTEXT
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
+from aiwg_omp.deploy.mcp import written_secrets
 from aiwg_omp.deploy.ownership import Action, State
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.guard import guard_path
@@ -74,6 +75,7 @@ def check_records(environment: Environment) -> Records:
     if survey:
         present = _compare(survey, plan, findings)
         findings.extend(check_plugins(survey))
+        findings.extend(Finding(*each) for each in written_secrets(Observer(survey), cache))
         if survey.interrupted:
             findings.append(Finding("interrupted", scope.show(scope.home)))
     # The project's permission rules can turn the guard on too, and only the plan knows them.

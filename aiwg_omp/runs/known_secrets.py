@@ -10,6 +10,7 @@ from urllib.parse import quote, unquote
 from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.secrets import (
     assigned_secrets,
+    is_env_file,
     is_named_secret,
     shaped_secrets,
     without_scheme,
@@ -19,8 +20,6 @@ from aiwg_omp.system.secrets import (
 MIN_SECRET_LENGTH = 6
 MAX_FOLDERS = 20_000
 
-_ENV_FILE = re.compile(r"\.env(?:[._-].*|rc)?|.+\.env|\.dev\.vars")
-_EXAMPLE = re.compile(r"example|sample|template|\.dist$")
 _FOREIGN_FOLDERS = frozenset({".git", "node_modules", "site-packages", "__pycache__"})
 _ENV_LINE = re.compile(
     r"""(?m)^[ \t]*(?:export[ \t]+)?([\w.-]+)[ \t]*=[ \t]*"""
@@ -45,7 +44,7 @@ def env_files(project: str) -> Iterator[str]:
                 if entry.is_dir(follow_symlinks=False):
                     if entry.name not in _FOREIGN_FOLDERS:
                         folders.append(entry.path)
-                elif _ENV_FILE.fullmatch(entry.name) and not _EXAMPLE.search(entry.name):
+                elif is_env_file(entry.name):
                     yield entry.path
 
 
@@ -67,7 +66,7 @@ def _as_in_an_address(secret: str) -> str:
 
 
 def _settings_in(file_name: str, text: str) -> list[tuple[str, str]]:
-    if not _ENV_FILE.fullmatch(file_name):
+    if not is_env_file(file_name):
         return [("", text)]
     lines = _ENV_LINE.findall(text)
     return [

@@ -57,7 +57,8 @@ class Redactor:
     def holds_credential(self, text: str) -> bool:
         """A short password may be an ordinary word as well, and does not count."""
         known = (secret for secret in self._secrets if len(secret) >= LONG_SECRET)
-        return any(secret in text for secret in known) or holds_issued_token(text)
+        has_token = holds_issued_token(text.encode(errors="replace"))
+        return has_token or any(secret in text for secret in known)
 
     def error(self, text: str) -> str:
         """A provider may quote a key from OMP's own store, which we never open."""

@@ -61,7 +61,7 @@ def _files(tree: Tree, folder: str, kind: str) -> Iterator[SourceFile]:
             yield from _files(tree, path, kind)
         elif kind == "template" or lower.endswith((".md", *YAML_ENDINGS)):
             file, fault = tree.file(path, entry, MAX_DOCUMENT_BYTES)
-            if not (fault or tree.is_private_key(entry)):
+            if not (fault or tree.holds_secret(entry)):
                 yield file
 
 

@@ -83,7 +83,7 @@ def _read(tree: Tree, path: str, typed: str) -> Referred | None:
     if tree.is_folder(path):
         return Referred(f"{tree.root}/{path}", os.fsencode(_names_in(tree, path)))
     entry = tree.entry(path)
-    if tree.is_left_out(path) or (entry and tree.is_private_key(entry)):
+    if tree.is_left_out(path) or (entry and tree.holds_secret(entry)):
         raise AiwgError(
             f"{typed} is refused: it is private, temporary or ignored by git",
             "name a file that is part of the source",
@@ -100,5 +100,5 @@ def _names_in(tree: Tree, folder: str) -> str:
     return "".join(
         f"{name}/\n" if tree.is_folder(join(folder, name)) else f"{name}\n"
         for name, entry in tree.list(folder).items()
-        if not tree.is_private_key(entry)
+        if not tree.holds_secret(entry)
     )

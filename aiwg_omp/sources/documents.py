@@ -41,7 +41,10 @@ def read_document(
     resource = Resource(
         place.kind or LOOSE, stem, bundle, place.dialect, file, refusal=fault, aside=place.aside
     )
-    return resource if fault else _by_content(resource, place)
+    found = resource if fault else _by_content(resource, place)
+    if isinstance(found, Resource) and not fault and (token_fault := tree.token_fault(entry)):
+        return found._replace(refusal=token_fault)
+    return found
 
 
 def _by_name(path: str, place: Place, bundle: str) -> tuple[str, Place] | None:

@@ -47,7 +47,7 @@ class Gatherer:
         entry = self.tree.entry(path)
         if entry is None:
             return not path
-        return entry.name.lower() not in INSTALLER_FILES and not self.tree.is_private_key(entry)
+        return entry.name.lower() not in INSTALLER_FILES and not self.tree.holds_secret(entry)
 
     def gather(self, root: str, paths: Sequence[str]) -> list[tuple[SourceFile, str]]:
         """Each file, and why it must not be read, if there is a reason."""

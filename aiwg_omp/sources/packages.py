@@ -49,7 +49,7 @@ def _members_at(tree: Tree, path: str, entry: Entry, without: Container[str]) ->
     is_folder = not tree.link_fault(entry) and entry.is_dir() and not name_fault(entry.name)
     if is_folder and not tree.submodule_fault(path):
         yield from _members_in(tree, path, without)
-    elif tree.is_private_key(entry):
+    elif entry.name.lower() != "skill.md" and tree.holds_secret(entry):  # that refuses its skill
         tree.skip_private(path)
     else:
         yield path, entry
@@ -70,6 +70,7 @@ def read_package(
         inner = path[len(folder) :].lstrip("/")
         limit = MAX_DOCUMENT_BYTES if inner == main else MAX_FILE_BYTES
         files[inner], fault = tree.file(path, entry, limit)
+        fault = fault or tree.token_fault(entry)
         if len(files) > MAX_SUPPORT_FILES:
             refusal = f"has more than {MAX_SUPPORT_FILES:,} files"
             break
@@ -93,4 +94,5 @@ def read_extension(tree: Tree, path: str, entry: Entry, bundle: str) -> Resource
     if not entry.name.endswith(SCRIPT_ENDINGS) or entry.name.startswith("."):
         return None
     file, fault = tree.file(path, entry, MAX_FILE_BYTES)
+    fault = fault or tree.token_fault(entry)
     return Resource(EXTENSION.name, entry.name[:-3], bundle, "omp", file, refusal=fault)

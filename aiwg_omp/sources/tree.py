@@ -11,11 +11,11 @@ from typing import Any
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources import stand_ins
 from aiwg_omp.sources.model import SourceFile, is_below_any
-from aiwg_omp.sources.private import holds_key, is_private_name, may_hold_key
 from aiwg_omp.sources.seen import Seen
 from aiwg_omp.system.files import is_within, read_bytes
 from aiwg_omp.system.portable import is_executable, status_of
-from aiwg_omp.system.working_tree import folders_up, git_view
+from aiwg_omp.system.secrets import holds_issued_token, is_key_file, is_secret_file, may_be_key_file
+from aiwg_omp.system.working_tree import folders_up, git_view, is_blob
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_DOCUMENT_BYTES = 4 * 2**20
@@ -29,6 +29,13 @@ NEVER_READ = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Sto
 _UNPORTABLE = re.compile(
     r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]|[. ]\Z|\A(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z)',
     re.IGNORECASE | re.ASCII,
+)
+
+# What editors and systems leave behind. Windows shows a colon as U+F03A.
+_DEBRIS = re.compile(
+    r".*\.sw[nop]|.+~|\.#.*|#.*#|\._.*|\.~lock\..*|~\$.*"
+    r"|.*[:\uf03a]Zone\.Identifier|Thumbs\.db|desktop\.ini",
+    re.IGNORECASE,
 )
 
 _BY_NAME = attrgetter("name")
@@ -64,6 +71,8 @@ class Tree:
         self.seen = Seen(stamps={}, targets={}, is_at_rest=fetched)
         self.left_out: set[str] = set()  # the paths that are no part of the source on purpose
         self.private: set[str] = set()  # those of them that git does not ignore
+        self.with_tokens: set[str] = set()  # the files that were found to hold an issued token
+        self._searched: set[str] = set()
         self._listings: dict[str, Listing] = {}
         self._entries = 0
         self._has_links = False
@@ -71,6 +80,7 @@ class Tree:
         self._ignored: set[str] = set()
         self._submodules: set[str] = set()
         self._links_in_git: set[str] = set()
+        self._blobs: dict[str, str] = {}
 
     def list(self, folder: str) -> Listing:
         """The entries of `folder` by name, sorted. The caller has checked any link to it."""
@@ -94,7 +104,7 @@ class Tree:
         for name, entry in entries.items():
             if self._ignored and join(real, name) in self._ignored:
                 self.left_out.add(join(folder, name))
-            elif is_private_name(name):
+            elif is_secret_file(name) or _DEBRIS.fullmatch(name):
                 self.skip_private(join(folder, name))
             elif name not in NEVER_READ:
                 listing[name] = entry
@@ -117,6 +127,7 @@ class Tree:
         self._ignored.update(join(folder, path) for path in view.ignored)
         self._submodules.update(join(folder, path) for path in view.submodules)
         self._links_in_git.update(join(folder, path) for path in view.links)
+        self._blobs.update((join(folder, path), blob) for path, blob in view.blobs.items())
 
     def _without_links(self, path: str) -> str:
         if not self._has_links:
@@ -146,15 +157,31 @@ class Tree:
         self.entry(path)  # lists the folders on the way
         return is_below_any(path, self.left_out)
 
-    def is_private_key(self, entry: Entry) -> bool:
+    def holds_secret(self, entry: Entry) -> bool:
         """By its content, since a key can have any name."""
         if self.link_fault(entry) or not entry.is_file():
             return False
         name = os.path.basename(os.path.realpath(entry.path)) if entry.is_symlink() else entry.name
-        if not may_hold_key(name, entry.stat().st_size):
-            return False
-        self.seen.stamp(entry.path, status_of(entry))
-        return holds_key(name, _content(entry))
+        if may_be_key_file(name, entry.stat().st_size):
+            self.seen.stamp(entry.path, status_of(entry))
+            if is_key_file(name, _content(entry)):
+                return True
+        return bool(self.token_fault(entry))
+
+    def token_fault(self, entry: Entry) -> str:
+        """A token that git tracks was shared on purpose, and is most often a test's."""
+        if self.fetched or self.link_fault(entry) or not entry.is_file():
+            return ""
+        path = self.path_of(entry.path)
+        if path not in self._searched and entry.stat().st_size <= MAX_FILE_BYTES:
+            self._searched.add(path)
+            self.seen.stamp(entry.path, status_of(entry))
+            content = _content(entry)
+            if holds_issued_token(content):
+                tracked = self._blobs.get(self.path_of(os.path.realpath(entry.path)))
+                if not (tracked and is_blob(content, tracked)):
+                    self.with_tokens.add(path)
+        return "holds a token that git does not track" if path in self.with_tokens else ""
 
     def link_fault(self, entry: Entry) -> str:
         if not entry.is_symlink():

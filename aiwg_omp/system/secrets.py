@@ -1,12 +1,43 @@
-"""What looks like a secret: by the name that it is given, or by its own shape.
+"""What is a secret: a file by its name or its content, a value by its name or its shape.
 
 The patterns are slow to compile, so they stay text until a run needs them.
 """
 
+import os
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
+
+_ENV_FILES = r"\.env.*|.+\.env|\.dev\.vars(?:\..+)?"  # these hold lines of NAME=VALUE
+_SECRET_FILES = (
+    _ENV_FILES,
+    r"id_(?:rsa|dsa|ecdsa|ed25519)(?:_sk)?",
+    r".+\.(?:p12|pfx|ppk|jks|keystore)",
+    r"\.ssh|\.gnupg|\.aws|[._]netrc|\.pypirc|\.pgpass|\.git-credentials",
+    r"\.?credentials\.json|client_secret.*\.json",
+    r"\.claude\.json|settings\.local\.json",  # Claude Code's
+)
+_EXAMPLE_FILE = r".*(?<![a-z])(?:(?:example|sample|template|tmpl|tpl)(?![a-z]).*|dist(?:\.env)?$)"
+
+_MAX_KEY_BYTES = 32_768
+# Documents and programs often quote the first line of a key, so they are not searched for one.
+# Any other ending may be a key's: people call theirs `id_rsa.work` or `deploy.example.com`.
+_NO_KEY_ENDINGS = frozenset(
+    {".md", ".mdx", ".mdc", ".rst", ".adoc", ".html", ".tex", ".ipynb", ".xml", ".xsd", ".css"}
+    | {".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx", ".sh", ".ps1", ".rb", ".go", ".rs"}
+    | {".java", ".kt", ".cs", ".c", ".h", ".cpp", ".php", ".swift", ".sql", ".tf"}
+    | {".png", ".jpg", ".gif", ".svg", ".pdf", ".ttf"}
+)
+_KEY = (
+    rb'(?m)(?:^(?:\xef\xbb\xbf)?|"private_key": *")-----BEGIN [A-Z0-9 ]*PRIVATE KEY'
+    rb"|^AGE-SECRET-KEY-|^PuTTY-User-Key-File-"
+)
+_KEY_WORDS = (b"PRIVATE KEY", b"SECRET-KEY", b"User-Key")  # far quicker to look for than _KEY
+# A skill's scripts may need these settings, so they count only with a login that is written out.
+_PACKAGE_SETTINGS = (".npmrc", ".yarnrc", ".yarnrc.yml")
+_LOGIN = rb"""(?:_auth|_password|[Aa]uthToken|AuthIdent)"?[ \t]*[=: ][ \t"']*[\w+/]"""
 
 # A name is read as words, so AUTHOR, KEYBOARD and MAX_TOKENS hold none of these.
 _SECRET_WORD = (
@@ -36,13 +67,24 @@ _SETTING = (
 _PLACE = r"(?:~|\.{0,2}|[A-Za-z]:)[/\\][\w. /\\-]*|[\w./-]+\.(?:json|pem|key|txt|ya?ml)"
 _SCHEME = r"(?i)(?:bearer|basic|token|bot|apikey) +"
 
-_ISSUED = (
+# The forms in which well-known services give out their keys.
+_TOKEN = (
     r"\b(?:[sr]k|gh[pousr]|github_pat|glpat|xox[a-z]|xapp|hf|gsk|xai|npm|pypi|ntn|lin_api|sbp|tvly"
     r"|whsec|shpat|dop_v1|figd|pplx)[-_](?=[\w*-]{0,200}[\dA-Z*])"
     r"(?=[\w*-]{0,200}[A-Za-z\d*]{10})[\w*-]{12,}"
     r"|\bA[KS]IA[0-9A-Z]{16}|\bAIza[\w-]{30,}|\beyJ[\w-]{8,200}\.[\w.-]+|\bSG\.[\w-]{16,64}\.[\w-]+"
-    r"|(?s:-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z))"
+    r"|\bya29\.[\w.-]{30,}|\bGOCSPX-[\w-]{20,}|\b1//0[\w-]{40,}"  # a sign-in with Google
 )
+_KEY_START = r"-----BEGIN [A-Z ]*PRIVATE KEY-----"
+_ISSUED = rf"{_TOKEN}|(?s:{_KEY_START}.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z))"
+# With the first line of its body, also as a string in a program spells it.
+_WHOLE_KEY = rf"""{_KEY_START}(?:\\[rn]|[\s"'+]){{1,40}}[A-Za-z0-9+/]{{60}}"""
+# The last is the payload of the sample on jwt.io, which most texts about JWTs copy.
+_SAMPLE_WORD = r"(?i:example|sample|dummy|your)|eyJzdWIiOiIxMjM0NTY3ODkw"
+_SHORTEST_TOKEN = 20
+# Turns each byte that a token can have into 1, and each other into 0.
+_TOKEN_BYTES = bytes(bytes([n]).isalnum() or n in b"_-" for n in range(256))
+_UUID = r"(?i)\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b"
 # In each of these, the group is the secret.
 _CARRIERS = (
     r"://[^\s/:@]{0,200}:(?!\d+[/?])([^\s\"'/]{1,200}|[^\s\"'@]{1,200})@",
@@ -79,6 +121,77 @@ class Assignment(NamedTuple):
     is_quoted: bool
 
 
+def is_secret_file(name: str) -> bool:
+    """Whether a file or folder of this name holds credentials. `.env.example` does not."""
+    return _secret_file_pattern().fullmatch(name) is not None
+
+
+@cache
+def _secret_file_pattern() -> re.Pattern[str]:
+    return re.compile(rf"(?!{_EXAMPLE_FILE})(?:{'|'.join(_SECRET_FILES)})", re.IGNORECASE)
+
+
+def is_env_file(name: str) -> bool:
+    return is_secret_file(name) and re.fullmatch(_ENV_FILES, name, re.IGNORECASE) is not None
+
+
+def may_be_key_file(name: str, size: int) -> bool:
+    return size <= _MAX_KEY_BYTES and os.path.splitext(name)[1].lower() not in _NO_KEY_ENDINGS
+
+
+def is_key_file(name: str, content: bytes) -> bool:
+    """A `.key` file can hold bare digits, so it counts unless it is marked as public."""
+    if name.lower().endswith(".key") and b"PUBLIC KEY" not in content:
+        return True
+    if name.lower() in _PACKAGE_SETTINGS and re.search(_LOGIN, content):
+        return True
+    return any(word in content for word in _KEY_WORDS) and re.search(_KEY, content) is not None
+
+
+def holds_issued_token(content: bytes) -> bool:
+    """Whether a service gave out a key that is in `content`. A sample does not count."""
+    if b"PRIVATE KEY" in content and re.search(_WHOLE_KEY.encode(), content):
+        return True
+    tokens = (token for text in _near_long_words(content) for token in re.findall(_TOKEN, text))
+    return not all(map(_is_sample, tokens))
+
+
+def _near_long_words(content: bytes) -> Iterator[str]:
+    """Where a token can be. To search whole files with the pattern would take ten times as long."""
+    marks, long_word = content.translate(_TOKEN_BYTES) + b"\0", b"\1" * _SHORTEST_TOKEN
+    end = 0
+    while (start := marks.find(long_word, end)) >= 0:
+        end = marks.find(0, start)
+        if content[start:end].islower() and content[start:end].translate(None, b"_-").isalpha():
+            continue  # words-with-hyphens are by far the most common
+        # A few tokens have dots or slashes between their parts.
+        before, after = content[max(0, start - 100) : start], content[end : end + 1000]
+        head = before.rpartition(b" ")[2].rpartition(b"\n")[2]
+        tail = after.partition(b" ")[0].partition(b"\n")[0]
+        yield (head + content[start:end] + tail).decode("latin-1")
+
+
+def _is_sample(token: str) -> bool:
+    """People write `xxxxxx`, `a1b2c3` or words, where a service writes noise."""
+    if len(token) < _SHORTEST_TOKEN or re.search(_SAMPLE_WORD, token):
+        return True
+    if token.startswith("eyJ"):  # a JWT is of no use without its signature
+        token = "".join(token.split(".")[2:3])
+    end = token[-40:]  # the start may be an account's number, or other data
+    if len(end) < _SHORTEST_TOKEN or re.search(r"(.)\1{5}", end):
+        return True
+    if any(_counts_up(re.findall(sort, end.lower())) for sort in (r"[a-z]", r"\d")):
+        return True
+    return not (
+        token.startswith(("AKIA", "ASIA")) or _has_short_pieces(end) or _is_noise(end[-20:])
+    )
+
+
+def _counts_up(characters: list[str]) -> bool:
+    steps = sum(ord(right) - ord(left) == 1 for left, right in pairwise(characters))
+    return steps >= max(6, len(characters) / 2)
+
+
 def words_of(name: str) -> list[str]:
     return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
 
@@ -104,7 +217,7 @@ def is_named_secret(name: str, value: str) -> bool:
     if not is_secret_name(name) or _is_setting(value, _is_password_name(name)):
         return False
     if re.fullmatch(_PLACE, value) or re.match(r"https?://", value):
-        return holds_random_word(value)
+        return holds_opaque_key(value)
     return True
 
 
@@ -122,11 +235,6 @@ def without_scheme(value: str) -> str:
     """The credential in `Bearer abc`."""
     scheme = re.match(_SCHEME, value)
     return value[scheme.end() :] if scheme else value
-
-
-def holds_issued_token(text: str) -> bool:
-    """Whether `text` has a key in the form that a well-known service gives out."""
-    return any(len(token) >= 20 for token in re.findall(_ISSUED, text))
 
 
 def shaped_secrets(text: str) -> Iterator[Span]:
@@ -151,14 +259,30 @@ def assigned_secrets(text: str) -> Iterator[Assignment]:
                 yield Assignment(named["name"], named["sign"], match[form], span, form != "bare")
 
 
-def holds_random_word(text: str) -> bool:
-    """A weak sign, since ids look the same. A commit or a SHA-256 is too common to count."""
-    return any(map(_is_random, re.findall(r"[A-Za-z0-9]{20,}", text)))
+def holds_opaque_key(text: str) -> bool:
+    """Hex, a UUID, base64 or the like. A weak sign, since ids and commits look the same."""
+    if any(len(set(uuid)) > 6 for uuid in re.findall(_UUID, text)):  # not 00000000-0000-...
+        return True
+    words = re.findall(r"[A-Za-z0-9]{20,}", text)
+    return any(map(_is_noise, words)) or any(map(is_base64, re.findall(r"[\w+/-]{20,}", text)))
 
 
-def _is_random(word: str) -> bool:
-    if re.fullmatch(r"[0-9a-f]+", word):
-        return len(word) not in (40, 64) and not word.isdigit()
-    sorts = [(letter.isdigit(), letter.isupper()) for letter in word]
-    changes = sum(left != right for left, right in pairwise(sorts))
-    return changes > 0.4 * len(word) and any(map(str.isdigit, word))
+def is_base64(text: str) -> bool:
+    """Its `/`, `-` and `_` are common in paths and names too, which have far fewer capitals."""
+    if not re.fullmatch(r"[\w+/-]{20,}={0,2}", text):
+        return False
+    capitals, small = sum(map(str.isupper, text)), sum(map(str.islower, text))
+    return min(capitals, small) >= len(text) / 5 and _has_short_pieces(text)
+
+
+def _is_noise(word: str) -> bool:
+    if re.fullmatch(r"[0-9a-f]+|[0-9A-F]+", word):
+        return not word.isdigit()
+    numbers = re.findall(r"\d+", word)
+    return len(numbers) > 2 or (bool(numbers) and _has_short_pieces(word))
+
+
+def _has_short_pieces(text: str) -> bool:
+    """`getUserProfile2` falls into words and numbers. Noise falls into bits of two or three."""
+    pieces = [*words_of(text), *re.findall(r"\d+", text)]
+    return sum(map(len, pieces)) < 3.5 * len(pieces)

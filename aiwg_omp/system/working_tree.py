@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from hashlib import sha1, sha256
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
@@ -19,6 +20,7 @@ class GitView(NamedTuple):
     ignored: tuple[str, ...] = ()
     submodules: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
+    blobs: Mapping[str, str] = {}  # the id of each tracked file's content
     inputs: tuple[str, ...] = ()  # the files outside the folder that the answer depends on
 
 
@@ -66,6 +68,13 @@ def git_view(folder: str) -> GitView:
     )
 
 
+def is_blob(content: bytes, blob: str) -> bool:
+    """Whether git has `content` under this id, perhaps with other line endings."""
+    algorithm = sha1 if len(blob) == 40 else sha256
+    forms = (content, content.replace(b"\r\n", b"\n"))
+    return any(algorithm(b"blob %d\0%b" % (len(each), each)).hexdigest() == blob for each in forms)
+
+
 def _ask_git(folder: str, above: list[str]) -> GitView:
     own_files = _git(folder, "rev-parse", "--git-path", "index", "--git-path", "info/exclude")
     inputs = [
@@ -83,6 +92,7 @@ def _ask_git(folder: str, above: list[str]) -> GitView:
         ignored=tuple(ignored),
         submodules=tuple(path for path, mode in modes.items() if mode == _SUBMODULE_MODE),
         links=tuple(path for path, mode in modes.items() if mode == _LINK_MODE),
+        blobs={row.partition("\t")[2]: row.split(" ")[1] for row in rows},
         inputs=tuple(inputs),
     )
 

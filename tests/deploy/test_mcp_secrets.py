@@ -11,6 +11,9 @@ MCP = ".omp/mcp.json"
 REGISTRY = ".aiwg/mcp-servers.json"
 SECRET = "made-up-word"
 RANDOM = "q7Zk2LmX9vB4nR8tY1wC5pDs"
+HEX = "3f9a1c0e5b7d4a2f" + "8c6e0b1d9a7f5c3e2b4d6a8c"
+UUID = "7c1e9b52-4d0a-" + "4f6b-9e37-a85d20c4f1b9"
+BASE64 = "/qZk+2LmX9vB4/nR8" + "tY1wC5pDs+Gh7Jw=="
 RUN = "--command run"
 WEB = "--url https://example.com/mcp"
 
@@ -50,6 +53,11 @@ LEAKS = [
     f"--url 'https://example.com/?a=1&access_token={SECRET}'",
     f"--url https://example.com/s/{RANDOM}/mcp",
     f"{WEB} --header 'X-Api-Key: {SECRET}'",
+    *(f"{RUN} --env STATS={key}" for key in (HEX, HEX.upper(), HEX + HEX[:24], UUID, BASE64)),
+    *(f"{RUN} --args serve,{key}" for key in (HEX, UUID, BASE64)),
+    *(f"--url https://example.com/{key}/mcp" for key in (HEX, UUID, f"?k={BASE64}")),
+    f"{RUN} --env 'STATS=${{STATS:-{HEX}}}'",
+    f"{WEB} --header X-Stats={UUID}",
     f"{WEB} --header 'Cookie: session={SECRET}'",
 ]
 HARMLESS = [
@@ -58,6 +66,8 @@ HARMLESS = [
     f"{RUN} --args --no-auth,serve,--auth,oauth,--token-file,/run/token,--sort-key,name",
     f"{RUN} --args git+ssh://git@example.com:22/a/b@{'1f' * 20}",
     f"{RUN} --args 'postgresql://app:${{PASSWORD}}@db/shop,--api-key,${{KEY}},--key=${{KEY:-}}'",
+    f"{RUN} --args github:a/b#{HEX},--commit,{HEX},--tenant-id,{UUID},/data/{UUID}",
+    f"{RUN} --args com.example.MySqlServerMain2,@Azure/McpServerForDevOps,Europe/Berlin",
     f"{RUN} --arg -c --arg 'serve --token $TOKEN'",
     f"{RUN} --arg -c --arg 'serve --token ${{TOKEN}} now'",
     f"{RUN} --env AUTHOR=me,KEYBOARD=us,PATH=/bin,AUTH_MODE=device,USE_AUTH=always",
@@ -87,9 +97,9 @@ def test_a_server_with_a_credential_is_refused_and_the_others_go_in(project, opt
     add(project, "plain", RUN)
     results = [project.aiwg("mcp", "inject", flag, code=1) for flag in ("-v", "--json")]
     assert list(servers(project)) == ["plain"]
-    for word in ("literal-secret", "leaky", "${VAR}", "--scope user", "--allow-literal"):
+    for word in ("literal-secret", "leaky", "${", "--scope user", "--public"):
         assert word in results[0].err
-    for secret in (SECRET, RANDOM):
+    for secret in (SECRET, RANDOM, HEX, UUID, BASE64):
         assert secret not in repr((results, project.tree()))
 
 
@@ -111,7 +121,7 @@ def test_a_client_secret_goes_to_the_profile_but_not_to_the_project(project, hom
 def test_a_secret_that_the_shell_put_in_is_refused(project, monkeypatch):
     monkeypatch.setenv("NOTES_TOKEN", "correct-horse-battery")
     add(project, "notes", f"{RUN} --arg correct-horse-battery")
-    assert "argument 1" in project.aiwg("mcp", "inject", code=1).err
+    assert "args.1" in project.aiwg("mcp", "inject", code=1).err
 
 
 def test_a_refused_update_keeps_the_entry_that_was_there(project):
@@ -123,14 +133,73 @@ def test_a_refused_update_keeps_the_entry_that_was_there(project):
     assert project.tree() == before
 
 
-def test_a_false_alarm_is_waved_through_for_one_entry_in_one_project(project, tmp_path):
-    add(project, "db", f"{RUN} --env KEY=left")
-    project.aiwg("mcp", "inject", "db", "--allow-literal")
+@pytest.mark.parametrize(
+    ("options", "line"),
+    [
+        (f"{RUN} --env STATS={HEX}", "--env 'STATS=${STATS}'"),
+        (f"{RUN} --arg {HEX}", "--arg '${MY_DB_ARG_1}'"),
+        (f"{RUN} --arg --api-key={HEX}", "--arg '--api-key=${MY_DB_API_KEY}'"),
+        (f"--url https://example.com/{UUID}", "--url '${MY_DB_URL}'"),
+        (f"{WEB} --header 'X-Auth: Bearer {HEX}'", "--header 'X-Auth=Bearer ${MY_DB_X_AUTH}'"),
+    ],
+)
+def test_a_refusal_gives_the_line_that_will_pass(project, options, line):
+    add(project, "my-db", options)
+    assert f"write {line}" in project.aiwg("mcp", "inject", code=1).err
+    add(project, "my-db", f"{WEB if options.startswith('--url') else RUN} {line}")
     project.aiwg("mcp", "inject")
-    Folder(tmp_path / "other").aiwg("mcp", "inject", code=1)
-    add(project, "db", f"{RUN} --env KEY={SECRET}")
+    assert "${" in project.read(MCP)
+
+
+def test_one_value_is_marked_as_public_and_no_other_passes_with_it(project):
+    add(project, "db", f"{RUN} --env BOARD={UUID},STATS={HEX}")
+    err = project.aiwg("mcp", "inject", "db", "--public", "env.BOARD", code=1).err
+    assert ("env.STATS" in err, "env.BOARD" in err, project.tree()) == (True, False, {})
+    add(project, "db", f"{RUN} --env BOARD={UUID} --arg serve")
+    project.aiwg("mcp", "inject")
+    assert servers(project)["db"]["env"] == {"BOARD": UUID}
+    add(project, "db", f"{RUN} --env BOARD={HEX}")
     project.aiwg("mcp", "inject", code=1)
-    assert servers(project)["db"]["env"] == {"KEY": "left"}
+    assert servers(project)["db"]["env"] == {"BOARD": UUID}
+
+
+def test_a_dry_run_or_a_wrong_place_marks_nothing(project):
+    add(project, "db", f"{RUN} --env BOARD={UUID}")
+    project.aiwg("mcp", "inject", "db", "--public", "env.BOARD", "--dry-run")
+    assert "env.BOARD" in project.aiwg("mcp", "inject", "db", "--public", "BOARD", code=1).err
+    project.aiwg("mcp", "inject", "--public", "env.BOARD", code=2)
+    project.aiwg("mcp", "inject", code=1)
+
+
+def test_status_and_doctor_name_a_token_in_our_entry(project, stocked, tmp_path, monkeypatch):
+    project.deploy(stocked)
+    add(project, "db", f"{RUN} --env BOARD={UUID},HUB=${{HUB}}")
+    project.aiwg("mcp", "inject", "db", "--public", "env.BOARD")
+    assert project.aiwg("status").err == ""
+    monkeypatch.setenv("HOME", str(tmp_path / "teammate"))
+    assert project.aiwg("status").err == ""
+
+    project.write({MCP: project.read(MCP).replace("${HUB}", f"ghp_{RANDOM}")})
+    for command in ("status", "doctor"):
+        result = project.aiwg(command, code=None)
+        assert f"[secret-in-project]: {MCP}#db (env.HUB)" in result.out + result.err
+        assert RANDOM not in result.out + result.err
+
+
+def test_the_keys_of_omp_19_are_injected_and_outlast_an_add(project, home):
+    newer = {"platforms": ["linux"], "instructions": False}
+    write_registry(home, db={"command": "old", **newer})
+    add(project, "db", RUN)
+    project.aiwg("mcp", "inject")
+    assert servers(project)["db"] == {"type": "stdio", "command": "run", **newer}
+
+
+def test_inject_names_the_setting_that_a_browser_server_needs(project):
+    add(project, "web", "--command npx --arg @playwright/mcp")
+    assert "browser.enabled: false" in project.aiwg("mcp", "inject").err
+    project.aiwg("mcp", "uninject")
+    project.write({".omp/config.yml": "browser:\n  enabled: false\n"})
+    assert project.aiwg("mcp", "inject").err == ""
 
 
 @pytest.mark.parametrize(

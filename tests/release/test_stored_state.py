@@ -213,6 +213,23 @@ def test_a_run_of_the_second_schema_can_be_read_applied_and_undone(
     assert project.read("answer.txt") == "no\n"
 
 
+@stored_by("0.1.0")
+def test_status_names_a_token_that_the_release_injected(project, stocked, released, today):
+    released("deploy", "omp", "--source", stocked)
+    released("mcp", "add", "hub", "--command", "hub", "--arg", "ghp_" + "k7Qm2Xw9Rb4Tz8Lc1Vn6")
+    released("mcp", "inject")
+    assert f"[secret-in-project]: {MCP}#hub (args.1)" in today("status").err
+
+
+@stored_by("0.2.0")
+def test_a_value_that_was_allowed_stays_allowed(project, stocked, released, today):
+    released("add", stocked)
+    released("mcp", "add", "db", "--command", "db", "--env", "KEY=left")
+    released("mcp", "inject", "--allow-literal")
+    assert today("mcp", "inject").err == ""
+    assert "secret-in-project" not in today("status").err
+
+
 def plugin_with_code(name):
     """Its hook needs a second file, and its extension leaves a mark when OMP loads it."""
     script = 'cat "$CLAUDE_PLUGIN_ROOT/hooks/reason.txt" >&2; exit 2\n'

@@ -87,6 +87,8 @@ def test_undo_is_exact_and_deletes_nothing_that_it_never_saw(scripted, project, 
     project.git("-c", "protocol.file.allow=always", "submodule", "add", library, "lib")
     project.write({"crlf": "a\r\n", "bin": b"\0\xff", "dir/a": "", "caf\udce9 x": "1", "run": ""})
     project.write({"data/rows": "precious\n", ".env": "KEY=only-in-the-env-file\n"})
+    others = ("prod.env", "api/.dev.vars", ".aws/config", "credentials.json")
+    project.write(dict.fromkeys(others, "KEY=only-in-the-env-file\n"))
     (project / "run").chmod(0o755)
     (project / "link").symlink_to("f")
     before = project.tree()

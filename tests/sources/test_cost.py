@@ -12,7 +12,7 @@ def test_a_shared_file_is_searched_for_a_key_once(library, monkeypatch):
     for script in scripts:
         (library / script).chmod(0o755)
     searched = []
-    monkeypatch.setattr(tree, "holds_key", lambda name, _content: searched.append(name))
+    monkeypatch.setattr(tree, "is_key_file", lambda name, _content: searched.append(name))
     gatherer = Gatherer(tree.Tree(str(library), fetched=True))
     for script in scripts:
         assert [file.path for file, _ in gatherer.gather("", [script])] == scripts

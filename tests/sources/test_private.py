@@ -10,7 +10,8 @@ from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.sources.opening import read_source
 from aiwg_omp.system.cache import Cache
 from tests.support.deployments import PACK
-from tests.support.folders import Folder, agent
+from tests.support.folders import Folder, agent, skill
+from tests.support.plugins import plugin
 
 KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nmade-up\n-----END OPENSSH PRIVATE KEY-----\n"
 
@@ -31,6 +32,7 @@ def holds_secret(project):
         *((name, "made-up") for name in (".env", "a/.env.local", ".envrc", "prod.env", "id_rsa")),
         *((name, "made-up") for name in (".list.md.swp", ".#list.md", "list.md~", "master.key")),
         *((name, "made-up") for name in ("credentials.json", "client_secret_12.apps.json")),
+        *((name, "made-up") for name in (".dev.vars", ".dev.vars.staging")),
         ("list.md:Zone.Identifier", "made-up"),
         ("deploy", KEY),
         ("tls/server.pem", f"-----BEGIN CERTIFICATE-----\nx\n{KEY}"),
@@ -173,3 +175,75 @@ def test_package_settings_without_a_login_are_copied(project, stocked):
     settings = "engine-strict=true\n//registry.example.com/:_authToken=${NPM_TOKEN}\n"
     project.deploy(stocked.write({"skills/pack/.npmrc": settings}))
     assert project.read(f"{PACK}/.npmrc") == settings
+
+
+NOISE = "k7Qm2Xw9Rb4Tz8Lc1Vn6" + "Hd3Jf5Ps0YgAeUoI"
+TOKEN = "ghp_" + NOISE
+JWT_START = "eyJhbGciOiJIUzI1NiJ9." + "eyJ1c2VyIjoibWFkZS11cCJ9."
+
+
+def holds_token(project):
+    return any(NOISE.encode() in (content or b"") for content in project.tree().values())
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("token.json", f'{{"token": "{TOKEN}"}}'),
+        ("scripts/send.py", f'KEY = "sk-ant-api03-{NOISE}"\n'),
+        ("references/notes.md", f"{'Long notes. ' * 9000}Mine is {TOKEN}."),
+        ("session", f"{JWT_START}{NOISE}"),
+        ("gmail.json", f'{{"access":"ya29.{NOISE}"}}'),
+        ("sign.js", f'key = "-----BEGIN RSA PRIVATE KEY-----\\n{NOISE * 2}"'),
+    ],
+    ids=lambda value: value[:16],
+)
+def test_an_untracked_file_with_a_token_is_left_out_and_named(project, stocked, name, content):
+    result = project.deploy(stocked.write({f"skills/pack/{name}": content}))
+    assert f"[token-in-file]: skills/pack/{name}" in result.err
+    assert project.has(f"{PACK}/references/list.md")
+    assert not holds_token(project)
+    assert NOISE not in repr((result, project.aiwg("show", "pack", "--resource", name, code=1)))
+
+
+@pytest.mark.parametrize(
+    "path", ["agents/a.md", "commands/a.md", "skills/a/SKILL.md", ".omp/extensions/a.ts"]
+)
+def test_a_resource_with_an_untracked_token_is_refused(project, stocked, path):
+    stocked.write({path: skill("a", body=f"Use {TOKEN}\n"), "NOTES.md": TOKEN, "todo.md": TOKEN})
+    result = project.aiwg("add", stocked, "--allow-extensions", code=1)
+    assert (path in result.err, "holds a token" in result.err) == (True, True)
+    assert "todo" not in result.err
+    assert project.has(f"{PACK}/SKILL.md")
+    assert not holds_token(project)
+
+
+def test_a_plugins_file_with_an_untracked_token_stays_behind(project, library):
+    library.write(plugin(script='. "$CLAUDE_PLUGIN_ROOT/hooks/keys.sh"\n'))
+    project.aiwg("add", library.write({"hooks/keys.sh": f"KEY={TOKEN}\n"}), "--allow-hooks")
+    assert project.has(".omp/aiwg/kit/hooks/check.sh")
+    assert not holds_token(project)
+
+
+def test_a_token_is_copied_only_as_git_tracks_it(project, stocked):
+    path = "skills/pack/settings.json"
+    stocked.write({path: "{}"}).commit()
+    project.deploy(stocked)
+    stocked.write({path: f'{{"token": "{TOKEN}"}}'})
+    project.aiwg("refresh")
+    assert not holds_token(project)
+    stocked.git("add", path)
+    project.aiwg("refresh")
+    assert holds_token(project)
+
+
+def test_samples_of_tokens_are_copied(project, stocked):
+    samples = [
+        *("ghp_xxxx", "ghp_" + "X" * 36, "ghp_" + "1234567890abcdefghijklmnopqrstuvwxyz"),
+        *("sk-" + "abc123def456ghi789jkl012", "sk-" + "a1b2c3d4e5f6g7h8i9j0k1l2"),
+        *("AKIA" + "IOSFODNN7EXAMPLE", "xoxb-" + "YourSlackBotTokenGoesHere1", f"{JWT_START}..."),
+        *("npm_config_registry_fallback2", "sk-learn-classification-2024", KEY),
+    ]
+    files = {f"skills/pack/sample-{n}.md": sample for n, sample in enumerate(samples)}
+    assert project.deploy(stocked.write(files)).err == ""
+    assert [project.read(f"{PACK}/sample-{n}.md") for n in range(len(samples))] == samples

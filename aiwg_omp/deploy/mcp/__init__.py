@@ -1,14 +1,15 @@
 """Plans that put registered servers into OMP's `mcp.json`, and take them out."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
 
-from aiwg_omp.deploy.entries.paths import server_name, server_path
-from aiwg_omp.deploy.entries.server import entry_bytes
+from aiwg_omp.deploy.entries.paths import mcp_path, server_name, server_path
+from aiwg_omp.deploy.entries.server import ServerEntry, entry_bytes, read_servers
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.mcp.history import Mark, is_marked, remember
-from aiwg_omp.deploy.mcp.leaks import secret_places
+from aiwg_omp.deploy.mcp.leaks import Leak, fields_of, leaks_in, safe_line
 from aiwg_omp.deploy.mcp.registry import (
     REGISTRY,
     Server,
@@ -17,14 +18,18 @@ from aiwg_omp.deploy.mcp.registry import (
     registered_servers,
     unusable_keys,
 )
+from aiwg_omp.deploy.needed_settings import needed_settings
 from aiwg_omp.deploy.ownership import Action, State, Step, Wanted, leave
 from aiwg_omp.deploy.plan import Plan, steps_for, with_placement
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
 
 
-def plan_inject(scope: Scope, names: Sequence[str], *, allow_literal: bool = False) -> Plan:
+def plan_inject(scope: Scope, names: Sequence[str], public: Collection[str] = ()) -> Plan:
+    """`public` comes from `values_at`."""
     registry = registered_servers()
     chosen = {name: registry[name] for name in known_names(names, list(registry), "registered")}
     observer = Observer(survey_scope(scope))
@@ -33,8 +38,8 @@ def plan_inject(scope: Scope, names: Sequence[str], *, allow_literal: bool = Fal
         name = server_name(scope, step.path) or ""
         if name not in chosen:  # left by an interrupted run
             steps.append(step)
-        elif refusal := _refusal(scope, name, chosen[name], step, allow_literal):
-            refusals.append(refusal)
+        elif reasons := list(_refusals(scope, name, chosen[name], step, public)):
+            refusals += reasons
             steps.append(leave(step)._replace(wanted=None))
         elif not names and _replaces_anothers_entry(step):
             reason = f"someone else's version; `aiwg mcp inject {name}` replaces it"
@@ -42,15 +47,36 @@ def plan_inject(scope: Scope, names: Sequence[str], *, allow_literal: bool = Fal
         else:
             steps.append(step)
     notes = () if registry else ("No server is registered. `aiwg mcp add` registers one.",)
-    return Plan(observer, tuple(steps), diagnostics=tuple(refusals), notes=notes)
+    return Plan(
+        observer, tuple(steps), diagnostics=(*refusals, *needed_settings(steps, scope)), notes=notes
+    )
 
 
-def remember_injected(plan: Plan, *, allow_literal: bool) -> None:
+def values_at(name: str, places: Sequence[str]) -> list[str]:
+    """The hashes of a registered server's values, under which they are marked as public."""
+    registry = registered_servers()
+    known_names([name], list(registry), "registered")
+    values = {field.place: field.whole for field in fields_of(omp_entry(registry[name]))}
+    for place in places:
+        if place not in values:
+            # What was typed is not repeated, since it may be the value itself.
+            raise AiwgError(
+                f"the server {name} has no value at that place",
+                f"--public takes one of {', '.join(values)}",
+            )
+    return [_value_hash(name, values[place]) for place in places]
+
+
+def _value_hash(name: str, value: str) -> str:
+    return digest(entry_bytes([name, value]))
+
+
+def remember_injected(plan: Plan, public: Collection[str]) -> None:
+    for value_hash in public:
+        remember(Mark.PUBLIC, value_hash)
     for step in plan.steps:
         if step.wanted:
             remember(Mark.OWN, step.wanted.receipt["hash"])
-            if allow_literal:
-                remember(Mark.ALLOWED, step.wanted.receipt["hash"])
 
 
 def _steps_to_inject(observer: Observer, servers: Mapping[str, Server]) -> tuple[Step, ...]:
@@ -62,22 +88,59 @@ def _steps_to_inject(observer: Observer, servers: Mapping[str, Server]) -> tuple
     return steps_for(observer, wanted, ())
 
 
-def _refusal(
-    scope: Scope, name: str, server: Server, step: Step, allow_literal: bool
-) -> Diagnostic | None:
+def _refusals(
+    scope: Scope, name: str, server: Server, step: Step, public: Collection[str]
+) -> Iterator[Diagnostic]:
     if keys := unusable_keys(server):
-        return Diagnostic("server-unusable", f"server {name}", f"{', '.join(keys)} in {REGISTRY}")
-    entry = omp_entry(server)
-    places = secret_places(entry, os.environ)
-    if allow_literal or not scope.is_project or not places:
-        return None
-    detail = ", ".join(places)
-    entry_hash = digest(entry_bytes(entry))
-    if step.found and step.found.digest == entry_hash:
-        if is_marked(Mark.ALLOWED, entry_hash):
-            return None
-        detail += f"; it is in the file already, and `aiwg mcp uninject {name}` takes it out"
-    return Diagnostic("literal-secret", f"server {name}", detail)
+        yield Diagnostic("server-unusable", f"server {name}", f"{', '.join(keys)} in {REGISTRY}")
+    elif scope.is_project:
+        entry = omp_entry(server)
+        is_written = step.found is not None and step.found.digest == digest(entry_bytes(entry))
+        for leak in _private_values(name, entry, public, is_written=is_written):
+            detail = f"write {safe_line(name, leak.field)}"
+            if is_written:
+                detail += (
+                    f"; it is in the file already, and `aiwg mcp uninject {name}` takes it out"
+                )
+            yield Diagnostic("literal-secret", f"{leak.field.place} of server {name}", detail)
+
+
+def _private_values(
+    name: str, entry: Server, public: Collection[str] = (), *, is_written: bool
+) -> Iterator[Leak]:
+    if is_written and is_marked(Mark.ALLOWED, digest(entry_bytes(entry))):
+        return
+    for leak in leaks_in(entry, os.environ):
+        value_hash = _value_hash(name, leak.field.whole)
+        if value_hash not in public and not is_marked(Mark.PUBLIC, value_hash):
+            yield leak
+
+
+def written_secrets(observer: Observer, cache: Cache) -> list[Diagnostic]:
+    """The credentials in our entries of a project, which an older version or an edit put there."""
+    scope = observer.survey.scope
+    paths = sorted(path for path in observer.survey.paths if ServerEntry.can_be_at(scope, path))
+    servers = {}
+    if paths and scope.is_project:
+        with suppress(AiwgError):  # whoever plans with a damaged file reports it
+            servers = read_servers(observer.host(mcp_path(scope)), "")
+    found = []
+    for path in paths:
+        name = server_name(scope, path) or ""
+        entry = servers.get(name)
+        if not isinstance(entry, dict) or _is_clean(entry, cache):
+            continue
+        # A teammate may have marked a value as public, so a weak sign counts only in one's own.
+        is_own = is_marked(Mark.OWN, digest(entry_bytes(entry)))
+        leaks = _private_values(name, entry, is_written=True)
+        if places := [leak.field.place for leak in leaks if leak.is_sure or is_own]:
+            found.append(Diagnostic("secret-in-project", scope.show(path), ", ".join(places)))
+    return found
+
+
+def _is_clean(entry: Server, cache: Cache) -> bool:
+    """Cached, since the patterns are slow to compile."""
+    return cache.get(("no secret", digest(entry_bytes(entry))), lambda: not leaks_in(entry, {}))
 
 
 def _replaces_anothers_entry(step: Step) -> bool:

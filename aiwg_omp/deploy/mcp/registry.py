@@ -9,15 +9,12 @@ from typing import Any
 from aiwg_omp.deploy.entries.server import entry_bytes, read_servers
 from aiwg_omp.deploy.mcp.history import Mark, remember
 from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.omp.servers import SERVER_KEYS
 from aiwg_omp.receipts.ledger import ledger_of, locked
 from aiwg_omp.system.files import digest, read_if_present, replace_user_file
 
 REGISTRY = "~/.aiwg/mcp-servers.json"  # where AIWG keeps it
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
-OMP_KEYS = frozenset(
-    {"type", "command", "args", "env", "cwd", "url", "headers", "enabled", "timeout", "auth"}
-    | {"oauth", "requestIdFormat"}
-)
 # `mcp add` replaces these. Any other key was typed into the registry file.
 DEFINITION_KEYS = frozenset(
     {"name", "type", "command", "args", "env", "url", "headers", "headerEnv"}
@@ -74,7 +71,7 @@ def _destination(server: Server) -> object:
 
 
 def omp_entry(server: Server) -> dict[str, Any]:
-    entry = {key: value for key, value in server.items() if key in OMP_KEYS}
+    entry = {key: value for key, value in server.items() if key in SERVER_KEYS}
     if variables := server.get("headerEnv"):
         replaced = {header.lower() for header in variables}
         headers = (entry.get("headers") or {}).items()

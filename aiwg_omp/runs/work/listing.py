@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 
 from aiwg_omp.omp.scope import is_git_root
 from aiwg_omp.runs.work.repository import git_rows, status_of
+from aiwg_omp.system.secrets import is_secret_file
 
 # Tools fill these by themselves, also in a project that has no ignore rule for them.
 _CACHES = frozenset({"__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", ".hypothesis"})
 _GENERATED = _CACHES | {"node_modules", ".venv", ".tox", ".nox", ".coverage", ".DS_Store"}
-_ENV_SAMPLES = (".example", ".sample", ".template", ".dist")
 
 
 def covered_files(tree: str, variables: Mapping[str, str] | None) -> Iterator[tuple[str, bool]]:
@@ -54,10 +54,9 @@ def _is_nested_repository(tree: str, path: str) -> bool:
 
 
 def _unwanted_part(untracked: str) -> str:
-    """The start of the path, up to a generated name; or all of it, for a file of credentials."""
+    """The start of the path, up to a name that is generated or holds credentials."""
     for part in with_parents(untracked):
-        if part.rpartition("/")[2] in _GENERATED:
+        name = part.rpartition("/")[2]
+        if name in _GENERATED or is_secret_file(name):
             return part
-    name = untracked.rpartition("/")[2]
-    is_env_file = name == ".env" or (name.startswith(".env.") and not name.endswith(_ENV_SAMPLES))
-    return untracked if is_env_file else ""
+    return ""

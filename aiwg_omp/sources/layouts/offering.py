@@ -90,7 +90,10 @@ def _skipped_files(tree: Tree, resources: Sequence[Resource]) -> list[Diagnostic
         return []
     folders = {posixpath.dirname(r.file.path) for r in resources if r.kind == SKILL.name}
     paths = (path for path in sorted(tree.private) if "" in folders or is_below_any(path, folders))
-    return [Diagnostic("file-skipped", path) for path in paths]
+    return [
+        Diagnostic("token-in-file" if path in tree.with_tokens else "file-skipped", path)
+        for path in paths
+    ]
 
 
 def strays(tree: Tree, bundles: Sequence[Bundle]) -> list[Diagnostic]:
