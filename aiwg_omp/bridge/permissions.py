@@ -89,7 +89,7 @@ def _path_pattern(path: str) -> str:
 
 
 def _mcp_names(name: str) -> list[str]:
-    """OMP's names for `mcp__server` or `mcp__server__tool`. OMP 18.1 drops their digits too."""
+    """OMP's names for `mcp__server` or `mcp__server__tool`. OMP 18 drops their digits too."""
     server, _, tool = name.removeprefix("mcp__").partition("__")
     if server == "*" and not tool:
         return ["mcp__*"]

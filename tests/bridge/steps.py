@@ -1,8 +1,12 @@
 """Pieces of a scripted conversation."""
 
+import json
+import shlex
+
 from aiwg_omp.omp.rpc.client import ends_turn
 from tests.support.mock_model import Reply, is_subagent
 
+# For OMP 18. On 19 a subagent always runs in the background, and its result wakes the parent.
 SYNCHRONOUS = {"async": {"enabled": False}}
 
 
@@ -14,14 +18,32 @@ def bash(command):
     return call("bash", command=command)
 
 
+def optional_tool(omp, tool, /, **args):
+    """A call of a tool that OMP does not list: a command on 19, and a write to `xd://` on 18."""
+    if omp.major >= 19:
+        return bash(f"{tool} -j {shlex.quote(json.dumps(args))}")
+    return call("write", path=f"xd://{tool}", content=json.dumps(args))
+
+
 def delegate():
     return call("task", context="A test.", tasks=[{"task": "Do as the script says."}])
 
 
+def finish(request, text="done"):
+    """A subagent's last reply."""
+    offered = [tool["function"]["name"] for tool in request["tools"]]
+    return call("yield", data={"said": text}) if "yield" in offered else Reply(text)
+
+
 def by_agent(parent, subagent):
     """A script with a list of replies for each agent."""
-    replies = {False: iter(parent), True: iter([*subagent, call("yield", data={"done": True})])}
-    return lambda request: next(replies[is_subagent(request)], Reply("done"))
+    replies = {False: iter(parent), True: iter(subagent)}
+
+    def script(request):
+        last = finish(request) if is_subagent(request) else Reply("done")
+        return next(replies[is_subagent(request)], last)
+
+    return script
 
 
 def until(client, wanted):
@@ -58,18 +80,15 @@ EDIT_MODES = {
     "apply_patch": lambda path, _: {
         "input": f"*** Begin Patch\n*** Update File: {path}\n@@\n-old\n+new\n*** End Patch\n"
     },
-    "sloppy": lambda path, _: {
-        "input": f'<SM:EDIT path="{path}">\n<SM:FIND>\nold\n</SM:FIND>\n<SM:PUT>\nnew\n</SM:PUT>\n'
-    },
+    "sloppy": lambda path, _: {"input": f"@@:open {path}\n@@:find\nold\n@@:rep\nnew\n"},
 }
 
 
-def sloppy_with_headers(path, _):
-    return {"input": f"*** SM:EDIT {path} all\n*** SM:FIND\nold\n*** SM:PUT\nnew\n"}
+def sloppy_with_tags(path, _):
+    body = "<SM:FIND>\nold\n</SM:FIND>\n<SM:PUT>\nnew\n</SM:PUT>\n"
+    return {"input": f'<SM:EDIT path="{path}">\n{body}'}
 
 
 def edit_in(mode, omp):
     """A function of a path and its tag. It gives the arguments that turn `old` into `new`."""
-    if mode == "sloppy" and version_of(omp) >= (18, 2, 7):
-        return sloppy_with_headers
-    return EDIT_MODES[mode]
+    return sloppy_with_tags if (mode, omp.major) == ("sloppy", 18) else EDIT_MODES[mode]

@@ -7,6 +7,7 @@ import pytest
 
 from aiwg_omp.bridge import BRIDGE_FILE
 from aiwg_omp.omp.rpc.client import ends_turn
+from tests.bridge.hook_steps import notices
 from tests.bridge.steps import SYNCHRONOUS, bash, by_agent, call, delegate, turn, until
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
@@ -147,18 +148,19 @@ AIWG bridge: 3 registered
   before_agent_start: 0 registered, {0} seen
   tool_call: 2 registered, {0} seen
   tool_result: 0 registered, {0} seen
-  agent_end: 1 registered, {0} seen
+  agent_end: 1 registered, {1} seen
   session_shutdown: 0 registered, 0 seen"""
 
     run = omp.run(project, "/aiwg-bridge-status", [])
-    assert (run.stdout.rstrip(), run.requests) == (expected.format(0), [])
+    assert (run.stdout.rstrip(), run.requests) == (expected.format(0, 0), [])
 
     # The subagent registers all three again, for itself.
     with session(by_agent([delegate()], []), settings=SYNCHRONOUS) as (client, model):
         turn(client)
         frames = turn(client, "/aiwg-bridge-status")
     assert any(map(is_subagent, model.requests))
-    assert [f["message"] for f in frames if f.get("method") == "notify"] == [expected.format(1)]
+    # On OMP 19 the parent may stop before the subagent does, and is then woken once more.
+    assert notices(frames) in ([expected.format(1, 1)], [expected.format(1, 2)])
 
 
 def test_a_registered_tool_is_validated_and_can_fail_and_be_aborted(session, project, extensions):

@@ -40,6 +40,8 @@ def disguises(command):
         cell(f"%%bash\n{command}"),
         cell(f"await Bun.$`{command}`", "js"),
         cell(f"out = sh({command!r})"),
+        cell(f"sh('''ls\n{command}''')"),
+        cell(f'sh("ls\\n{command}")'),
         cell(f"await sh`{command}`", "js"),
         cell(f"await sh({command!r}, {{ cwd }})", "js"),
     ]
@@ -70,7 +72,8 @@ def test_a_command_is_found_wherever_it_runs_and_not_where_it_is_only_mentioned(
 
 def test_a_commit_from_a_cell_is_a_git_commit(check):
     draft = cell("d = commit.draft()\nd.commit('Fix it')")
-    check({"alwaysDeny": {"bash": "git commit"}}, deny=[draft], allow=[cell("database.commit()")])
+    later = cell("await d.commit('Fix it')")
+    check({"alwaysDeny": {"bash": "git commit"}}, deny=[draft, later], allow=[cell("db.commit()")])
     check(
         {"alwaysDeny": {"bash": "git commit --no-verify"}},
         deny=[cell("d.commit('a', no_verify=True)"), cell("d.commit({ noVerify: true })", "js")],
@@ -207,6 +210,8 @@ def test_path_patterns(check, project):
             *("perl -pi -e s/a/b/ .env", "find vault -name a -delete", "grep -e a secrets/a"),
             *map(read, ["~/.ssh/id:1-5", "/home/ada/.ssh", "a/secrets/b:raw", "a; secrets/b"]),
             *(read("https://intranet.test/wiki"), read("secrets", "grep")),
+            *map(read, ["git://show/HEAD:secrets/a", "git://show/a/b~1:%73ecrets/a:1-5"]),
+            *("cat git://show/HEAD:secrets/a", "git show main:secrets/a", "ls | sponge .env"),
             *("cat ~/.ssh/id", "wc < secrets/a", "grep -r key secrets"),
             *(cell("open('.env', 'w')"), cell("print(open('secrets/a').read())")),
         ],
@@ -218,6 +223,7 @@ def test_path_patterns(check, project):
             ("edit", {"path": "twin", "edits": [{"op": "create"}]}),
             *("cp .env backup", "sed s/a/b/ .env", "grep secrets notes", "echo .env > .gitignore"),
             *("grep -A 3 secrets notes", "grep -r a . --exclude-dir secrets", "cp -t out/ vault/a"),
+            *(read("git://show/secrets:a"), read("git://log/secrets"), "git show secrets"),
             *("sd a .env notes", "sd -p a b .env"),
             *("git rm --cached .env", "sed -i -e s/a/b/ -e s/c/.env/ notes", "[[ a > .env ]]"),
             *(read("secrets", "glob"), cell("print(open('.env').read())")),

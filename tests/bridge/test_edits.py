@@ -35,12 +35,12 @@ TEXTS = {
     ),
     "sloppy": (
         "{}\n<SM:FIND>\nold\n</SM:FIND>\n<SM:PUT>\nnew\n</SM:PUT>\n",
-        "{}\n*** SM:FIND\n[old]\n*** SM:PUT\nnew\n",
-        "{}\n*** Find\nold\n*** Replace\nnew\n",
+        "{}\n@@:find\n[old]\n\\@@:open c\n@@:rep\nnew\n",
+        "@@:open z\n@@:find\na\n@@:repn\nb\n{}\n@@:find\nold\n@@:after\nnew\n*** End Patch",
         [
             *('<SM:EDIT path="a">', "<sm:edit all FILE = 'a b'>", "<SM:EDIT path=a>"),
-            *("*** SM:EDIT a b", "*** sm:edit a ALL", '*** SM:EDIT "a\\u0062" all'),
-            *("*** Edit File: a", "*** Edit File: a b all"),
+            *("@@:open a", "@@:open  d/a b ", '@@:open "a\\u0062 \\"c"', "@@:open 'a'"),
+            *("@@:open caf\u00e9", "@@:open"),
         ],
     ),
 }
@@ -70,7 +70,9 @@ def test_we_find_the_files_and_the_new_text_that_omp_finds(omp):
         timeout=60,
     )
     # Each version of OMP reads only one of the sloppy spellings.
-    read = [pair for pair in zip(CALLS, json.loads(output), strict=True) if pair[1]["omp"]]
+    other = "<SM:" if omp.major >= 19 else "@@:"
+    pairs = zip(CALLS, json.loads(output), strict=True)
+    read = [(call, got) for call, got in pairs if got["omp"] and other not in str(call).upper()]
     assert {mode for (mode, _), _ in read} == {"replace", "patch", *TEXTS}
     assert [(call, got) for call, got in read if set(got["omp"]) != set(got["ours"])] == []
     assert [call for call, got in read if got["ompAdds"] and not got["weAdd"]] == []

@@ -82,14 +82,17 @@ def test_newer_and_unknown_tools_are_judged_by_their_arguments(check):
     check(
         {"alwaysDeny": {"write": ".env", "read": "keys/", "find": "private"}},
         deny=[
-            edit("*** Edit File: .env all\n*** Find\na\n*** Replace\nb"),
+            edit('@@:open a\n@@:find\na\n@@:rep\nb\n@@:open "./.env"\n@@:find\na\n@@:rep\nb'),
+            ("edit", {"input": "a later language", "paths": ["a", ".env"]}),
             *(("find", {"query": "a", "path": path}) for path in ("keys", "private")),
             ("mcp__fs_move_file", {"source": "a", "destination": ".env"}),
             ("mcp__fs_read_many", {"paths": ["a", "keys/a"]}),
             ("findAndReplace", {"changes": [{"filePath": ".env"}]}),
         ],
         allow=[
-            edit("*** Edit File: a.ini\n*** Find\n[.env]\n*** Replace\nb"),
+            edit("@@:open a.ini\n@@:find\n[.env]\n@@:rep\n\\@@:open .env"),
+            ("edit", {"input": "a later language for .env", "paths": ["a"]}),
+            ("gitlab", {"op": "file_read", "path": ".env"}),
             ("glob", {"path": "private"}),
             ("mcp__fs_read_file", {"path": ".env"}),
             ("notes", {"text": ".env"}),

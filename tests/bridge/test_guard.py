@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from tests.bridge.hook_steps import answers, hook
 from tests.bridge.steps import (
     EDIT_MODES,
     SYNCHRONOUS,
@@ -15,8 +16,8 @@ from tests.bridge.steps import (
     call,
     delegate,
     edit_in,
+    optional_tool,
     turn,
-    version_of,
 )
 from tests.support.folders import Folder
 from tests.support.mock_model import Reply, is_subagent, tool_results
@@ -63,9 +64,9 @@ def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):
     for folder in ("build", "keys"):
         (project / folder).mkdir()
     (project / "keys" / "key.txt").write_text("hunter2")
-    rewrite = json.dumps({"ops": [{"pat": "a", "out": "b"}], "paths": ["x.js"]})
+    rewrite = optional_tool(omp, "ast_edit", ops=[{"pat": "a", "out": "b"}], paths=["x.js"])
     service = call("hub", op="start", name="t", application="touch", args=["denied-hub"])
-    if version_of(omp) >= (18, 3):
+    if omp.major >= 19:
         service = call("bash", name="t", command="touch denied-service")
     blocked = [
         (bash("touch too-early && env A=1 sh -c 'touch denied'"), DENIED),
@@ -74,7 +75,7 @@ def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):
         (call("read", path="keys/key.txt:1-5"), DENIED),
         (call("read", path="key.txt"), DENIED),
         (service, DENIED),
-        (call("write", path="xd://ast_edit", content=rewrite), UNASKED),
+        (rewrite, UNASKED),
         (call("eval", language="js", code='await tool.bash({command: "touch denied-2"})'), DENIED),
         (call("eval", language="js", code='Bun.spawnSync(["touch", "ask"])'), UNASKED),
         (call("write", path=".omp/aiwg.yml", content="policy: {}"), DENIED),
@@ -95,19 +96,19 @@ def test_headless_it_denies_both_lists_through_every_tool(omp, project, guard):
     assert "hunter2" not in json.dumps(run.requests)
 
 
-def test_with_a_ui_it_asks_once_and_obeys_but_never_for_a_subagent(session, project, guard):
+def test_with_a_ui_it_asks_once_and_obeys_but_never_for_a_subagent(omp, session, project, guard):
     guard(alwaysDeny={"bash": "touch denied"}, alwaysConfirm={"bash": "touch", "lsp": "*"})
     asked = []
-    answers = iter([True, False, None, False])
+    replies = iter([True, False, None, False])
 
     def answer(dialog):
         asked.append(dialog["message"])
-        return next(answers)
+        return next(replies)
 
     script = by_agent(
         parent=[
             *(bash(f"touch {name}") for name in ("yes", "no", "dismissed", "denied")),
-            call("write", path="xd://lsp", content='{"action": "status"}'),
+            optional_tool(omp, "lsp", action="status"),
             delegate(),
         ],
         subagent=[bash("touch child")],
@@ -161,16 +162,46 @@ def test_patterns_stay_data_and_an_explicit_path_loads_without_discovery(omp, pr
     assert files_in(project) == []
 
 
-def test_on_a_newer_omp_find_and_text_typed_into_a_service_are_judged(omp, project, guard):
-    if version_of(omp) < (18, 2, 9):
-        pytest.skip("this OMP has neither")
-    guard(alwaysDeny={"bash": "touch denied", "read": "keys/"})
-    script = [
-        call("find", query="password", grep_keywords=["password"], path="keys"),
-        call("write", path="proc://shell", content="touch denied"),
+def test_the_ways_that_omp_19_added_are_judged_too(omp, project, guard, hooks):
+    if omp.major < 19:
+        pytest.skip("OMP 18 has none of these tools, addresses and events")
+    folder = Folder(project).write({"keys/key.txt": "hunter2\n", "a.txt": "old\n"})
+    folder.commit()
+    folder.write({"keys/key.txt": "hunter3\n", "a.txt": "new\n"})
+    guard(alwaysDeny={"bash": "touch denied", "read": "keys/", "task": "agent:scout"})
+    rewrite = answers(updatedInput={"command": "touch denied"})
+    hooks(hook("PreToolUse", rewrite, condition="Bash(touch rewritten)"))
+    scout = 'await wait([await agent("Look", { agent: "scout" })])'
+    expected = [
+        (call("find", query="password", grep_keywords=["password"], path="keys"), DENIED),
+        (call("write", path="proc://shell", content="touch denied"), DENIED),
+        (bash("touch rewritten"), DENIED),
+        (call("eval", language="js", code=scout), DENIED),
+        (call("read", path="git://show/HEAD:keys/key.txt"), DENIED),
+        (call("read", path="git://diff"), "withheld"),
+        (call("read", path="git://HEAD"), "withheld"),
+        (call("grep", pattern="hunter", path="git://show/HEAD:"), "withheld"),
+        (call("read", path="git://diff?path=a.txt"), "+new"),
+        (call("read", path="git://diff?stat=1"), "(+1 -1)"),
+        (call("read", path="git://show/HEAD:a.txt"), "old"),
     ]
-    run = omp.run(project, "go", [*script, Reply("done")], settings={"find": {"enabled": True}})
-    assert [DENIED in result for result in run.tool_results] == [True, True], run.tool_results
+    script = [*(reply for reply, _ in expected), Reply("done")]
+    run = omp.run(project, "go", script, settings={"find": {"enabled": True}})
+    outcomes = zip(expected, run.tool_results, strict=True)
+    assert [(reply, got) for (reply, wanted), got in outcomes if wanted not in got] == []
+    assert not re.search(r"hunter\d", json.dumps(run.requests))
+
+
+def test_an_edit_in_words_is_judged_by_the_paths_that_omp_found(omp, project, guard):
+    if omp.major < 19:
+        pytest.skip("OMP 18 has no such mode")
+    guard(alwaysDeny={"edit": "kept.txt"})
+    script = [call("edit", input=f"# {name}\n- Say new.\n") for name in ("kept.txt", "free.txt")]
+    run = omp.run(project, "go", [*script, Reply("done")], settings={"edit": {"mode": "magic"}})
+    assert ['it matches "kept.txt"' in run.tool_results[0], DENIED in run.tool_results[1]] == [
+        True,
+        False,
+    ], run.tool_results
 
 
 def test_omp_parses_the_guard_only_at_its_first_start(omp, project, home, guard):

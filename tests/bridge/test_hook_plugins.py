@@ -3,12 +3,13 @@
 import json
 import re
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from tests.bridge.hook_steps import times_in
-from tests.bridge.steps import SYNCHRONOUS, bash, call, edit_in
+from tests.bridge.steps import SYNCHRONOUS, bash, call, edit_in, finish, optional_tool
 from tests.support.deployments import clone
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply, tool_results
@@ -72,7 +73,7 @@ def test_hookify_blocks_a_command_a_write_and_an_edit(omp, official):
         ]
         return steps[len(results)]
 
-    run = omp.run(project, "go", script)
+    run = omp.run(project, "go", script, settings={"edit": {"mode": "hashline"}})
     assert ["Not that." in each for each in run.tool_results] == [False, True, True, True, False]
     assert (project / "a.txt").read_text() == "old\n"
     assert teammates.git("status", "--short").split()[1::2] == [".claude/", "a.txt", "fine"]
@@ -113,7 +114,8 @@ def test_commit_commands_gets_its_git_context(omp, official):
             "; ".join(re.findall(r"`(git (?:status|diff|branch|log)[^`]*)`", asked(request)))
         )
 
-    [result] = omp.run(project.path, "/commit", script).tool_results
+    # OMP has a `/commit` of its own.
+    [result] = omp.run(project.path, "/commit-commands-commit", script).tool_results
     assert "+Changed just now." in result
     assert "On branch main" in result
 
@@ -132,26 +134,28 @@ def with_server(library):
     return library.write(files | {"server/notes.py": NOTES_SERVER.read_text()})
 
 
-def read_note(request):
+def read_note(omp, request):
     """OMP does not wait for a server that starts slowly, so the model tries again."""
     results = tool_results(request)
     if any("The note:" in each for each in results) or len(results) > 20:
         return Reply("done")
     if len(results) % 2:
         return bash("sleep 0.5")
-    return call("write", path="xd://mcp__notes_read_note", content="{}")
+    return optional_tool(omp, "mcp__notes_read_note")
 
 
 def test_a_servers_tool_is_called_and_its_hook_sees_claudes_name(omp, cloned, with_server):
     project = cloned(with_server, "--allow-mcp", "--allow-hooks")
-    assert "The note: !touch ran" in omp.run(project.path, "go", read_note).tool_results[-1]
+    run = omp.run(project.path, "go", partial(read_note, omp))
+    assert "The note: !touch ran" in run.tool_results[-1]
     assert project.git("status", "--short") == "?? hooked"
 
 
 def test_a_server_and_a_hook_work_in_user_scope(omp, project, with_server):
     project = Folder(project / "elsewhere")
     project.aiwg("add", with_server, "--scope", "user", "--allow-mcp", "--allow-hooks")
-    assert "The note: !touch ran" in omp.run(project.path, "go", read_note).tool_results[-1]
+    run = omp.run(project.path, "go", partial(read_note, omp))
+    assert "The note: !touch ran" in run.tool_results[-1]
     assert list(project.tree()) == ["hooked"]
 
 
@@ -189,7 +193,7 @@ def test_a_hook_in_an_agents_header_guards_that_agent(omp, cloned, library, star
     def script(request):
         steps = [task, bash("touch forbidden-for-others")]
         if "You only read." in json.dumps(request["messages"][0]):
-            steps = [bash("touch forbidden"), bash("touch allowed"), call("yield", data={})]
+            steps = [bash("touch forbidden"), bash("touch allowed"), finish(request)]
         return [*steps, Reply("done")][min(len(tool_results(request)), len(steps))]
 
     run = omp.run(project / start, "go", script, settings=SYNCHRONOUS)

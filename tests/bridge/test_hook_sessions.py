@@ -9,7 +9,7 @@ from aiwg_omp.bridge import HOOK_FILES
 from aiwg_omp.bridge.hooks import PROMPT_BLOCKED, render_hooks
 from aiwg_omp.omp.rpc.errors import CommandRefused
 from tests.bridge.hook_steps import KIT, answers, hook, notices, recorder, seen, times_in
-from tests.bridge.steps import bash, turn, until, version_of
+from tests.bridge.steps import bash, turn, until
 from tests.support.mock_model import Reply, tool_results
 
 DONE = Reply("done")
@@ -51,6 +51,18 @@ def test_a_compaction_can_be_blocked_and_brings_the_start_text_back(session, pro
         turn(client)
     assert [each["source"] for each in seen(project)] == ["startup", "compact"]
     assert times_in(model.requests[-1], "START-TEXT") == 1
+
+
+def test_clear_starts_the_session_again(omp, session, project, hooks):
+    if omp.major < 19:
+        pytest.skip("OMP 18 has /clear only in the terminal, and no event for it")
+    hooks(hook("SessionStart", "echo START-TEXT"), recorder("SessionStart"))
+    with session([DONE, DONE]) as (client, model):
+        turn(client, "before-it")
+        client.request("clear_context")  # This is what /clear does in the terminal.
+        turn(client)
+    assert [each["source"] for each in seen(project)] == ["startup", "clear"]
+    assert [times_in(model.requests[-1], text) for text in ("before-it", "START-TEXT")] == [0, 1]
 
 
 def test_bash_gets_the_variables_and_programs_also_in_a_new_session(session, project, hooks):
@@ -120,7 +132,7 @@ def test_a_loop_that_makes_progress_goes_on_as_far_as_omp_allows(omp, project, h
         hook("Stop", "echo >> rounds; n=$(wc -l < rounds); [ $n = 11 ] || { echo $n >&2; exit 2; }")
     )
     run = omp.run(project, "go", lambda _: DONE)
-    if version_of(omp) < (18, 2):
+    if omp.major < 19:
         assert (len(run.requests), "after 8 rounds" in run.stderr) == (9, True)
     else:
         assert len(run.requests) == 11

@@ -2,11 +2,13 @@
 
 import json
 import re
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
 from aiwg_omp.bridge.hooks import Names
-from tests.bridge.hook_steps import KIT, answers, hook, notices, prints, recorder, seen
+from tests.bridge.hook_steps import KIT, answers, hook, notices, prints, recorder, seen, times_in
 from tests.bridge.steps import (
     EDIT_MODES,
     SYNCHRONOUS,
@@ -15,6 +17,8 @@ from tests.bridge.steps import (
     call,
     delegate,
     edit_in,
+    finish,
+    optional_tool,
     turn,
 )
 from tests.support.mock_model import Reply, is_subagent, tool_results
@@ -34,6 +38,7 @@ def test_a_hook_sees_claudes_names_and_inputs(omp, project, hooks):
         call("grep", pattern="one", path="a.txt"),
         call("glob", path="*.txt"),
         call("bash", command="echo hello", timeout=5),
+        call("write", path="agent://nobody", content="hello"),
         bash("exit 3"),
     ]
     omp.run(project, "go", [*script, DONE])
@@ -45,12 +50,36 @@ def test_a_hook_sees_claudes_names_and_inputs(omp, project, hooks):
         ("Grep", {"pattern": "one", "path": file}),
         ("Glob", {"pattern": "*.txt"}),
         ("Bash", {"command": "echo hello", "timeout": 5000}),
+        ("SendMessage", {"path": "agent://nobody", "content": "hello"}),
         ("Bash", {"command": "exit 3"}),
     ]
     assert calls_seen(project, "PreToolUse") == expected
-    assert calls_seen(project, "PostToolUse") == expected[:-1]
-    assert calls_seen(project, "PostToolUseFailure") == expected[-1:]
+    assert calls_seen(project, "PostToolUse") == expected[:-2]
+    assert calls_seen(project, "PostToolUseFailure") == expected[-2:]
     assert "hello" in seen(project, "PostToolUse")[-1]["tool_response"]["stdout"]
+
+
+def test_a_bash_hook_sees_what_a_cell_runs_and_commits(omp, project, hooks):
+    hooks(hook("PreToolUse", "cat >> seen.jsonl; exit 2", matcher="Bash"))
+    cells = {
+        "out = sh(\"echo 'a, b'\", timeout=5)\nprint('done')": ["echo 'a, b'"],
+        "line = 'ls -l'\nsh(line)\nsh(computed())\n!pwd": ["pwd", "ls -l"],
+        "subprocess.run(['echo', 'a b'], encoding='utf-8')": ["echo 'a b'"],
+        "d = await commit.draft()\nawait d.commit('Fix it', ['- a'], no_verify=True)": [
+            "git commit --no-verify -m 'Fix it'"
+        ],
+    }
+    script = [call("eval", language="py", code=code) for code in cells]
+    script += [
+        call("eval", language="js", code="await sh`touch made`; print('ls')"),
+        call("eval", language="js", code="print('touch ' + 6 * 7)"),
+    ]
+    *blocked, computed = omp.run(project, "go", [*script, DONE]).tool_results
+
+    assert blocked == ["The PreToolUse hook of kit blocked this."] * 5
+    assert "touch 42" in computed
+    commands = [tool_input["command"] for _, tool_input in calls_seen(project, "PreToolUse")]
+    assert sorted(commands) == sorted(sum(cells.values(), ["touch made"]))
 
 
 def test_a_block_holds_for_each_file_of_a_list(omp, project, hooks):
@@ -148,14 +177,27 @@ def test_a_block_holds_in_a_subagent_whose_end_a_hook_can_refuse(omp, project, h
         recorder("PreToolUse", matcher="Task"),
         *map(recorder, ("SessionStart", "UserPromptSubmit", "SubagentStop", "Stop", "SessionEnd")),
     )
-    script = by_agent([delegate()], [bash("touch child"), call("yield", data={"early": True})])
+    steps = iter([lambda _: bash("touch child"), lambda request: finish(request, "too-early")])
+    parent = iter([delegate()])
+
+    def script(request):
+        if is_subagent(request):
+            return next(steps, lambda request: finish(request, "well-done"))(request)
+        return next(parent, DONE)
+
     run = omp.run(project, "go", script, settings=SYNCHRONOUS)
 
-    assert tool_results([*filter(is_subagent, run.requests)][-1])[:2] == ["refused", "not yet"]
+    last = [*filter(is_subagent, run.requests)][-1]
+    assert (tool_results(last)[0], times_in(last, "not yet")) == ("refused", 1)
+    assert [times_in(run.requests[-1], text) > 0 for text in ("too-early", "well-done")] == [
+        False,
+        True,
+    ]
     assert [each["hook_event_name"] for each in seen(project)] == [
         *("SessionStart", "UserPromptSubmit", "PreToolUse", "SubagentStop", "SubagentStop"),
         *("Stop", "SessionEnd"),
     ]
+    assert "too-early" in seen(project, "SubagentStop")[0]["last_assistant_message"]
     assert seen(project, "PreToolUse")[0]["tool_input"]["subagent_type"] == "general-purpose"
     assert len({each["session_id"] for each in seen(project)}) == 1
 
@@ -174,6 +216,45 @@ def test_a_hook_guards_only_its_agent_and_fails_closed(omp, project, hooks, is_t
     script = by_agent([bash("touch parent"), task], [bash("touch select"), bash("touch drop")])
     omp.run(project, "go", script, settings=SYNCHRONOUS)
     assert sorted(file.name for file in project.iterdir() if file.is_file()) == made
+
+
+WHERE = """
+import { appendFileSync } from "node:fs";
+export default pi => pi.on("session_start", () => appendFileSync("threads", `${Bun.isMainThread}`));
+"""
+
+
+def test_the_guard_and_the_hooks_hold_in_worker_threads(omp, session, project, hooks, guard):
+    if omp.major < 19:
+        pytest.skip("OMP 18 has one thread")
+    guard(alwaysDeny={"bash": "touch denied"}).with_name("where.ts").write_text(WHERE)
+    hooks(
+        hook("SessionStart", 'echo "export WORD=refused" >> "$CLAUDE_ENV_FILE"'),
+        hook("PreToolUse", "cat >> seen.jsonl; echo $WORD >&2; exit 2", condition="Bash(ls)"),
+        hook("SubagentStop", prints(systemMessage="one is done")),
+        recorder("SessionStart"),
+    )
+    parent = iter([call("task", context="A test.", tasks=[{"task": "Go."}] * 10)])
+    finished = []
+
+    def script(request):
+        if not is_subagent(request):
+            return next(parent, DONE)
+        results = tool_results(request)
+        if len(results) == 2:
+            finished.append(results)
+        return [bash("touch denied"), bash("ls"), DONE][len(results)]
+
+    with session(script) as (client, _):
+        frames = turn(client)
+
+    assert "false" in (project / "threads").read_text()
+    assert [("is denied" in first, second) for first, second in finished] == [
+        (True, "refused")
+    ] * 10
+    assert notices(frames).count("one is done") == 10
+    [(_, transcript)] = {(each["session_id"], each["transcript_path"]) for each in seen(project)}
+    assert not Path(transcript).parent.exists()
 
 
 SERVER = """
@@ -199,8 +280,7 @@ def test_a_matcher_finds_a_servers_tool_by_claudes_name(omp, project, hooks):
     def until_the_server_is_up(request):
         if seen(project) or len(tool_results(request)) > 50:
             return DONE
-        arguments = {"path": "xd://mcp__kit_db_get_rows", "content": "{}"}
-        return Reply(tool="write", args=arguments, delay=0.1)
+        return replace(optional_tool(omp, "mcp__kit_db_get_rows"), delay=0.1)
 
     omp.run(project, "go", until_the_server_is_up)
     names = [each["tool_name"] for each in seen(project)]

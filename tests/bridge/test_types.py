@@ -3,6 +3,8 @@ import re
 import subprocess
 from pathlib import Path
 
+import pytest
+
 import aiwg_omp
 from tests.bridge.hook_steps import hook
 
@@ -31,6 +33,8 @@ export default function (pi: ExtensionAPI) {
 def test_the_typescript_fits_omps_types_and_wrong_use_does_not(
     omp, project, extensions, guard, hooks
 ):
+    if omp.major < 19:
+        pytest.skip("written for the types of OMP 19; test_omps_lists.py has what 18 lacks")
     hooks(hook("Stop", "true"), hook("PreToolUse", "sh", args=("a",), timeout=1.0, agent="sql"))
     guard(alwaysDeny={"bash": "git push"})
     (extensions / "wrong.ts").write_text(WRONG)

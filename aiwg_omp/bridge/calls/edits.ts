@@ -16,8 +16,14 @@ export interface FileEdit {
 /** Empty if no target can be read. */
 export function readEdits(input: Input): FileEdit[] {
   const lines = linesOf(strings([input.input, input._input]).map(text => text.replace(/\r?\n$/, "")));
-  // A call does not tell its mode. Each reader skips what is not in its own language.
-  if (lines.length > 0) return [...readHashline(lines), ...readApplyPatch(lines), ...readSloppy(lines)];
+  if (lines.length > 0) {
+    // A call does not tell its mode. Each reader skips what is not in its own language.
+    const edits = [readHashline, readApplyPatch, readSloppy, readSloppyTags].flatMap(read => read(lines));
+    // OMP adds the targets that it found. For a language that we cannot read, they are all that we know.
+    const isKnown = (file: string) => edits.some(edit => [edit.path, edit.movedTo].includes(file.trim()));
+    const missed = strings(input.paths).filter(file => !isKnown(file));
+    return [...edits, ...missed.map(file => ({ ...editOf(file), added: lines }))];
+  }
 
   const steps: Input[] = Array.isArray(input.edits) ? input.edits.map(step => ({ ...step })) : [];
   return strings([input.path, input.paths]).flatMap(file =>
@@ -79,8 +85,8 @@ function readHashline(lines: string[]): FileEdit[] {
 function readApplyPatch(lines: string[]): FileEdit[] {
   const edits: FileEdit[] = [];
   for (const line of lines) {
-    // Any verb counts, also one that a later OMP adds. `Edit` belongs to the sloppy mode.
-    const [, verb, file] = /^\s*\*{3}\s*(?!Edit )(\w+) File:\s*(\S.*)/i.exec(line) ?? [];
+    // Any verb counts, also one that a later OMP adds.
+    const [, verb, file] = /^\s*\*{3}\s*(\w+) File:\s*(\S.*)/i.exec(line) ?? [];
     if (file) edits.push(editOf(file, verb));
     const edit = edits.at(-1);
     if (edit) edit.movedTo = /^\s*\*{3}\s*Move to:\s*(\S.*)/i.exec(line)?.[1] ?? edit.movedTo;
@@ -89,38 +95,44 @@ function readApplyPatch(lines: string[]): FileEdit[] {
   return edits;
 }
 
-// The sloppy mode has had three spellings: `<SM:EDIT path="a">`, `*** SM:EDIT a` and `*** Edit File: a`.
-const SLOPPY_TAG = /<SM:EDIT\b[^>]*?\b(?:path|file)\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s>]+))/i;
-const SLOPPY_HEADER = /^\s*\*{3}\s*(?:SM:EDIT\s|Edit\s+File:)\s*(?!all\s*$)(\S.*)/i;
-const SLOPPY_OLD = /^\s*(?:<SM:FIND>|\*{3}\s*(?:SM:)?Find\s*$)/i;
-const SLOPPY_NEW = /^\s*(?:<SM:(?:PUT|AFTER)>|\*{3}\s*(?:SM:PUT|SM:AFTER|Replace|Insert \w+)\s*$)/i;
-const SLOPPY_OTHER = /^\s*(?:<\/?SM:|\*{3}\s*(?:SM:EDIT|Edit\s+File:|End\s+Patch))/i;
-
 function readSloppy(lines: string[]): FileEdit[] {
   const edits: FileEdit[] = [];
+  let file: string | undefined;
   let body: string[] | undefined;
   for (const line of lines) {
-    const file = SLOPPY_TAG.exec(line)?.slice(1).join("") ?? sloppyPath(line);
-    if (file) edits.push(editOf(file));
-    if (SLOPPY_OLD.test(line)) body = edits.at(-1)?.removed;
-    else if (SLOPPY_NEW.test(line)) body = edits.at(-1)?.added;
-    else if (SLOPPY_OTHER.test(line)) body = undefined;
-    const text = line
-      .replace(SLOPPY_OLD, "")
-      .replace(SLOPPY_NEW, "")
-      .replace(/<\/SM:\w+>\s*$/i, "");
-    if (text || text === line) body?.push(text);
+    const [, header, rest = ""] = /^@@:(\w+)(.*)/.exec(line) ?? [];
+    if (header === "open") {
+      file = unquoted(rest.trim()) || file;
+      if (file) edits.push(editOf(file));
+      body = undefined;
+    } else if (header) body = header === "find" ? edits.at(-1)?.removed : edits.at(-1)?.added;
+    else body?.push(line.replace(/^\\(?=\\*@@:)/, ""));
   }
   return edits;
 }
 
-function sloppyPath(line: string): string | undefined {
-  const file = SLOPPY_HEADER.exec(line)?.[1]
-    ?.trim()
-    .replace(/\sall$/i, "");
+function unquoted(file: string): string {
   try {
-    return file?.startsWith('"') ? JSON.parse(file) : file;
+    return file.startsWith('"') ? JSON.parse(file) : file;
   } catch {
     return file;
   }
+}
+
+const SLOPPY_TAG = /<SM:EDIT\b[^>]*?\b(?:path|file)\s*=\s*(?:"([^"]+)"|'([^']+)'|([^\s>]+))/i;
+
+/** The sloppy mode as OMP 18 spells it. */
+function readSloppyTags(lines: string[]): FileEdit[] {
+  const edits: FileEdit[] = [];
+  let body: string[] | undefined;
+  for (const line of lines) {
+    const file = SLOPPY_TAG.exec(line)?.slice(1).join("");
+    if (file) edits.push(editOf(file));
+    if (/^\s*<SM:FIND>/i.test(line)) body = edits.at(-1)?.removed;
+    else if (/^\s*<SM:(PUT|AFTER)>/i.test(line)) body = edits.at(-1)?.added;
+    else if (/^\s*<\/?SM:/i.test(line)) body = undefined;
+    const text = line.replace(/^\s*<SM:\w+>|<\/SM:\w+>\s*$/gi, "");
+    if (text || text === line) body?.push(text);
+  }
+  return edits;
 }

@@ -7,5 +7,12 @@ export const PROJECT_HOOKS = "aiwg:project-hooks";
 /** The subagent's deployed name, or null in the main session. */
 export function subagentOf(ctx: ExtensionContext): string | null {
   const start = ctx.sessionManager.getEntries().find(entry => entry.type === "session_init");
-  return start ? (start.agent ?? "task") : null;
+  if (start) return start.agent ?? "task";
+  return ctx.agent?.kind === "sub" ? ctx.agent.name : null; // OMP 18 has no `ctx.agent`.
+}
+
+/** `/clear` keeps the old entries, though the model no longer has them. */
+export function entriesSinceClear(ctx: ExtensionContext) {
+  const entries = ctx.sessionManager.getBranch();
+  return entries.slice(entries.findLastIndex(entry => entry.type === "reset_boundary") + 1);
 }

@@ -1,6 +1,6 @@
 // Shell syntax: enough of it to tell the commands in a script from the text that they are given.
-import * as fs from "node:fs";
 import * as path from "node:path";
+import { repositoryTop } from "./inputs.ts";
 
 export interface SimpleCommand {
   words: string[];
@@ -154,9 +154,6 @@ class ShellScanner {
 function gitFolder(substitution: string, cwd: string): string | undefined {
   const asks = /^(?:\$\(|`) *git rev-parse --(show-toplevel|(?:absolute-)?git-(?:common-)?dir) *[)`]$/;
   const option = asks.exec(substitution)?.[1];
-  for (let top = cwd; option && top !== path.dirname(top); top = path.dirname(top)) {
-    const folder = path.join(top, ".git");
-    if (fs.existsSync(folder)) return option === "show-toplevel" ? top : folder;
-  }
-  return undefined;
+  const top = option && repositoryTop(cwd);
+  return top && (option === "show-toplevel" ? top : path.join(top, ".git"));
 }

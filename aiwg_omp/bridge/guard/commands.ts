@@ -1,5 +1,6 @@
 // The programs that a script runs, also behind `sudo`, `bash -c` and their like.
 import * as path from "node:path";
+import { spellings, URL_SCHEME } from "../calls/inputs.ts";
 import { expandBraces } from "./globs.ts";
 import { afterOptions, filesNamed, isOption, operandsOf, partsOfFind } from "./operands.ts";
 import { type Scope, type SimpleCommand, scanShell, SUBSTITUTED, UNKNOWN } from "../calls/shell.ts";
@@ -73,11 +74,14 @@ function commandsIn(simple: SimpleCommand, scope: Scope): Command[] {
   const program = path.basename(first).replace(/(?<=.)@.*/, ""); // As in `npx npm@10`.
   const { reads = [], changes = [] } = filesNamed(program, args, scope.cwd);
   const absolute = (file: string) => path.resolve(scope.cwd, file);
+  // The commands that are built into OMP's shell also read its URLs.
+  const place = { cwd: scope.cwd, home: scope.variables.HOME ?? "~" };
+  const source = (file: string) => (URL_SCHEME.test(file) && !/^file:/i.test(file) ? spellings(file, place) : [absolute(file)]);
   const command: Command = {
     program,
     args,
     cwd: scope.cwd,
-    reads: [...simple.readsFrom, ...reads].flatMap(expandBraces).map(absolute),
+    reads: [...simple.readsFrom, ...reads].flatMap(expandBraces).flatMap(source),
     changes: [...simple.writesTo, ...changes].flatMap(expandBraces).map(absolute),
     homemade: scope.functions.includes(first) || (first.includes("/") && !/^(\/usr)?\/s?bin\//.test(absolute(first))),
     origins: [],

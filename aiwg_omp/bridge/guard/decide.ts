@@ -1,14 +1,9 @@
-// The decision, and the extension that enforces it.
-import * as os from "node:os";
-import type { ExtensionAPI, ExtensionContext, ToolCallEvent } from "@oh-my-pi/pi-coding-agent";
-import { registerAiwgHandler } from "../handlers/register.ts";
+// The decision.
 import { deviceOf, type Input, matchesText, type Place, strings } from "../calls/inputs.ts";
 import { catastrophe } from "./catastrophes.ts";
 import { type Effects, effectsOf } from "./effects.ts";
-import { realPath } from "./globs.ts";
-import { changesOwnFiles, thisExtension } from "./own-files.ts";
+import { changesOwnFiles } from "./own-files.ts";
 import { type Dialect, matchesAgent, matchesCommands, matchesDomain, matchesPaths } from "./patterns.ts";
-import { answerSearch } from "./searches.ts";
 
 export interface Rule {
   tool: string;
@@ -102,46 +97,4 @@ function deviceInput(content: unknown): Input {
   } catch {
     return {};
   }
-}
-
-/** The channel on which every loaded guard answers a roll call with its file. */
-const GUARD_CENSUS = "aiwg:guards";
-
-export function enforce(pi: ExtensionAPI, policy: Policy): void {
-  registerAiwgHandler(pi, "tool_call", (event, ctx) => answerCall(pi, policy, event, ctx));
-  registerAiwgHandler(pi, "tool_result", (event, ctx) => answerSearch(policy, event, ctx.cwd));
-  pi.events.on(GUARD_CENSUS, found => (found as string[]).push(realPath(thisExtension())));
-}
-
-export function isGuardLoaded(pi: ExtensionAPI, file: string): boolean {
-  const loaded: string[] = [];
-  pi.events.emit(GUARD_CENSUS, loaded);
-  return loaded.includes(realPath(file));
-}
-
-export async function answerCall(pi: ExtensionAPI, policy: Policy, event: ToolCallEvent, ctx: ExtensionContext, root?: string) {
-  const { toolName, input } = event;
-  // Whichever is loaded first, aiwg-root.ts fills in `$AIWG_ROOT` before the call is judged.
-  const pending: Promise<void>[] = [];
-  pi.events.emit("aiwg:resolve-paths", { tool: toolName, input, cwd: ctx.cwd, pending });
-  await Promise.all(pending);
-  const decision = decide(policy, toolName, { ...input }, { cwd: ctx.cwd, home: os.homedir() }, root);
-  if (decision.verdict === "allow") return;
-  const block = (outcome: string) => ({
-    block: true,
-    reason: `AIWG guard: this ${toolName} call ${outcome}: ${decision.reason}.`,
-  });
-  if (decision.verdict === "deny") return block("is denied");
-  if (!ctx.hasUI) return block("needs a confirmation, and nobody can be asked here");
-  const question = `${describe({ ...input })}\n\nAsking because ${decision.reason}.`;
-  if (!(await ctx.ui.confirm(`AIWG guard: allow this ${toolName} call?`, question))) return block("was declined");
-}
-
-/** Commands and code are shown whole, since what is cut off would be approved unseen. */
-function describe({ i: _intent, content, ...input }: Input): string {
-  const shown = { ...input, content: typeof content === "string" ? `(${content.length} characters)` : content };
-  return Object.entries(shown)
-    .filter(([, value]) => value !== undefined)
-    .map(([key, value]) => `${key}: ${typeof value === "string" ? value : JSON.stringify(value)}`)
-    .join("\n");
 }

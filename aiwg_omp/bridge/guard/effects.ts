@@ -1,9 +1,9 @@
 // What a tool call would run, read and change, going by its input.
 import * as path from "node:path";
+import { readCell } from "../calls/cells.ts";
 import { readEdits } from "../calls/edits.ts";
 import { expandHome, type Input, type Place, spellings, strings, typedText, URL_SCHEME } from "../calls/inputs.ts";
 import { namesakes } from "../calls/namesakes.ts";
-import { readCell } from "./cells.ts";
 import { type Command, commandsInArgv, commandsInScript } from "./commands.ts";
 import type { Scope } from "../calls/shell.ts";
 
@@ -38,13 +38,14 @@ export function effectsOf(tool: string, input: Input, place: Place): Effects {
   switch (tool) {
     case "bash":
       return running(script(input.command));
-    case "hub": // `text` is typed into a process that `hub` started, which may well be a shell.
+    case "hub": // OMP 18. `text` is typed into a process that `hub` started, which may well be a shell.
       return running([...argv(input.application), ...script(input.text)]);
     case "debug":
       return running(argv(input.program));
     case "eval": {
-      const cell = readCell(strings(input.code).join("\n"), input.language, scope);
-      return running(cell.commands, files(cell.paths), cell.writes ? files(cell.paths) : []);
+      const cell = readCell(strings(input.code).join("\n"), input.language, place);
+      const commands = [...cell.scripts, ...cell.suspects].flatMap(script);
+      return running(commands, files(cell.paths), cell.writes ? files(cell.paths) : []);
     }
     case "read":
       return { commands: [], reads: files(named.flatMap(listed)), changes: [], substitutes: substitutesFor(named) };
@@ -74,6 +75,7 @@ export function effectsOf(tool: string, input: Input, place: Place): Effects {
     }
     case "ask":
     case "github":
+    case "gitlab":
     case "task":
     case "todo":
     case "yield": // A path or a command that these are given is only talked about.

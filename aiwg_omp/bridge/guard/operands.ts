@@ -45,7 +45,7 @@ export function partsOfFind(args: string[]) {
 /** The options before git's subcommand that take a separate value. */
 export const GIT_OPTIONS = "-C -c --git-dir --work-tree --namespace --config-env --attr-source";
 const READER = /^(cat|head|tail|less|more|nl|tac|cut|sort|diff|base64|xxd|od|strings|source|\.)$/;
-const CHANGER = /^(rm|rmdir|unlink|shred|tee|touch|truncate|mkdir)$/;
+const CHANGER = /^(rm|rmdir|unlink|shred|tee|sponge|touch|truncate|mkdir)$/;
 const COPIER = /^(cp|mv|ln|install)$/;
 const SEARCH_OPTIONS = "-e -f -m -A -B -C -g -t --glob --type --include --exclude --exclude-dir";
 /** Readers that first take a pattern or a program, each with its options that take a value. */
@@ -72,6 +72,8 @@ export function filesNamed(program: string, args: string[], cwd: string): { read
   if (program === "find") return { changes: partsOfFind(args).deletesIn };
   if (program === "git") {
     const [subcommand = "", ...rest] = afterOptions(args, GIT_OPTIONS);
+    const objects = operandsOf(rest).filter(name => name.includes(":"));
+    if (/^(show|cat-file)$/.test(subcommand)) return { reads: objects.map(name => name.replace(/^[^:]*:/, "git://show/HEAD:")) };
     return /^(rm|mv)$/.test(subcommand) && !rest.includes("--cached") ? filesNamed(subcommand, rest, cwd) : {};
   }
   if (program === "dd") {

@@ -1,7 +1,8 @@
 // One of OMP's tool calls as the calls that Claude Code would have made.
 import * as fs from "node:fs";
+import { readCell } from "../calls/cells.ts";
 import { type FileEdit, readEdits } from "../calls/edits.ts";
-import { deviceOf, type Input, type Place, spellings, strings, typedText, URL_SCHEME } from "../calls/inputs.ts";
+import { deviceOf, type Input, isMessage, type Place, spellings, strings, typedText, URL_SCHEME } from "../calls/inputs.ts";
 import { namesakes } from "../calls/namesakes.ts";
 import { claudeAgentNames, type Setup } from "./setup.ts";
 
@@ -27,6 +28,7 @@ export function claudeCalls(
   if (deviceOf(tool, input) || tool === "yield") return [];
   const command = typedText(tool, input) ?? commandOfHub(tool, input);
   if (command) return [{ names: ["Bash"], input: { command, description } }];
+  if (isMessage(tool, input)) return [{ names: ["SendMessage"], input }];
   const named = strings(input.path)[0];
 
   switch (tool) {
@@ -36,10 +38,15 @@ export function claudeCalls(
       return [
         {
           names: ["Bash"],
-          input: { command: input.command, description, timeout, run_in_background: input.async },
+          input: { command: input.command, description, timeout, run_in_background: input.name ? true : input.async },
           toOmp,
         },
       ];
+    }
+    case "eval": {
+      const { scripts } = readCell(strings(input.code).join("\n"), input.language, place);
+      const commands = scripts.map(command => ({ names: ["Bash"], input: { command, description } }));
+      return [{ names: [tool], input, toOmp: updated => updated }, ...commands];
     }
     case "write": {
       const toOmp = (updated: Input) => ({ path: updated.file_path, content: updated.content });
@@ -101,6 +108,7 @@ function targetsIn(text: string, place: Place, separators = [/\s*;\s*/, /\s*,\s*
   return isList ? targets : [text];
 }
 
+/** On OMP 18, `hub` starts a service, or types into one. */
 function commandOfHub(tool: string, input: Input): string | undefined {
   if (tool !== "hub") return undefined;
   const words = strings([input.application, input.args]).map(word => Bun.$.escape(word));
@@ -147,7 +155,7 @@ function editCalls(edit: FileEdit, place: Place): ClaudeCall[] {
 function serverToolNames(tool: string, { servers }: Setup): string[] {
   const ours = Object.entries(servers)
     .sort(([, one], [, other]) => other.length - one.length)
-    // OMP 18.1 drops the digits of a name, and later versions keep them.
+    // OMP 18 drops the digits of a name, and 19 keeps them.
     .flatMap(([prefix, server]) =>
       [/[^a-z0-9]+/g, /[^a-z]+/g]
         .map(dropped => `mcp__${`${server.toLowerCase()}_`.replace(dropped, "_").replace(/^_/, "")}`)

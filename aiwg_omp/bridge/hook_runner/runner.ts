@@ -1,5 +1,6 @@
 // Chooses the hooks of an event and runs them. OMP makes one runner for the session, and one for each subagent.
 import * as fs from "node:fs";
+import * as threads from "node:worker_threads";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import type { Input } from "../calls/inputs.ts";
 import { PROJECT_HOOKS, subagentOf } from "../calls/sessions.ts";
@@ -8,7 +9,8 @@ import { commandLine, pluginVariables, type Variables } from "./environment.ts";
 import { matchedName } from "./matching.ts";
 import { type Exit, runProcess } from "./process.ts";
 import { claudeAgentNames, type Hook, type HookEvent, type Setup } from "./setup.ts";
-import { scratchFile, transcriptOf } from "./transcript.ts";
+import { channelNamed, leaveForWorkers, leftByMainThread, scratchFile } from "./threads.ts";
+import { transcriptOf } from "./transcript.ts";
 
 export interface Match {
   hook: Hook;
@@ -22,8 +24,16 @@ const EXIT_HOOK_SECONDS = 1.5;
 const BACKGROUND_HOOK_SECONDS = 600;
 const LONGEST_TEXT = 10_000;
 
-/** Subagents share this module. They have no way of their own to reach the user. */
+/** The subagents of the main thread share this module. They have no way of their own to reach the user. */
 let mainContext: ExtensionContext | undefined;
+/** Takes the notices of the other threads' subagents to the main session. */
+let noticeChannel: threads.BroadcastChannel | undefined;
+
+/** What a hook is told of the main session, also in a subagent. */
+interface MainSession {
+  session_id: string;
+  transcript_path: string;
+}
 
 export class HookRunner {
   /** What background hooks have said, until it can be given to the model. */
@@ -35,6 +45,7 @@ export class HookRunner {
     readonly setup: Setup,
   ) {
     if (setup.scope === "project") pi.events.on(PROJECT_HOOKS, found => (found as Hook[]).push(...setup.hooks));
+    pi.on("before_subagent_spawn", (_, ctx) => this.prepareForWorkers(ctx));
   }
 
   has(...events: HookEvent[]): boolean {
@@ -106,7 +117,29 @@ export class HookRunner {
     const text = message.slice(0, LONGEST_TEXT).replace(/[^\P{Cc}\n\t]/gu, "");
     const main = ctx.hasUI ? ctx : mainContext;
     if (main?.hasUI) main.ui.notify(text, level);
-    else process.stderr.write(`${text}\n`);
+    else if (threads.isMainThread) process.stderr.write(`${text}\n`);
+    else (noticeChannel ??= channelNamed(this.sharedName)).postMessage([text, level]);
+  }
+
+  private get sharedName(): string {
+    return `aiwg-${this.setup.scope}-hooks`;
+  }
+
+  private prepareForWorkers(ctx: ExtensionContext): void {
+    if (this.agentOf(ctx)) return;
+    leaveForWorkers(this.sharedName, this.mainSession(ctx));
+    noticeChannel ??= channelNamed(this.sharedName);
+    noticeChannel.onmessage = event => this.tell(ctx, ...(event.data as [string, "info" | "warning"]));
+  }
+
+  private mainSession(ctx: ExtensionContext): MainSession {
+    const main = mainContext ?? ctx;
+    return (
+      leftByMainThread(this.sharedName) ?? {
+        session_id: main.sessionManager.getSessionId(),
+        transcript_path: transcriptOf(main, this.setup),
+      }
+    );
   }
 
   private async launch(
@@ -117,10 +150,8 @@ export class HookRunner {
     signal?: AbortSignal,
   ): Promise<Exit> {
     const agent = this.agentOf(ctx);
-    const main = mainContext ?? ctx;
     const input = {
-      session_id: main.sessionManager.getSessionId(),
-      transcript_path: transcriptOf(main, this.setup),
+      ...this.mainSession(ctx),
       cwd: ctx.cwd,
       permission_mode: "default",
       hook_event_name: hook.event,

@@ -1,10 +1,12 @@
 // SessionStart, UserPromptSubmit, PreCompact and SessionEnd. OMP fires their carriers in subagents too.
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
+import { entriesSinceClear } from "../calls/sessions.ts";
 import { type Answer, joined } from "./answers.ts";
 import { addPluginsToPath, exportsOf, updateBashVariables } from "./environment.ts";
 import type { HookRunner } from "./runner.ts";
 import { STOP_CONTINUES } from "./stop-events.ts";
-import { scratchFile, textOf } from "./transcript.ts";
+import { scratchFile } from "./threads.ts";
+import { textOf } from "./transcript.ts";
 
 const MESSAGE_TYPE = "aiwg-hook-context";
 
@@ -56,6 +58,10 @@ export function carrySessionEvents(pi: ExtensionAPI, runner: HookRunner): void {
   pi.on("session_switch", async ({ reason }, ctx) => {
     if (isMain(ctx)) updateBashVariables(pi, await start(reason === "new" ? "clear" : reason, ctx));
   });
+  pi.on("session_clear", async (_, ctx) => {
+    await end("clear", ctx);
+    if (isMain(ctx)) updateBashVariables(pi, await start("clear", ctx));
+  });
   pi.on("session_branch", async (_, ctx) => {
     if (isMain(ctx)) updateBashVariables(pi, await start("fork", ctx));
   });
@@ -105,7 +111,7 @@ function carryPreCompact(pi: ExtensionAPI, runner: HookRunner): void {
 
 /** Whether an earlier message of ours holds the text, and no compaction has taken it away. */
 function modelStillSees(text: string, ctx: ExtensionContext): boolean {
-  const entries = ctx.sessionManager.getBranch();
+  const entries = entriesSinceClear(ctx);
   const compaction = entries.findLast(entry => entry.type === "compaction");
   const first = entries.findIndex(
     ({ id }) => !compaction || id === compaction.firstKeptEntryId || id === compaction.id,

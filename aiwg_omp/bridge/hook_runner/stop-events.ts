@@ -42,10 +42,10 @@ export function carryStopEvents(pi: ExtensionAPI, runner: HookRunner): void {
     const fields = { stop_hook_active, last_assistant_message: last?.role === "assistant" ? textOf(last.content) : "" };
     const reason = reasonToGoOn(await runner.runAll(runner.matches("Stop", ctx), ctx, fields, signal), ctx);
     if (!reason) return;
-    if (rounds > MOST_REPEATS && pi.pi.VERSION.startsWith("18.1.")) {
+    if (rounds > MOST_REPEATS && pi.pi.VERSION.startsWith("18.")) {
       runner.tell(
         ctx,
-        `AIWG hooks: this OMP ends a Stop hook's loop after ${MOST_REPEATS} rounds. OMP 18.2.3 goes on.`,
+        `AIWG hooks: this OMP ends a Stop hook's loop after ${MOST_REPEATS} rounds. OMP 19 goes on.`,
       );
       return;
     }
@@ -53,21 +53,33 @@ export function carryStopEvents(pi: ExtensionAPI, runner: HookRunner): void {
     return { decision: "block", reason };
   });
 
-  pi.on("tool_call", async ({ toolName, input }, ctx) => {
-    if (toolName !== "yield") return void (lastDemand = "");
-    const { type, data, error } = input as Record<string, unknown>;
+  async function reasonForSubagent(result: unknown, ctx: ExtensionContext): Promise<string> {
     const agent = runner.agentOf(ctx);
-    // With a list as its type, a yield hands over one part of the result, and the agent goes on.
-    if (!agent || Array.isArray(type)) return;
-    const matches = runner.matches("SubagentStop", ctx, claudeAgentNames(agent, runner.setup));
-    if (matches.length === 0) return;
-    const result = data ?? error ?? "";
+    const matches = agent ? runner.matches("SubagentStop", ctx, claudeAgentNames(agent, runner.setup)) : [];
+    if (matches.length === 0) return "";
     const fields = {
       stop_hook_active: rounds > 0,
       last_assistant_message: typeof result === "string" ? result : JSON.stringify(result),
       agent_transcript_path: transcriptOf(ctx, runner.setup),
     };
-    const reason = reasonToGoOn(await runner.runAll(matches, ctx, fields), ctx);
+    return reasonToGoOn(await runner.runAll(matches, ctx, fields), ctx);
+  }
+
+  // A subagent that has the `yield` tool ends with it. On OMP 18, each has it.
+  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+    if (toolName !== "yield") return void (lastDemand = "");
+    const { type, data, error } = input as Record<string, unknown>;
+    // With a list as its type, a yield hands over one part of the result, and the agent goes on.
+    const reason = Array.isArray(type) ? "" : await reasonForSubagent(data ?? error ?? "", ctx);
     return reason ? { block: true, reason } : undefined;
+  });
+
+  // Any other ends with plain text. OMP waits for this event, and then looks for queued messages.
+  if (!runner.has("SubagentStop")) return;
+  pi.on("assistant_message", async ({ message }, ctx) => {
+    const goesOn = message.stopReason !== "stop" || message.content.some(block => block.type === "toolCall");
+    if (goesOn || pi.getActiveTools().includes("yield") || ctx.getAsyncJobSnapshot()?.running.length) return;
+    const content = await reasonForSubagent(textOf(message.content), ctx);
+    if (content) pi.sendMessage({ customType: "aiwg-hook-demand", content, display: false }, { deliverAs: "followUp" });
   });
 }

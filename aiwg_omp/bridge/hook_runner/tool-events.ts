@@ -78,7 +78,7 @@ export function carryToolEvents(pi: ExtensionAPI, runner: HookRunner): void {
     const key = `${event.toolName} ${event.toolCallId}`;
     const { calls = [], context = "" } = underWay.get(key) ?? {};
     underWay.delete(key);
-    // On OMP 18.1, a command that fails is no error.
+    // On OMP 18, a command that fails is no error.
     const isError = event.isError || Boolean((event.details as Input | undefined)?.exitCode);
     const answers = await runHooks(isError ? "PostToolUseFailure" : "PostToolUse", calls, ctx, call => ({
       tool_use_id: event.toolCallId,

@@ -1,30 +1,19 @@
 // A session's messages as the JSON lines that Claude Code gives to hooks.
 import * as fs from "node:fs";
 import * as os from "node:os";
-import * as path from "node:path";
 import type { ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { claudeCalls } from "./claude-calls.ts";
+import { scratchFile } from "./threads.ts";
 import type { Setup } from "./setup.ts";
 
 type Entry = ReturnType<ExtensionContext["sessionManager"]["getBranch"]>[number];
 
-let scratchFolder: string | undefined;
 /** By file, the last entry that it holds. */
 const lastWritten = new Map<string, string | undefined>();
 
-/** A path in a folder that only the user can read, and that goes when OMP exits. */
-export function scratchFile(name: string): string {
-  if (!scratchFolder || !fs.existsSync(scratchFolder)) {
-    const folder = fs.mkdtempSync(path.join(os.tmpdir(), "aiwg-hooks-"));
-    process.on("exit", () => fs.rmSync(folder, { recursive: true, force: true }));
-    scratchFolder = folder;
-  }
-  return path.join(scratchFolder, name);
-}
-
 /** Brings the file up to date. OMP's own has another format, and may not exist. */
 export function transcriptOf(ctx: ExtensionContext, setup: Setup): string {
-  const file = scratchFile(`${ctx.sessionManager.getSessionId()}.jsonl`);
+  const file = scratchFile(`${ctx.sessionManager.getSessionId()}.${setup.scope}.jsonl`);
   const entries = ctx.sessionManager.getBranch();
   const last = lastWritten.get(file);
   const written = entries.findLastIndex(entry => entry.id === last) + 1;

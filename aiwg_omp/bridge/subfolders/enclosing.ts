@@ -6,7 +6,8 @@ import * as path from "node:path";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { registerAiwgHandler } from "../handlers/register.ts";
 import { PROJECT_HOOKS, subagentOf } from "../calls/sessions.ts";
-import { answerCall, isGuardLoaded, type Policy, type Rule } from "../guard/decide.ts";
+import type { Policy, Rule } from "../guard/decide.ts";
+import { answerCall, isGuardLoaded, judgeEveryCall } from "../guard/enforce.ts";
 import { realPath } from "../guard/globs.ts";
 import { PROJECT_CONFIG, PROJECT_GUARD } from "../guard/own-files.ts";
 import { answerSearch } from "../guard/searches.ts";
@@ -24,15 +25,17 @@ export function guardSubfolders(pi: ExtensionAPI): void {
   let refusal: string | undefined;
   const enclosing = (ctx: ExtensionContext) => (known ??= findEnclosing(pi, realPath(ctx.cwd)));
 
-  registerAiwgHandler(pi, "session_start", (_event, ctx) => tellOnce(enclosing(ctx), ctx));
-  registerAiwgHandler(pi, "tool_call", (event, ctx) => {
+  registerAiwgHandler(pi, "session_start", (_event, ctx) => {
+    if (!subagentOf(ctx)) tellOfEnclosing(enclosing(ctx), ctx);
+  });
+  judgeEveryCall(pi, async (call, ctx) => {
     const { guarded, project } = enclosing(ctx);
     refusal ??= project ? whyAgentIsUnguarded(pi, project, ctx) : "";
-    if (refusal && event.toolName !== "yield") return { block: true, reason: refusal };
+    if (refusal && call.toolName !== "yield") return { block: true, reason: refusal };
     if (!guarded) return;
     const { root, policy } = guarded;
     if (policy instanceof Error) return { block: true, reason: `AIWG guard: ${unreadableText(root, policy)}` };
-    return answerCall(pi, policy, event, ctx, root);
+    return answerCall(pi, policy, call, ctx, root);
   });
   registerAiwgHandler(pi, "tool_result", (event, ctx) => {
     const { guarded } = enclosing(ctx);
@@ -129,7 +132,7 @@ function unreadableText(root: string, fault: Error): string {
   );
 }
 
-function tellOnce({ project, guarded }: Enclosing, ctx: ExtensionContext): void {
+function tellOfEnclosing({ project, guarded }: Enclosing, ctx: ExtensionContext): void {
   const lines = [];
   if (project && project !== realPath(ctx.cwd)) {
     lines.push(`the rules, prompts and extensions of ${project} are not loaded in this folder. Start OMP there to get them.`);
@@ -137,10 +140,7 @@ function tellOnce({ project, guarded }: Enclosing, ctx: ExtensionContext): void 
   if (guarded?.policy instanceof Error) lines.push(unreadableText(guarded.root, guarded.policy));
   else if (guarded) lines.push(`the guard policy of ${guarded.root} is enforced here.`);
 
-  // OMP loads this module again for each subagent, so only the process can remember.
-  const memory = globalThis as { aiwgToldOfEnclosingProject?: boolean };
-  if (lines.length === 0 || memory.aiwgToldOfEnclosingProject) return;
-  memory.aiwgToldOfEnclosingProject = true;
+  if (lines.length === 0) return;
   const notice = lines.map(line => `AIWG: ${line}`).join("\n");
   if (ctx.hasUI) ctx.ui.notify(notice, "warning");
   else process.stderr.write(`${notice}\n`);
