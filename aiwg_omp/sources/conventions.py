@@ -2,6 +2,7 @@
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
 
+NEVER_READ = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Store"})
 COMPONENTS = {
     "agents": AGENT.name,
     "commands": PROMPT.name,

@@ -11,11 +11,15 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import COMMIT, checked, folder_of, location_of, plain_url
 from aiwg_omp.sources.addresses import without_credentials as without_credentials
 from aiwg_omp.sources.completing import fetch_parts, missing_parts
-from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.sources.conventions import NEVER_READ
+from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.partial import PartialRepository, WholeCommitNeeded, in_repository
 from aiwg_omp.sources.repository import Repository, home_of, opened
-from aiwg_omp.system.files import digest, read_if_present, replace_user_file, short_key
+from aiwg_omp.system.files import digest, read_bytes, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
+
+# By its resolved root, how to verify each checkout that this run has opened and not yet read.
+_unverified: dict[str, Callable[[], None]] = {}
 
 
 def pin(choice: SourceChoice) -> SourceChoice:
@@ -40,24 +44,23 @@ def refs_of(choice: SourceChoice) -> dict[str, str]:
 
 
 def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fetch: bool) -> Source:
-    """Read the pinned commit's checkout, which is made again if it is missing or was changed."""
+    """Read the pinned commit's checkout, which is made if it is missing. See `verify_checkout`."""
     folder = folder_of(checked(choice))
     name = re.split(r"[/:]", folder or plain_url(choice.source))[-1]
     checkout = _checkout_of(choice)
     # The folder keeps its path, because names such as `.claude/agents` say what is in it.
     root = os.path.normpath(os.path.join(checkout, folder))
+    seal = f"{checkout}.seal"
 
-    def read_if_intact() -> Source | None:
-        seal = read_if_present(f"{checkout}.seal")
+    def is_intact() -> bool:
         try:
-            source = read(root, name) if seal else None
-            return source if source and _seal(source) == seal else None
-        except (AiwgError, OSError):
-            return None
+            return read_bytes(seal) == _seal(root)
+        except OSError:
+            return False
 
     def check_out(repository: Repository) -> Source:
-        if source := read_if_intact():  # another run has made it in the meantime
-            return source
+        if is_intact():  # another run has made it in the meantime
+            return read(root, name)
         repository.with_repair(partial(repository.check_out, root))
         source = read(root, name)
         if parts := missing_parts(source):
@@ -68,14 +71,35 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
             source = read(root, name)
         if missing_parts(source):
             replace_user_file(f"{checkout}.incomplete", b"")
-        replace_user_file(f"{checkout}.seal", _seal(source))
+        replace_user_file(seal, _seal(root))
         return source
 
-    if source := read_if_intact():
-        return source
-    if not fetch:
-        raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
-    return in_repository(choice, check_out)
+    def make() -> Source:
+        if not fetch:
+            raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
+        return in_repository(choice, check_out)
+
+    def verify() -> None:
+        if not is_intact():
+            with suppress(FileNotFoundError):
+                os.unlink(seal)  # should this repair fail, the next run knows
+            make()
+
+    if not os.path.exists(seal):
+        _unverified.pop(os.path.realpath(root), None)
+        return make()
+    _unverified[os.path.realpath(root)] = verify
+    return read(root, name)
+
+
+def verify_checkout(root: str) -> None:
+    """Before a file of a checkout is read, make it again if anything in it has changed.
+
+    A run that takes all from the cache of results never comes here. That is safe, because each
+    result holds only while the files that it came from are unchanged.
+    """
+    if verify := _unverified.pop(root, None):
+        verify()
 
 
 def past_versions(choice: SourceChoice, root: str, path: str) -> Iterator[bytes]:
@@ -115,19 +139,21 @@ def _checkout_of(choice: SourceChoice) -> str:
     return checkout if location == choice.source else f"{checkout}-{short_key(location)}"
 
 
-def _seal(source: Source) -> bytes:
-    statuses = [
-        (file.path, _size_and_time(file))
-        for bundle in source.bundles
-        for resource in (*bundle.resources, *bundle.extras)
-        if not resource.refusal
-        for file in resource.files
-    ]
-    return digest(repr(statuses).encode()).encode()
+def _seal(root: str) -> bytes:
+    """Changes when any file below `root` is changed, added or deleted."""
+    return digest(repr(sorted(_statuses(root))).encode()).encode()
 
 
-def _size_and_time(file: SourceFile) -> tuple[int, int]:
-    if file.stamp:
-        return file.stamp[:2]
-    status = os.stat(file.location)  # a file that was just written has no stamp yet
-    return status.st_size, status.st_mtime_ns
+def _statuses(root: str) -> Iterator[tuple[object, ...]]:
+    folders = [root]
+    while folders:
+        for entry in os.scandir(folders.pop()):
+            if entry.name in NEVER_READ:  # a script that ran here may have left these
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(entry.path)
+                yield (entry.path,)
+            else:
+                status = os.lstat(entry.path)
+                times = (status.st_mtime_ns, status.st_ctime_ns)
+                yield entry.path, status.st_size, status.st_mode, *times

@@ -17,7 +17,7 @@ from aiwg_omp.sources.typed_urls import parse_git_source
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import is_within
 from aiwg_omp.system.templates import TEMPLATES
-from aiwg_omp.system.working_tree import in_main_working_tree
+from aiwg_omp.system.working_tree import folders_up, in_main_working_tree
 
 
 def default_source() -> SourceChoice:
@@ -44,8 +44,13 @@ def choose_source(typed: str, project: str | None, path: str = "") -> SourceChoi
     _require_folder(typed, absolute, "check the path, or give owner/repo or a git URL")
     if project is None or (os.path.isabs(folder) and not is_within(absolute, project)):
         return SourceChoice(os.path.abspath(folder))
-    relative = os.path.relpath(absolute, project).replace(os.sep, "/")
-    return SourceChoice(relative if relative.startswith(".") else f"./{relative}")
+    *_, top = folders_up(project)
+    main = None if is_within(absolute, top) else in_main_working_tree(project)
+    # A worktree's config ends up in the main one, so a path that leaves it must start there.
+    relative = os.path.relpath(absolute, main or project).replace(os.sep, "/")
+    choice = SourceChoice(relative if relative.startswith(".") else f"./{relative}")
+    is_hidden_by_namesake = main and source_root(choice, project) != absolute
+    return SourceChoice(absolute) if is_hidden_by_namesake else choice
 
 
 def source_root(choice: SourceChoice, project: str) -> str:

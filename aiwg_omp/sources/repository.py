@@ -72,13 +72,22 @@ class Repository:
         """The cache is checked only after a failure, which keeps the usual case quick."""
         try:
             return step()
-        except GitFailed as failure:
-            try:
-                self.git("fsck", "--connectivity-only", "--no-dangling")
-            except GitFailed:
-                self.start_anew()
-                return step()
-            raise failure from None
+        except GitFailed:
+            if self._is_sound():
+                raise
+        self.start_anew()
+        return step()
+
+    def _is_sound(self) -> bool:
+        """A full `fsck` would also blame the cache for what is odd in a repository's history."""
+        indexes = glob.glob(os.path.join(glob.escape(self.git_dir), "objects", "pack", "*.idx"))
+        try:
+            self.git("fsck", "--connectivity-only", "--no-dangling")
+            if indexes:
+                self.git("verify-pack", *indexes)
+        except GitFailed:
+            return False
+        return True
 
     def commit_of(self, revision: str) -> str:
         return self.git("rev-parse", "--verify", f"{revision}^{{commit}}")

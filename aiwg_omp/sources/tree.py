@@ -10,6 +10,8 @@ from typing import Any
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources import stand_ins
+from aiwg_omp.sources.conventions import NEVER_READ
+from aiwg_omp.sources.git import verify_checkout
 from aiwg_omp.sources.model import SourceFile, is_below_any
 from aiwg_omp.sources.seen import Seen
 from aiwg_omp.system.files import is_within, read_bytes
@@ -24,7 +26,6 @@ MAX_SUPPORT_FILES = 5_000
 MAX_DEPTH = 32
 MAX_NAME_BYTES = 200
 
-NEVER_READ = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Store"})
 # Surrogates stand for bytes that are not UTF-8.
 _UNPORTABLE = re.compile(
     r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]|[. ]\Z|\A(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z)',
@@ -68,6 +69,8 @@ class Tree:
     def __init__(self, root: str, *, fetched: bool = False) -> None:
         self.root = os.path.realpath(root)
         self.fetched = fetched
+        if fetched:
+            verify_checkout(self.root)
         self.seen = Seen(stamps={}, targets={}, is_at_rest=fetched)
         self.left_out: set[str] = set()  # the paths that are no part of the source on purpose
         self.private: set[str] = set()  # those of them that git does not ignore

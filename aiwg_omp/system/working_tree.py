@@ -40,9 +40,9 @@ def in_main_working_tree(folder: str) -> str | None:
         return None
     git_dir = os.path.join(top, _line_of(marker).removeprefix("gitdir: "))
     common = _line_of(os.path.join(git_dir, "commondir"))  # a submodule has none
-    if not common:
+    main, name = os.path.split(os.path.realpath(os.path.join(git_dir, common)))
+    if not common or name != ".git":  # a bare repository has no main working tree
         return None
-    main = os.path.dirname(os.path.realpath(os.path.join(git_dir, common)))
     return os.path.normpath(os.path.join(main, os.path.relpath(folder, top)))
 
 

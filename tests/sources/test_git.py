@@ -1,9 +1,12 @@
+import os
 import shutil
+import subprocess
 
 import pytest
 
 from aiwg_omp.sources.typed_urls import parse_git_source
 from tests.support.folders import Folder, agent
+from tests.support.plugins import plugin
 
 
 @pytest.fixture
@@ -89,6 +92,72 @@ def test_a_cached_pin_works_offline_and_a_damaged_checkout_is_made_again(
     shutil.rmtree(home / ".cache")
     assert "cannot be fetched" in project.aiwg("refresh", code=1).err
     assert project.tree() == deployed
+
+
+def change_unseen(file):
+    """The size and the time of the last change stay as they were."""
+    before = file.stat()
+    file.write_text(file.read_text().replace("2", "0"))
+    os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+
+DAMAGE = {
+    "emptied": lambda kit: kit.write({"hooks/check.sh": ""}),
+    "changed unseen": lambda kit: change_unseen(kit / "hooks/check.sh"),
+    "made executable": lambda kit: (kit / "hooks/check.sh").chmod(0o755),
+    "script missing": lambda kit: (kit / "hooks/check.sh").unlink(),
+    "hooks missing": lambda kit: (kit / "hooks/hooks.json").unlink(),
+    "server changed": lambda kit: kit.write({".mcp.json": '{"db": {"command": "other"}}'}),
+    "script added": lambda kit: kit.write({"hooks/more.sh": "echo more\n"}),
+    "agent added": lambda kit: kit.write({"agents/more.md": agent("more")}),
+    "all missing": lambda kit: shutil.rmtree(kit),
+}
+
+
+@pytest.mark.parametrize("damage", DAMAGE)
+@pytest.mark.parametrize("folder", ["", "kit"])
+def test_what_is_deployed_from_a_commit_is_that_commits_bytes(
+    project, library, home, damage, folder
+):
+    Folder(library / folder).write(plugin(script="exit 2\n", db={"command": "db"}))
+    library.commit()
+    project.aiwg("add", library.path.as_uri(), "--path", folder, "--allow-hooks", "--allow-mcp")
+    deployed = project.tree()
+    shutil.rmtree(library)  # the repair needs no server
+    DAMAGE[damage](Folder(next(home.rglob("check.sh")).parents[1]))
+    assert "nothing to do" in project.aiwg("refresh").out
+    assert project.tree() == deployed
+
+
+def test_a_file_that_was_damaged_before_its_first_use_is_repaired(project, library, home):
+    library.write(plugin(script="exit 2\n")).commit()
+    project.aiwg("add", library.path.as_uri())
+    next(home.rglob("check.sh")).write_text("")
+    project.aiwg("add", library.path.as_uri(), "--allow-hooks")
+    assert project.read(".omp/aiwg/kit/hooks/check.sh") == "exit 2\n"
+
+
+def test_a_damaged_file_whose_copy_in_the_repository_is_damaged_too_is_fetched(
+    project, stocked, home
+):
+    noise = os.urandom(20_000)
+    stocked.write({"skills/pack/noise.bin": noise}).commit()
+    project.deploy(stocked.path.as_uri())
+    deployed = project.tree()
+    next(home.rglob("noise.bin")).write_bytes(b"")
+    [pack] = home.glob("**/git/**/pack-*.pack")
+    pack.chmod(0o644)
+    assert noise[100:200] in pack.read_bytes()
+    pack.write_bytes(pack.read_bytes().replace(noise[100:200], bytes(100)))
+    project.aiwg("refresh")
+    assert project.tree() == deployed
+
+
+def test_a_sound_checkout_starts_no_git_even_after_its_scripts_ran(project, url, home, monkeypatch):
+    project.deploy(url)
+    Folder(next(home.rglob("list.md")).parent).write({"__pycache__/a.pyc": ""})
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: pytest.fail(f"started {a}"))
+    assert "nothing to do" in project.aiwg("refresh", "--force").out
 
 
 def test_a_new_checkout_is_not_read_twice(project, url, home, monkeypatch):

@@ -152,6 +152,39 @@ def test_a_relative_source_is_found_from_a_worktree_at_another_depth(project, st
     assert "does not exist" in worktree.aiwg("refresh", code=1).err
 
 
+@pytest.mark.parametrize("place", ["project/trees/topic", "elsewhere/deep/topic"])
+def test_a_source_that_is_added_in_a_worktree_works_in_the_main_checkout(
+    project, stocked, tmp_path, place
+):
+    project.write({"team/agents/ours.md": agent("ours"), ".gitignore": "trees/\n"}).commit()
+    project.git("worktree", "add", tmp_path / place)
+    worktree = Folder(tmp_path / place)
+    worktree.aiwg("add", "../../../library")
+    worktree.aiwg("add", "./team")
+    worktree.commit()
+    project.git("merge", "topic")
+    assert "source: ../library" in project.read(".omp/aiwg.yml")
+    assert "source: ./team" in project.read(".omp/aiwg.yml")
+    for checkout in (project, worktree):
+        checkout.aiwg("status", "--check")
+    worktree.aiwg("remove", "../../../library")
+    assert worktree.names(".omp/agents") == ["ours"]
+
+
+def test_a_namesake_beside_the_worktree_does_not_take_the_place_of_the_source(
+    project, stocked, tmp_path
+):
+    project.commit()
+    project.git("worktree", "add", tmp_path / "trees/topic")
+    Folder(tmp_path / "trees/library").write({"agents/other.md": agent("other")})
+    worktree = Folder(tmp_path / "trees/topic")
+    worktree.aiwg("add", "../../library")
+    worktree.commit()
+    project.git("merge", "topic")
+    project.aiwg("status", "--check")
+    assert project.names(".omp/agents") == ["helper"]
+
+
 @pytest.mark.parametrize(
     ("typed", "ref", "path"),
     [
