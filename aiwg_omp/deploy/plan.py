@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from aiwg_omp.deploy.code.model import Code
 from aiwg_omp.deploy.contents import Contents
+from aiwg_omp.deploy.entries.entry import Change
 from aiwg_omp.deploy.found.model import FOLDER, Survey
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.spelling import spelled_as_on_disk
@@ -170,28 +171,24 @@ def letting_go(step: Step) -> Step:
 
 def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
     """Add to a receipt what is put around the entry to make room for it in its file."""
-    entry = observer.entry(path)
-    in_same_file = [p for p in observer.survey.paths if p.startswith(entry.host)]
-    recorded, _ = observer.observe(p for p in in_same_file if observer.entry(p).host == entry.host)
-    placement = entry.placement(observer.host(entry.host), list(recorded.values()))
-    return wanted._replace(receipt={**wanted.receipt, **placement})
+    return wanted._replace(receipt={**wanted.receipt, **observer.placement(path)})
 
 
 def host_edits(plan: Plan) -> list[Edit]:
     """The steps on parts of files, as changes to the files that hold them."""
     observer = plan.observer
     edits = {edit.path: edit for edit in plan.edits}
-    changing = (step for step in plan.steps if step.action in (*WRITES, Action.DELETE))
-    # Removals come last, so that a file does not go with its last entry while it gets another.
-    for step in sorted(changing, key=lambda step: step.action == Action.DELETE):
-        entry = observer.entry(step.path)
-        if not entry.is_part:
-            continue
-        before = observer.host(entry.host)
-        edit = edits.get(entry.host) or Edit(entry.host, before, before, (), entry.is_private)
-        content = (step.merged or step.wanted.content()) if step.wanted else None
-        after = entry.write(edit.after, content, step.after or step.before or {})
-        edits[entry.host] = edit._replace(after=after, parts=(*edit.parts, step.path))
+    by_host: dict[str, list[Change]] = {}
+    for step in plan.steps:
+        if step.action in (*WRITES, Action.DELETE) and (entry := observer.entry(step.path)).is_part:
+            content = (step.merged or step.wanted.content()) if step.wanted else None
+            change = Change(step.path, content, step.after or step.before or {})
+            by_host.setdefault(entry.host, []).append(change)
+    for host, changes in by_host.items():
+        entry, before = observer.entry(changes[0].path), observer.host(host)
+        edit = edits.get(host) or Edit(host, before, before, (), entry.is_private)
+        parts = (*edit.parts, *(change.path for change in changes))
+        edits[host] = edit._replace(after=entry.write(edit.after, changes), parts=parts)
     return list(edits.values())
 
 

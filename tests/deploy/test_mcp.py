@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from aiwg_omp.deploy.entries.server import addition, entry_bytes, with_servers
 from tests.support.deployments import EFFORT, actions, edit, refused, sha256, stamps
 from tests.support.folders import Folder
+from tests.support.plugins import plugin
 
 MCP = ".omp/mcp.json"
 RECEIPTS = ".omp/mcp.json.aiwg-ownership.json"
@@ -176,7 +177,37 @@ def test_any_json_file_keeps_its_bytes_around_our_entries():
             text = with_servers(text, {name: None}, added)
         assert text == content
 
+        # Several changes at once give the bytes that they give one by one.
+        for name in order:
+            text = with_servers(text, {name: b"{}"}, added)
+        assert text == with_servers(content, dict.fromkeys(order, b"{}"), added)
+        assert with_servers(text, dict.fromkeys(order), added) == content
+        fewer = with_servers(with_servers(text, {"first": None}, added), {"third": None}, added)
+        assert with_servers(text, {"first": None, "third": None}, added) == fewer
+
     check()
+
+
+def test_the_work_grows_no_faster_than_the_number_of_servers(tmp_path, monkeypatch):
+    decoded = []
+    decode = json.JSONDecoder.raw_decode
+
+    def counting(self, text, idx=0):
+        value, end = decode(self, text, idx)
+        decoded.append(end - idx)
+        return value, end
+
+    def work(count):
+        servers = {f"s{number}": {"command": "run"} for number in range(count)}
+        library = Folder(tmp_path / f"library-{count}").write(plugin(**servers))
+        project = Folder(tmp_path / f"project-{count}")
+        decoded.clear()
+        for command in (["add", library, "--allow-mcp"], ["refresh"], ["remove", "omp"]):
+            project.aiwg(*command)
+        return sum(decoded)
+
+    monkeypatch.setattr(json.JSONDecoder, "raw_decode", counting)
+    assert work(40) < 5 * work(10)
 
 
 def test_adding_again_keeps_typed_keys_and_every_argument(project, home):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from aiwg_omp.deploy.entries.entry import Entry
+from aiwg_omp.deploy.entries.entry import Change, Entry
 from aiwg_omp.deploy.entries.paths import CONTEXT, home_manifest
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -39,7 +39,8 @@ class BlockEntry(Entry):
     def read(self, host: bytes) -> bytes | None:
         return split_block(host)[1]
 
-    def write(self, host: bytes | None, content: bytes | None, receipt: Receipt) -> bytes | None:
+    def write(self, host: bytes | None, changes: Sequence[Change]) -> bytes | None:
+        [(_, content, receipt)] = changes
         return without_block(host or b"", receipt) if content is None else with_block(host, content)
 
     def placement(self, host: bytes | None, recorded: Sequence[Receipt]) -> Mapping[str, object]:

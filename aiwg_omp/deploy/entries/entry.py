@@ -2,9 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
+
+
+class Change(NamedTuple):
+    path: str
+    content: bytes | None  # None takes the entry out
+    receipt: Receipt
 
 
 class Entry(ABC):
@@ -46,9 +53,9 @@ class Entry(ABC):
         """Its own bytes, out of its host's. None if it is not there."""
         return host
 
-    def write(self, host: bytes | None, content: bytes | None, receipt: Receipt) -> bytes | None:
-        """The host with `content` in the entry's place. None means absent, for each."""
-        return content
+    def write(self, host: bytes | None, changes: Sequence[Change]) -> bytes | None:
+        """The host after the changes to all of its entries. None means absent."""
+        return changes[-1].content
 
     def placement(self, host: bytes | None, recorded: Sequence[Receipt]) -> Mapping[str, object]:
         """Receipt keys for what is added to the host to make room, which removal takes back.

@@ -1,6 +1,7 @@
-"""Change one member of a JSON object in place, so that the rest keeps its bytes."""
+"""Change members of a JSON object in place, so that the rest keeps its bytes."""
 
 import json
+from collections.abc import Collection, Mapping
 from typing import Any, NamedTuple
 
 _WHITESPACE = " \t\r\n"
@@ -26,42 +27,55 @@ def members(text: str, opening: int) -> tuple[list[Member], int]:
     return found, at
 
 
-def with_member(text: str, opening: int, key: str, value: Any) -> str:
+def with_members(text: str, opening: int, values: Mapping[str, Any]) -> str:
+    """A member that is there keeps its place, and new ones come last."""
     present, _ = members(text, opening)
     newline = "\r\n" if "\r\n" in text else "\n"
     outer = _indent_at(text, opening)
     indent = _indent_at(text, present[-1].start) if present else outer + "  "
-    body = json.dumps(value, indent=2, ensure_ascii=False).replace("\n", newline + indent)
-    if old := _named(present, key):
-        return text[: old.value_start] + body + text[old.end :]
-    line = f"{newline}{indent}{json.dumps(key)}: {body}"
+    bodies = {
+        key: json.dumps(value, indent=2, ensure_ascii=False).replace("\n", newline + indent)
+        for key, value in values.items()
+    }
+    pieces, at = [], 0
+    for old in _named(present, values):
+        pieces += [text[at : old.value_start], bodies.pop(old.key)]
+        at = old.end
+    lines = [f"{newline}{indent}{json.dumps(key)}: {body}" for key, body in bodies.items()]
     if present:
-        return f"{text[: present[-1].end]},{line}{text[present[-1].end :]}"
-    # Whatever space stood between the empty braces follows ours, and is all that removal leaves.
-    return text[: opening + 1] + line + newline + outer + text[opening + 1 :]
-
-
-def without_member(text: str, opening: int, key: str) -> str:
-    present, closing = members(text, opening)
-    old = _named(present, key)
-    if old is None:
+        end = present[-1].end
+        return "".join([*pieces, text[at:end], *(f",{line}" for line in lines), text[end:]])
+    if not lines:
         return text
-    index = present.index(old)
-    if index:
-        return text[: present[index - 1].end] + text[old.end :]
-    if len(present) > 1:
-        return text[: old.start] + text[present[1].start :]
-    ours = ("\r\n" if "\r\n" in text else "\n") + _indent_at(text, opening)
-    return text[: opening + 1] + text[old.end : closing].removeprefix(ours) + text[closing:]
+    # Whatever space stood between the empty braces follows ours, and is all that removal leaves.
+    return text[: opening + 1] + ",".join(lines) + newline + outer + text[opening + 1 :]
+
+
+def without_members(text: str, opening: int, keys: Collection[str]) -> str:
+    present, closing = members(text, opening)
+    leaving = set(_named(present, keys))
+    if not leaving:
+        return text
+    end = present[-1].end
+    staying = [index for index, member in enumerate(present) if member not in leaving]
+    if not staying:
+        ours = ("\r\n" if "\r\n" in text else "\n") + _indent_at(text, opening)
+        return text[: opening + 1] + text[end:closing].removeprefix(ours) + text[closing:]
+    # Each but the first keeps the comma and the space that stood before it.
+    first = present[staying[0]]
+    others = (text[present[index - 1].end : present[index].end] for index in staying[1:])
+    return "".join([text[: present[0].start], text[first.start : first.end], *others, text[end:]])
 
 
 def member_value(text: str, opening: int, key: str) -> int | None:
-    member = _named(members(text, opening)[0], key)
-    return member.value_start if member else None
+    found = _named(members(text, opening)[0], {key})
+    return found[0].value_start if found else None
 
 
-def _named(present: list[Member], key: str) -> Member | None:
-    return next((member for member in reversed(present) if member.key == key), None)
+def _named(present: list[Member], keys: Collection[str]) -> list[Member]:
+    """In the order of the text. Of two members with one key, the last counts."""
+    last = {member.key: member for member in present if member.key in keys}
+    return sorted(last.values(), key=lambda member: member.start)
 
 
 def _skip(text: str, at: int, separator: str = "") -> int:

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from typing import Any
 
-from aiwg_omp.deploy.entries.entry import Entry
-from aiwg_omp.deploy.entries.json_text import member_value, members, with_member, without_member
+from aiwg_omp.deploy.entries.entry import Change, Entry
+from aiwg_omp.deploy.entries.json_text import member_value, members, with_members, without_members
 from aiwg_omp.deploy.entries.paths import mcp_path, server_name, server_path
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -39,11 +40,11 @@ class ServerEntry(Entry):
         return mcp_path(self.scope)
 
     def read(self, host: bytes) -> bytes | None:
-        servers = read_servers(host, self.scope.show(self.host))
-        return entry_bytes(servers[self.name]) if self.name in servers else None
+        return _entries(host, self.scope.show(self.host)).get(self.name)
 
-    def write(self, host: bytes | None, content: bytes | None, receipt: Receipt) -> bytes | None:
-        return with_servers(host, {self.name: content}, receipt.get("added"))
+    def write(self, host: bytes | None, changes: Sequence[Change]) -> bytes | None:
+        contents = {server_name(self.scope, each.path) or "": each.content for each in changes}
+        return with_servers(host, contents, changes[-1].receipt.get("added"))
 
     def placement(self, host: bytes | None, recorded: Sequence[Receipt]) -> Mapping[str, object]:
         read_servers(host, self.scope.show(self.host))  # refuses a damaged file
@@ -66,6 +67,11 @@ def is_injected(scope: Scope, path: str, receipt: Receipt) -> bool:
 def entry_bytes(entry: object) -> bytes:
     """What AIWG hashes: compact JSON in the entry's own key order."""
     return json.dumps(entry, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
+
+
+@lru_cache(maxsize=1)  # each entry of a file asks in turn
+def _entries(host: bytes, shown: str) -> Mapping[str, bytes]:
+    return {name: entry_bytes(entry) for name, entry in read_servers(host, shown).items()}
 
 
 def read_servers(content: bytes | None, shown: str, key: str = SERVERS) -> dict[str, Any]:
@@ -96,15 +102,13 @@ def with_servers(
     text = "{}\n" if content is None else content.decode()
     root = text.index("{")
     if member_value(text, root, SERVERS) is None:
-        text = with_member(text, root, SERVERS, {})
+        text = with_members(text, root, {SERVERS: {}})
     servers = member_value(text, root, SERVERS) or 0
-    for name, entry in changes.items():
-        if entry is None:
-            text = without_member(text, servers, name)
-        else:
-            text = with_member(text, servers, name, json.loads(entry))
+    written = {name: json.loads(entry) for name, entry in changes.items() if entry is not None}
+    text = with_members(text, servers, written)
+    text = without_members(text, servers, changes.keys() - written.keys())
     if added in ("file", "key") and not members(text, servers)[0]:
-        text = without_member(text, root, SERVERS)
+        text = without_members(text, root, {SERVERS})
         if added == "file" and not members(text, root)[0]:
             return None
     return text.encode()

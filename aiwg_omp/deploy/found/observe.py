@@ -2,7 +2,7 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 
 from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.entries.table import entry_at
@@ -21,6 +21,7 @@ class Observer:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.hosts: dict[str, bytes | None] = {}
+        self._placements: dict[str, Mapping[str, object]] = {}
 
     def entry(self, path: str) -> Entry:
         return entry_at(self.survey.scope, path)
@@ -30,6 +31,16 @@ class Observer:
             is_file = self.survey.disk.get(path) == FILE
             self.hosts[path] = read_bytes(self.survey.scope.locate(path)) if is_file else None
         return self.hosts[path]
+
+    def placement(self, path: str) -> Mapping[str, object]:
+        """What is put around an entry to make room. All entries of a file share that."""
+        entry = self.entry(path)
+        if entry.host not in self._placements:
+            near = (each for each in self.survey.paths if each.startswith(entry.host))
+            recorded, _ = self.observe(each for each in near if self.entry(each).host == entry.host)
+            receipts = list(recorded.values())
+            self._placements[entry.host] = entry.placement(self.host(entry.host), receipts)
+        return self._placements[entry.host]
 
     def content(self, path: str) -> bytes | None:
         return self._content(self.entry(path))
