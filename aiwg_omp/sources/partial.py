@@ -26,19 +26,21 @@ def in_repository(choice: SourceChoice, step: Callable[[Repository], T]) -> T:
     """Run `step` in the partial repository if that will do, else in the whole one."""
     whole = Repository(choice)
     # Once the whole one is here, a server sends only what has changed.
-    if folder_of(choice) and (whole.is_empty() or PartialRepository(choice).has_pin()):
+    if folder_of(choice) and (whole.is_empty() or _only_partial_has_pin(choice)):
         with suppress(WholeCommitNeeded), opened(PartialRepository(choice)) as partial:
             return step(partial)
     with opened(whole):
         return step(whole)
 
 
+def _only_partial_has_pin(choice: SourceChoice) -> bool:
+    """Then a damaged checkout can be made again without the server."""
+    return PartialRepository(choice).has_pin() and not Repository(choice).has_pin()
+
+
 class PartialRepository(Repository):
     # Apart from the whole one, since a server takes a commit that we have for all of its files.
     folder_name = "partial"
-
-    def has_pin(self) -> bool:
-        return bool(self.choice.commit) and not self.is_empty() and self._has(self.choice.commit)
 
     def check_out(self, root: str) -> None:
         commit, folder = self.choice.commit, folder_of(self.choice)

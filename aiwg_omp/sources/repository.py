@@ -63,6 +63,9 @@ class Repository:
         """Every fetch leaves a pack."""
         return not glob.glob("objects/pack/*.pack", root_dir=self.git_dir)
 
+    def has_pin(self) -> bool:
+        return bool(self.choice.commit) and not self.is_empty() and self._has(self.choice.commit)
+
     def start_anew(self) -> None:
         _delete(self.git_dir)
         self.git("init", "--quiet", "--bare", "--template=")

@@ -129,6 +129,20 @@ def test_what_is_deployed_from_a_commit_is_that_commits_bytes(
     assert project.tree() == deployed
 
 
+def test_a_folders_old_pin_is_repaired_offline_after_the_whole_repository_came(
+    project, library, home, tmp_path
+):
+    Folder(library / "kit").write(plugin(script="exit 2\n"))
+    library.commit()
+    project.aiwg("add", library.path.as_uri(), "--path", "kit", "--allow-hooks")
+    [script] = home.rglob("check.sh")
+    change(library)
+    Folder(tmp_path / "other").deploy(library.path.as_uri())
+    shutil.rmtree(library)
+    script.write_text("")
+    assert "nothing to do" in project.aiwg("refresh").out
+
+
 def test_a_file_that_was_damaged_before_its_first_use_is_repaired(project, library, home):
     library.write(plugin(script="exit 2\n")).commit()
     project.aiwg("add", library.path.as_uri())
