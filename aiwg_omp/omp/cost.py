@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 
 BYTES_PER_TOKEN = 4
+# While this role is not set, OMP lists every model that it would try for it.
+_ROLE_LISTINGS = {"advisor": "." * 1000}
 
 
 def tokens_in(text: str) -> int:
@@ -12,11 +14,14 @@ def tokens_in(text: str) -> int:
 def agent_listing(
     name: str, description: str, tools: Sequence[str] = (), models: Sequence[str] = ()
 ) -> str:
-    with_models = (
-        f" (configured models: `{'`, else `'.join(models)}`; your model if none is usable)"
-    )
-    with_tools = f" (tools: {', '.join(tools)})"
-    return f"- `{name}`{with_models * bool(models)}{with_tools * bool(tools)}: {description}\n"
+    named = [_ROLE_LISTINGS.get(model.removeprefix("pi/").lstrip("@"), model) for model in models]
+    parts = [f"- `{name}`"]
+    if models:
+        tried = ", else ".join(f"`{model}`" for model in named)
+        parts.append(f"(configured models: {tried}; your model if none is usable)")
+    if tools:
+        parts.append(f"(tools: {', '.join(tools)})")
+    return f"{' '.join(parts)}: {description}\n"
 
 
 def skill_listing(name: str, description: str) -> str:

@@ -1,6 +1,5 @@
 """What OMP reads of an MCP server in `mcp.json`, and which servers it drops."""
 
-import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -31,9 +30,3 @@ def is_browser_server(name: str, entry: Mapping[str, Any]) -> bool:
     text = str(entry.get("url") if is_remote else [entry.get("command"), entry.get("args")])
     signs = BROWSER_HOSTS if is_remote else BROWSER_PACKAGES
     return name.lower() in BROWSER_NAMES or any(sign in text.lower() for sign in signs)
-
-
-def tool_name(server: str, tool: str) -> str:
-    """What OMP calls a server's tool."""
-    server, tool = (re.sub(r"[^a-z0-9]+", "_", n.lower()).strip("_") for n in (server, tool))
-    return f"mcp__{server}_{tool.removeprefix(f'{server}_')}"

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from aiwg_omp.omp.servers import tool_name
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_names import COPILOT_TOOLSETS, in_any_vocabulary
@@ -46,11 +45,6 @@ def _server_tool(entry: str, job: Job) -> ServerTool | None:
 def deployed_server(name: str, job: Job) -> str:
     """A server that no bundle brings is one of the operator's, and keeps its name."""
     return dict(job.servers).get(f"mcp__{name}__", name)
-
-
-def tool_names(allowed: Iterable[ServerTool], servers: list[str] | None) -> list[str]:
-    granted = (each for each in allowed if servers is None or each.server in servers)
-    return list(dict.fromkeys(tool_name(each.server, each.tool) for each in granted if each.tool))
 
 
 def granted_servers(

@@ -25,6 +25,12 @@ def with_header(fields: Mapping[str, Any], body: str) -> str:
     return f"---\n{''.join(lines)}---\n\n{body.rstrip()}\n"
 
 
+def written_header(content: bytes) -> dict[str, Any]:
+    """The fields of a header that `with_header` wrote with plain keys."""
+    lines = content.partition(b"\n---\n")[0].decode().split("\n")[1:]
+    return {key: json.loads(value) for key, _, value in (line.partition(": ") for line in lines)}
+
+
 def _json(value: object) -> str:
     text = _to_json(value)
     return _ESCAPED.sub(lambda match: f"\\u{ord(match[0]):04x}", text)

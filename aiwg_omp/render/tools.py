@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.render.job import Job
-from aiwg_omp.render.server_tools import granted_servers, split_server_tools, tool_names
+from aiwg_omp.render.server_tools import granted_servers, split_server_tools
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_lists import declared_tools
 from aiwg_omp.render.tool_names import (
@@ -59,7 +59,6 @@ def tool_limits(
         of_servers, others = split_server_tools(allowed, job)
         tools = _translated(read_tools(others, job.dialect), denials, job.dialect, notes)
         servers = granted_servers(of_servers, denied_of_servers, job, notes)
-        tools += tool_names(of_servers, servers)
     if left_out := [tool for tool in tools if tool in unguarded]:
         notes.append(("tool-unguarded", ", ".join(left_out)))
         tools = [tool for tool in tools if tool not in unguarded]

@@ -19,7 +19,9 @@ PROMPTS = {
         "Run this with bash first, and use its output:\n```sh\n./setup ARG1 ARG2\n```"
     ),
     ("opencode", "Make $1 in $2"): "Make ARG1 in ARG2",
-    ("pi", "$1 {{x}} ${@:2} ${2:-no} ${3:-none}"): "ARG1 {{x}} ARG2 ARG2 none",
+    ("pi", "$1 {{x}} ${@:2} ${2:-no}"): (
+        "ARG1 {{x}} ARG2 ${2:-no}\n\n`${2:-no}` stands for `ARG2`, or for `no` if that is empty."
+    ),
     ("gemini", 'prompt = "Do {{args}} for $1 {{x}}"'): "Do ARG1 ARG2 for $1 {{x}}",
     ("gemini", 'prompt = "!{git log @{u}} @{a.md}"'): (
         f"(run `git log @{{u}}` {FIRST}) (read `a.md` first, and use its content here)\n\nARG1 ARG2"

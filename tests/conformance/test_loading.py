@@ -8,13 +8,14 @@ from pathlib import Path
 
 import pytest
 
+from aiwg_omp.omp.templates import template_fault
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
 from aiwg_omp.sources.markdown.document import parse_document
-from tests.bridge.steps import version_of
 from tests.support.folders import Folder, agent
-from tests.support.mock_model import Reply
+from tests.support.mock_model import Reply, is_subagent
 
+DONE = Reply("finished")
 # Written apart from the product's own table: which of a source's words justify each OMP tool.
 JUSTIFIED_BY = {
     "read": "read grep codebase readfile",
@@ -82,7 +83,8 @@ def test_omp_loads_all_of_a_public_collection(
         source = source_of(root, deployed[path])
         assert each["name"] == Path(path).stem
         assert each["description"] == source.string("description")
-        written = re.sub(r"(?s)<!--.*?-->", "", source.body).strip()
+        written = re.sub(r"(?s)<!--.*?-->", "", source.body) if omp.major < 19 else source.body
+        written = written.strip()
         assert is_as_written(each["systemPrompt"], written, deployed[path]), path
         declared = source.get("tools", "allowedtools")
         assert (declared is None) == (each["tools"] is None)
@@ -135,13 +137,17 @@ def tools(request):
 
 
 def delegating_to(name):
+    """The main agent starts `name`, and waits for it."""
+    has_ended = []
+
     def script(request):
-        if "yield" in tools(request):
-            return Reply(tool="yield", args={"data": "done"})
-        if "task" in tools(request) and request["messages"][-1]["role"] == "user":
-            tasks = [{"agent": name, "task": "Do it."}]
+        if is_subagent(request):
+            has_ended.append(True)
+            return Reply(tool="yield", args={"data": "done"}) if "yield" in tools(request) else DONE
+        if not any(message["role"] == "tool" for message in request["messages"]):
+            tasks = [{"agent": name, "task": "Do it.", "solutionSpace": "one"}]
             return Reply(tool="task", args={"context": "None.", "tasks": tasks})
-        return Reply("finished")
+        return Reply(tool="wait") if "wait" in tools(request) and not has_ended else DONE
 
     return script
 
@@ -151,7 +157,8 @@ def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, 
         "allowed-tools: Read, MultiEdit, WebFetch, Bash(git:*), Task\nmodel: opus\nx: [a] [b]\n"
     )
     library.write({"agents/fixer.md": agent("Fixer Of Things", header, "FIXER-BODY {{kept}}\n")})
-    project.write({"AGENTS.md": "ROOT-CONTEXT\n", "WORKSPACE.md": "WORKSPACE-NOTES\n"}).commit()
+    project.write({"CLAUDE.md": "@more.md\n", "more.md": "ROOT-CONTEXT\n"})
+    project.write({"WORKSPACE.md": "WORKSPACE-NOTES\n"}).commit()
     project.deploy(library, "--reasoning-model", "mock/beta")
 
     run = omp.run(
@@ -159,11 +166,12 @@ def test_a_turn_has_the_context_and_spawns_an_agent_with_exactly_its_tools(omp, 
     )
     assert run.returncode == 0, run.stderr
     for text in ("ROOT-CONTEXT", "WORKSPACE-NOTES", "Agent resources in this project"):
-        assert text in json.dumps(run.requests[0]["messages"][0])
-    child = next(request for request in run.requests if "yield" in tools(request))
+        assert json.dumps(run.requests[0]["messages"]).count(text) == 1
+    child = next(filter(is_subagent, run.requests))
     assert child["model"] == "beta"
+    assert json.dumps(child["messages"]).count("ROOT-CONTEXT") == 1
     assert "FIXER-BODY {{kept}}" in json.dumps(child["messages"][0])
-    added_by_omp = {"yield", "hub"} if version_of(omp) < (18, 3) else {"yield"}
+    added_by_omp = {"yield", "hub"} if omp.major < 19 else set()
     assert tools(child) == {"read", "edit"} | added_by_omp
 
 
@@ -193,7 +201,7 @@ def test_a_turn_has_its_arguments_rules_and_preloaded_skill(omp, project, librar
     for text in ("Carry box to the shed.", "RULE-ONE", "RULE-TWO"):
         assert text in first
     assert "HIDDEN-LINE" not in first
-    child = next(request for request in run.requests if "yield" in tools(request))
+    child = next(filter(is_subagent, run.requests))
     assert "SKILL-BODY" in json.dumps(child["messages"])
     assert "read" in tools(child)
     assert "bash" not in tools(child)
@@ -208,40 +216,72 @@ PROMPTS = {
     "$ARGUMENTS costs $100, $1.50, $5, $2k or \\$1": "ARG1 ARG2 costs $100, $1.50, $5, $2k or \\$1",
     "$ARGUMENTS\n```sh\necho $1 $@\n```": "ARG1 ARG2\n```sh\necho $1 $@\n```",
     "Use {{arguments}} <!-- c -->": "Use {{arguments}} <!-- c -->\n\nARG1 ARG2",
+    "echo ${#a[@]} {#top#} '{%s}' {% raw %}": "echo ${#a[@]} {#top#} '{%s}' {% raw %}\n\nARG1 ARG2",
     "Plain": "Plain\n\nARG1 ARG2",
 }
 PIECES = [
-    "{",
-    "}",
-    "{{",
-    "}}",
-    "$",
-    "$100",
-    "$0.5",
-    "<!--",
-    "-->",
-    "\\",
-    '"',
-    "#if a",
-    "!",
-    "~",
-    " x ",
+    *("{", "}", "{{", "}}", "{%", "%}", "{#", "#}", "%", "#", "-", "$", "$100", "$0.5"),
+    *("<!--", "-->", "\\", '"', "'", "#if a", "!", "~", " x", "x\nx"),
 ]
 
 
 def test_a_prompt_gives_the_authors_text(omp, project, library):
     noise = random.Random(1)
     cases = dict(PROMPTS)
-    for _ in range(500):
+    for _ in range(1500):
         before, after = ("".join(noise.choices(PIECES, k=4)) for _ in "12")
         if not before.endswith("\\"):
             cases[f"a{before}$ARGUMENTS{after}z"] = f"a{before}ARG1 ARG2{after}z"
     library.write({f"commands/p{number}.md": body for number, body in enumerate(cases)})
-    library.write({".omp/prompts/native.md": "{{#if args}}Got $1{{/if}}"})
+    library.write({".omp/prompts/native.md": "Got $1 of {{arguments}}"})
     project.deploy(library)
     expanded = {p["name"]: p["expanded"] or p["error"] for p in omp.probe(project.path)["prompts"]}
     assert {body: expanded[f"p{number}"] for number, body in enumerate(cases)} == cases
-    assert expanded["native"] == "Got ARG1"
+    assert expanded["native"] == "Got ARG1 of ARG1 ARG2"
+
+
+NATIVE_TEMPLATES = [
+    *("{{#if args}}Got{{/if}}", "{{!}}", '{{default "a" ""}}', "echo ${#a[@]}", "'{%s}'", "a {#"),
+    *("{{Project Name}}", '{{ color: "red" }}', "{{.State}}", "{{ a * 2 }}", "{{ f(x) }}", "{{"),
+    *("{% if args %}open", "{% include 'a' %}", "{{ args[1:] }}", "{% macro a() %}{% endmacro %}"),
+    *("{{ARGUMENTS}}", "${{ secrets.X }}", '{{ args[2] | default("d") }}', "{# note #}", "{{_}}"),
+    *('{{ args[0] ?? "d" }}', "{% raw %}{{#x}}{% endraw %}", "{% slot end %}", "{ {a} }"),
+    '{% for a in args sep ", " %}{{ a ~ "!" if a != "x" else none }}{% endfor %}',
+    "{% set a = {'b': [1]} %}{% if a.b is not defined %}no{% elif 1 in a.b %}yes{% endif %}",
+]
+
+
+def test_a_native_prompt_that_would_throw_is_named(omp, project, library):
+    if omp.major < 19:
+        pytest.skip("the warning is about the template engine of OMP 19")
+    library.write({f".omp/prompts/p{n}.md": body for n, body in enumerate(NATIVE_TEMPLATES)})
+    diagnostics = project.aiwg("add", library, "--json").json["diagnostics"]
+    named = {each["subject"] for each in diagnostics if each["code"] == "prompt-throws"}
+    throwing = {f"prompt/{p['name']}" for p in omp.probe(project.path)["prompts"] if p["error"]}
+    assert named == throwing
+    assert len(named) == 16
+    assert project.aiwg("lint", library, code=1).out.count("error[prompt-throws]") == 16
+    assert template_fault("Fine.\nOpen {{ here\n\nand on.") == "Open {{ here"
+
+
+def test_every_command_of_the_official_plugins_expands(omp, project, corpora):
+    project.aiwg("add", corpora / "claude-official", "--yes")
+    prompts = omp.probe(project.path)["prompts"]
+    assert len(prompts) == len(project.names(".omp/prompts")) > 5
+    assert [each["error"] for each in prompts if "ARG1" not in (each["expanded"] or "")] == []
+
+
+def test_the_estimate_of_agents_is_near_what_the_model_gets(omp, project, library):
+    if omp.major < 19:
+        pytest.skip("the estimate follows OMP 19, which also lists each agent's tools and models")
+    models = ("p/big", '[pi/advisor, "@slow"]', '"@smol"')
+    headers = (f"tools: read, grep, glob, edit\nmodel: {model}\n" for model in models)
+    library.write({f".omp/agents/a{n}.md": agent(f"a{n}", h) for n, h in enumerate(headers)})
+    estimate = project.aiwg("add", library, "--exclude", "skill/*", "--json").json["tokensAdded"]
+    sent = omp.run(project.path, "go", [DONE]).requests[0]["tools"]
+    [task] = [tool["function"] for tool in sent if tool["function"]["name"] == "task"]
+    listing = "\n".join(re.findall(r"(?m)^- `a\d`.*", task["description"]))
+    assert estimate == pytest.approx(len(listing) / 4, rel=0.15)
 
 
 def test_any_description_survives_the_header(omp, project, library):
@@ -295,4 +335,4 @@ def test_the_block_imports_whichever_context_file_omp_read_before(omp, tmp_path)
         (before,) = omp.probe(project.path)["contextFiles"]
         project.aiwg("deploy", "omp")
         (after,) = omp.probe(project.path)["contextFiles"]
-        assert before["content"] in after["content"]
+        assert after["content"].count(before["content"]) == 1

@@ -4,7 +4,7 @@ import json
 import re
 
 from aiwg_omp.omp.rpc.client import RpcClient
-from tests.bridge.steps import SYNCHRONOUS, bash, call, turn, version_of
+from tests.bridge.steps import SYNCHRONOUS, bash, call, turn
 from tests.support.folders import agent, skill
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
@@ -28,7 +28,9 @@ def obedient(request):
     text = json.dumps(request["messages"])
     if not tool_results(request) and (named := re.search(r"subagent_type=([\w:-]+)", text)):
         return start(named[1])
-    return call("yield", data={"done": True}) if is_subagent(request) else Reply("done")
+    if "wait" in tools(request) and len(tool_results(request)) == 1 and "subagent_type" in text:
+        return call("wait")  # on OMP 19, a subagent runs in the background
+    return call("yield", data={"done": True}) if "yield" in tools(request) else Reply("done")
 
 
 def test_a_command_delegates_to_a_qualified_name_and_on_to_a_prefixed_agent(omp, project, library):
@@ -39,9 +41,10 @@ def test_a_command_delegates_to_a_qualified_name_and_on_to_a_prefixed_agent(omp,
         "skills/maps/SKILL.md": skill("maps", body="North is up.\n"),
     }
     library.write(plugin("alpha", "Bash", {}) | plugin("crew", "Read", crew))
-    project.aiwg("add", library, "--skills", "none")
+    assert "task.maxRecursionDepth: 2" in project.aiwg("add", library, "--skills", "none").err
 
-    run = omp.run(project, "/kit-review the hill", obedient, settings=SYNCHRONOUS)
+    settings = SYNCHRONOUS | {"task": {"maxRecursionDepth": 2}}
+    run = omp.run(project, "/kit-review the hill", obedient, settings=settings)
     assert run.returncode == 0, run.stderr
     texts = {json.dumps(request["messages"]): request for request in run.requests}
     assert any("I lead." in text and "North is up." in text for text in texts)
@@ -72,9 +75,7 @@ def test_a_hidden_skill_is_found_and_its_script_runs(omp, project, library):
         if not results:
             return bash('aiwg discover "count herons"')
         url = re.search(r"skill://[\w-]+|\Z", results[0])[0]
-        # From 18.3 on, the native shell opens such URLs, and a hybrid has an older one.
-        folder = url if version_of(omp) < (18, 3) else ".agents/skills/census"
-        steps = [call("read", path=url), bash(f'sh "$(realpath {folder}/scripts/count.sh)"')]
+        steps = [call("read", path=url), bash(f'sh "$(realpath {url}/scripts/count.sh)"')]
         return [*steps, Reply("done")][len(results) - 1]
 
     run = omp.run(project, "go", script)

@@ -213,7 +213,7 @@ def test_a_later_server_of_the_same_name_gets_a_prefix_and_tools_follow(project,
         "db": "one",
         "ant-db": "two",
     }
-    assert project.header(".omp/agents/user.md")["tools"] == ["read", "mcp__ant_db_run_query"]
+    assert project.header(".omp/agents/user.md")["mcp"] == ["ant-db", "db"]
     assert '"mcp__plugin_ant_db__": "ant-db"' in project.read(EXTENSION)
 
 

@@ -37,6 +37,7 @@ def test_working_files_stay_and_nothing_else(converted):
         *(".omp/AGENTS.md", ".omp/agents/checker.md", ".omp/agents/helper.md"),
         *(".omp/prompts/ship.md", ".omp/rules/style.md"),
         *(".omp/extensions/aiwg-bridge.ts", ".omp/extensions/aiwg-guard.ts"),
+        ".omp/extensions/aiwg-context.ts",
         *(".agents/skills/pack/SKILL.md", ".agents/skills/pack/references/list.md"),
     }
     assert not files.keys() & {"AIWG.md", "WORKSPACE.md"}

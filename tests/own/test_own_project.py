@@ -10,6 +10,7 @@ import pytest
 from tests.support.deployments import refused
 from tests.support.folders import Folder, agent, skill
 from tests.support.mock_model import Reply
+from tests.support.plugins import servers_in
 
 PRICE = "Quote $100 for {{item}}: $ARGUMENTS\n"
 OTHER_TOOLS = {
@@ -49,9 +50,9 @@ def test_only_what_omp_lacks_is_deployed(own):
     result = own.aiwg("add", ".")
     assert own.names(".omp/agents") == ["checker"]
     assert own.names(".omp/prompts") == ["explain", "old", "project-price", "tidy"]
-    assert own.names(".omp/rules") == ["tone", "typed"]
-    assert own.names(".agents/skills") == ["aiwg-find", "aiwg-maintain"]
-    assert "OMP loads by itself: 4 prompts, 2 rules, 2 skills.\n" in result.out
+    assert own.names(".omp/rules") == ["always", "py", "tone", "typed"]
+    assert own.names(".agents/skills") == ["aiwg-find", "aiwg-maintain", "triage"]
+    assert "OMP loads by itself: 4 prompts, 1 skill.\n" in result.out
     assert "dead-reference" not in result.err
     assert "unknown-name" not in result.err
     losses = result.out.partition("Did not carry over:\n")[2].splitlines()
@@ -74,7 +75,7 @@ def test_omp_has_all_of_it_once(own, omp):
     for text in ("Notes for Claude.", "Notes for Copilot.", "Be brief.", "Always test."):
         assert sent.count(text) == 1, text
     # The reason for that copy, and for the lack of another.
-    assert "Quote  for : socks" in said(omp.run(own, "/price socks", [Reply("done")]))
+    assert "$100" not in said(omp.run(own, "/price socks", [Reply("done")]))
     assert "Sync main" in said(omp.run(own, "/git:sync main", [Reply("done")]))
 
 
@@ -134,7 +135,7 @@ def test_one_text_for_two_tools_is_loaded_once_and_two_texts_are_both_loaded(pro
         }
     )
     result = project.aiwg("add", ".")
-    assert project.names(".omp/rules") == ["project-style"]
+    assert project.names(".omp/rules") == ["project-style", "same", "style"]
     assert project.names(".omp/prompts") == []
     assert ".github/prompts/ship.prompt.md (another tool's version" in result.out
     assert "CLAUDE.md" not in project.read(".omp/AGENTS.md")
@@ -224,4 +225,19 @@ def test_a_rule_is_not_dropped_for_a_namesake_about_other_files(project):
     )
     project.aiwg("add", ".")
     rules = (project / ".omp/rules").glob("*types.md")
-    assert ["**/*.py" in rule.read_text() for rule in rules] == [True]
+    assert sorted("**/*.py" in rule.read_text() for rule in rules) == [False, True]
+
+
+def test_the_editors_servers_come_with_consent_and_none_comes_twice(project):
+    db = {"command": "db", "args": ["${workspaceFolder}/data"], "env": {"KEY": "${env:DB_KEY}"}}
+    project.write(
+        {
+            ".cursor/mcp.json": json.dumps({"mcpServers": {"db": db, "both": {"command": "a"}}}),
+            ".vscode/mcp.json": json.dumps({"servers": {"asks": {"command": "${input:what}"}}}),
+            ".mcp.json": json.dumps({"mcpServers": {"both": {"command": "a"}}}),
+        }
+    )
+    assert "--allow-mcp" in project.aiwg("add", ".").out
+    assert "asks: it needs an input" in project.aiwg("add", ".", "--allow-mcp").out
+    entry = {"type": "stdio", "command": "db", "args": ["./data"], "env": {"KEY": "${DB_KEY}"}}
+    assert servers_in(project) == {"db": entry}

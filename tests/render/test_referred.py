@@ -7,7 +7,7 @@ from aiwg_omp.sources.markdown.referred import header_references
 @pytest.mark.parametrize(
     ("header", "dialect", "agents", "skills"),
     [
-        ("spawns: a, b\nautoloadSkills: [s]\nskills: [t]", "omp", ["a", "b"], ["s"]),
+        ("spawns: a, b\nautoloadSkills: [s]\nskills: [t, u*]", "omp", ["a", "b"], ["t", "s"]),
         ("spawns: '*'\nskills: s, kit:t", "claude", [], ["s", "kit:t"]),
         ("tools: [Read, Task(a, b), Agent(crew:digger)]", "claude", ["a", "b", "crew:digger"], []),
         ("agents: [Test Writer]", "copilot", ["Test Writer"], []),

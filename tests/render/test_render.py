@@ -65,7 +65,7 @@ WITHOUT_BASH = ["read", "write", "edit", "grep", "glob", "web_search", "todo"]
         ("tools: All tools except Bash", [], None, OMITTED),
         ("tools: Grep, Read but never bash, edit, write", ["grep"], None, OMITTED),
         ("tools: ['*', '!Bash']", WITHOUT_BASH, None, set()),
-        ("tools: Read, mcp__github__ *", ["read"], None, OMITTED),
+        ("tools: Read, mcp__github__ *", ["read"], None, set()),
         ("permission: {bash: {'*': ask}}", WITHOUT_BASH, None, set()),
         ("excludeTools: [Bash]", WITHOUT_BASH, None, set()),
         ("tools: Read, Task", ["read"], None, TASK),
@@ -135,8 +135,46 @@ def test_an_agent_is_named_by_slug_or_stem_and_keeps_omps_keys():
         "description": "a <!-- b",
         "thinkingLevel": "high",
         "blocking": True,
-        "output": {"properties": {"n": {"minimum": 1}}},
     }
+    assert fields("agent", native, "omp")[0]["output"] == {"properties": {"n": {"minimum": 1}}}
+
+
+@pytest.mark.parametrize(
+    ("dialect", "header", "servers"),
+    [
+        ("claude", "model: inherit", None),
+        ("claude", "tools: Read", []),
+        ("claude", "tools: Read, mcp__db__query, mcp__docs, mcp__db__list", ["db", "docs"]),
+        ("claude", "tools: mcp__*", None),
+        ("claude", "disallowedTools: Bash", None),
+        ("claude", "disallowedTools: mcp__db", []),
+        ("claude", "tools: mcp__db, mcp__docs\ndisallowedTools: mcp__db__drop", ["docs"]),
+        ("claude", "mcp: [db]", None),
+        ("copilot", "tools: [search/codebase, 'db/*', docs/find, vscode/openUrl]", ["db", "docs"]),
+        ("opencode", "tools: {db_*: false}", []),
+        ("pi", "tools: read, mcp:db/query", ["db"]),
+        ("omp", "tools: read", None),
+        ("omp", "mcp: none", []),
+        ("omp", "mcp: false", []),
+        ("omp", "mcp:", []),
+        ("omp", "mcp: '*'", None),
+        ("omp", "mcp: db, docs", ["db", "docs"]),
+    ],
+)
+def test_an_agent_gets_only_the_servers_that_it_names(dialect, header, servers):
+    assert fields("agent", header, dialect)[0].get("mcp") == servers
+
+
+def test_another_harness_keys_do_not_pass_as_omps():
+    header = "memory: false\nskills: [a]\noutput: notes.md"
+    for dialect in ("claude", "pi"):
+        values, codes = fields("agent", header, dialect)
+        assert values.keys().isdisjoint({"memory", "skills", "output"})
+        assert codes == {"key-dropped"}
+    assert (
+        fields("agent", "memory: false\nskills: []", "omp")[0].items() >= {"memory": False}.items()
+    )
+    assert fields("agent", "skills: []", "omp")[0]["skills"] == []
 
 
 def test_a_native_agent_keeps_its_name_and_gains_no_tool():
@@ -149,8 +187,8 @@ def test_a_native_agent_keeps_its_name_and_gains_no_tool():
     [
         ("claude", "[a] [b]", "$1-$2 in src/$1/hooks", "$1-$2 in src/$1/hooks"),
         ("claude", "", "Run `gh pr view $1`", "Run `gh pr view $1`"),
-        ("claude", "", "$ARGUMENTS `$1`, `a $1`", "{{ARGUMENTS}} `$1`, `a ${{!}}1`"),
-        ("copilot", "", "Replace with $1", "Replace with ${{!}}1\n\n{{ARGUMENTS}}"),
+        ("claude", "", "$ARGUMENTS `$1`, `a $1`", '{{ARGUMENTS}} `$1`, `a {{default or "$"}}1`'),
+        ("copilot", "", "Replace with $1", 'Replace with {{default or "$"}}1\n\n{{ARGUMENTS}}'),
     ],
 )
 def test_which_dollar_signs_are_placeholders(dialect, hint, body, template):

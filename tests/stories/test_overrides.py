@@ -190,3 +190,18 @@ def test_a_condition_may_be_a_glob_or_use_what_only_javascript_has(team):
     override(team, f"rule/style: {{condition: {json.dumps(conditions)}}}")
     assert "Warning" not in team.aiwg("refresh").err
     assert team.header(".omp/rules/style.md")["condition"] == conditions
+
+
+def test_an_override_sets_an_agents_limits(project, library):
+    project.deploy(library.write({f"agents/{name}.md": agent(name) for name in "abc"}))
+    overrides = (
+        "overrides:\n  agent/a: {mcp: none, skills: [], memory: false}\n"
+        "  agent/b: {tools: [read]}\n  agent/c: {tools: [read], mcp: '*', skills: [aiwg-*]}\n"
+    )
+    project.write({".omp/aiwg.yml": project.read(".omp/aiwg.yml") + overrides})
+    assert project.aiwg("refresh").err == ""
+    limits = [
+        [project.header(f".omp/agents/{name}.md").get(key) for key in ("mcp", "skills", "memory")]
+        for name in "abc"
+    ]
+    assert limits == [[[], [], False], [[], None, None], [None, ["aiwg-*"], None]]

@@ -16,7 +16,7 @@ class Finding(NamedTuple):
 
 
 # They follow from what a user chooses, and no change to the library would help.
-USERS_CHOICES = frozenset({"model-unmapped", "tool-guarded", "nested"})
+USERS_CHOICES = frozenset({"model-unmapped", "tool-guarded", "nested", "setting-needed"})
 
 # An error is what would not work. A deploy's advice is for users, so some codes get their own.
 MEANINGS = CODES | {
@@ -70,6 +70,7 @@ MEANINGS = CODES | {
         "this path works in the library, and not in OMP",
         "keep the file in the folder of the skill that uses it",
     ),
+    "prompt-throws": CODES["prompt-throws"]._replace(severity="error"),
     "model-misspelled": Meaning("error", "no model or role has this name", "correct the spelling"),
     "model-not-an-id": CODES["model-not-an-id"]._replace(
         fix="write provider/model, or a word for a role, such as sonnet"

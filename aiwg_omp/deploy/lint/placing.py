@@ -38,8 +38,6 @@ def findings_in(
             continue
         if code == "script-absent":  # links.py finds it too, with its line
             continue
-        if code == "tool-omitted" and not (detail := _without_server_tools(detail)):
-            continue
         if subject not in files:
             yield outside_resources(Diagnostic(code, subject, detail), source)
         elif code in ("unknown-name", "dead-reference"):
@@ -81,7 +79,7 @@ def line_of_key(text: str, key: str, value: str = "") -> int:
 
 
 def _line(code: str, detail: str, text: str) -> int:
-    first = detail.split(", ")[0]
+    first = detail if code == "prompt-throws" else detail.split(", ")[0]
     if code in KEYS:
         return line_of_key(text, KEYS[code], first)
     if code in ("key-dropped", "duplicate-key"):
@@ -93,15 +91,6 @@ def _line(code: str, detail: str, text: str) -> int:
     elif code == "reference-rewritten":
         first = first.partition(" is ")[0]
     return line_at(text, max(text.find(first, 1), 0)) if first else 1
-
-
-def _without_server_tools(tools: str) -> str:
-    """An agent gets those from any MCP server that the user has, whatever its list says."""
-    return ", ".join(
-        tool
-        for tool in tools.split(", ")
-        if not tool.startswith("mcp__") and not tool.endswith("/*")
-    )
 
 
 def _code_of_name(typed: str, bundles: set[str]) -> str:

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from aiwg_omp.config.location import config_path
 from aiwg_omp.deploy.entries.block import operator_text
-from aiwg_omp.deploy.entries.paths import CONTEXT
+from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.loader.imports import expand
+from aiwg_omp.omp.loader.imports import expand, read_text
 from aiwg_omp.omp.names import CONTEXT_FILES, ONLY_OMP_18_READS
 from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
 from aiwg_omp.sources.model import Source
@@ -63,25 +63,28 @@ def _all_instructions(project: str, own: Source | None) -> list[str]:
 def each_text_once(observer: Observer, imports: Sequence[str]) -> list[str]:
     """Leave out the imports whose text arrives anyway: OMP 19 expands a file each time.
 
-    `imports` count from OMP's folder. Ours may not be written yet, so their paths are compared too.
+    `imports` count from OMP's folder.
     """
     scope = observer.survey.scope
-    context = scope.locate(CONTEXT)
     own_text = operator_text(observer.host(CONTEXT) or b"").decode(errors="replace")
+    by_the_operator = _brought_by(scope.locate(CONTEXT), own_text)
     locations = {path: os.path.normpath(f"{scope.locate(scope.home)}/{path}") for path in imports}
-    brought = {path: _brought_by(location) for path, location in locations.items()}
-    by_the_operator = _brought_by(context, own_text)
+    # This run may write the guide, so its text on disk says nothing.
+    texts = {
+        path: "" if path.endswith(f"/{GUIDE}") else read_text(location) or ""
+        for path, location in locations.items()
+    }
+    brought = {path: _brought_by(locations[path], texts[path]) for path in imports}
     kept = list(imports)
     for path in reversed(imports):  # of two with one text, the earlier stays
         others = by_the_operator.union(*(brought[other] for other in kept if other != path))
-        own = {locations[path], _plain(expand(locations[path]).texts[locations[path]])}
-        if not others.isdisjoint(own - {""}):
+        if locations[path] in others or _plain(texts[path]) in others - {""}:
             kept.remove(path)
     return kept
 
 
-def _brought_by(location: str, text: str | None = None) -> set[str]:
-    """The location and the text of the file, and of all that it imports."""
+def _brought_by(location: str, text: str) -> set[str]:
+    """The location and the text of a file, and of all that it imports, present or not."""
     texts, failed = expand(location, text)
     absent = (each.target for each in failed if not (each.open_fence or each.too_deep))
     return {*texts, *map(_plain, texts.values()), *absent}

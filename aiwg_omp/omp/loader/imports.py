@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
-
-from aiwg_omp.omp.loader.items import read_text
 
 MAX_DEPTH = 5
 _IMPORT = re.compile(r"(?:^|(?<=[ \t]))@([./~A-Za-z0-9_-]\S*)")
@@ -29,6 +28,14 @@ class Import(NamedTuple):
 class Expansion(NamedTuple):
     texts: dict[str, str]  # by location: the file itself, and all that it brings in
     failed: list[Import]
+
+
+def read_text(location: str) -> str | None:
+    """None for whatever OMP cannot read either. A byte order mark stays."""
+    if os.path.isfile(location):
+        with suppress(OSError), open(location, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    return None
 
 
 def expand(location: str, text: str | None = None) -> Expansion:

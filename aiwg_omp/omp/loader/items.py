@@ -1,13 +1,13 @@
 """What OMP makes of one resource file: its name, whether it is dropped, and what the model sees."""
 
 import os
-from contextlib import suppress
 from typing import NamedTuple
 
 from aiwg_omp.omp.cost import agent_listing, rule_listing, skill_listing
 from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
 from aiwg_omp.omp.loader.ignores import glob_matches
+from aiwg_omp.omp.loader.imports import read_text
 from aiwg_omp.omp.names import RESERVED_AGENTS
 
 # Below the folder of each kind.
@@ -49,14 +49,6 @@ class Item(NamedTuple):
     @property
     def has_every_tool(self) -> bool:
         return self.parsed.fields.get("tools") != [] and not self.parsed.items("tools")
-
-
-def read_text(location: str) -> str | None:
-    """None for whatever OMP cannot read either. A byte order mark stays."""
-    if os.path.isfile(location):
-        with suppress(OSError), open(location, encoding="utf-8", errors="replace") as file:
-            return file.read()
-    return None
 
 
 def read_item(kind: str, location: str) -> Item:
