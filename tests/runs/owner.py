@@ -21,6 +21,18 @@ def bash(command):
     return Reply(tool="bash", args={"command": command})
 
 
+def delegate():
+    task = {"agent": "task", "task": "Work.", "solutionSpace": "one"}
+    return Reply(tool="task", args={"context": "c", "tasks": [task]})
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
 def eventually(condition):
     deadline = time.monotonic() + 60
     while not (result := condition()):

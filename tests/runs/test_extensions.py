@@ -20,6 +20,14 @@ def package(*files):
     return json.dumps({"version": "1.0.0", "omp": {"extensions": files}})
 
 
+def plugin(code):
+    return {
+        ".omp/plugins/package.json": '{"dependencies": {"mine": "1.0.0"}}',
+        ".omp/plugins/node_modules/mine/package.json": package("main.ts"),
+        ".omp/plugins/node_modules/mine/main.ts": code,
+    }
+
+
 def test_the_owners_blocking_code_is_in_force_wherever_omp_finds_it(owner, project, home):
     words = ("hook", "declared", "listed", "plugin", "pattern")
     patterns = [{"match": "touch pattern", "approval": "deny"}]
@@ -35,14 +43,7 @@ def test_the_owners_blocking_code_is_in_force_wherever_omp_finds_it(owner, proje
             ".omp/extensions/mine/src/declared.ts": blocker("declared"),
         }
     )
-    Folder(home).write(
-        {
-            "listed.ts": blocker("listed"),
-            ".omp/plugins/package.json": '{"dependencies": {"mine": "1.0.0"}}',
-            ".omp/plugins/node_modules/mine/package.json": package("main.ts"),
-            ".omp/plugins/node_modules/mine/main.ts": blocker("plugin"),
-        }
-    )
+    Folder(home).write({"listed.ts": blocker("listed")} | plugin(blocker("plugin")))
     started = me.auto("start", "x", "--wait")
     assert [word for word in (*words, "allowed") if project.has(word)] == ["allowed"]
     assert "declared.ts, hook.ts, listed.ts" in started.err
@@ -54,15 +55,24 @@ def test_the_owners_blocking_code_is_in_force_wherever_omp_finds_it(owner, proje
     [
         ({".omp/hooks/pre/bad.ts": "export default ("}, "bad.ts"),
         ({".omp/config.yml": "extensions: [./moved.ts]\n"}, "moved.ts"),
-        ({".claude/hooks/pre/bad.ts": "export default ("}, "Failed to load extension"),
+        ({}, "Failed to load extension"),
     ],
-    ids=["hook", "missing file", "one that only OMP knows of"],
+    ids=["hook", "missing file", "a plugin, which only OMP knows of"],
 )
-def test_code_that_does_not_load_keeps_the_run_from_starting(owner, project, files, named):
+def test_code_that_does_not_load_keeps_the_run_from_starting(owner, project, home, files, named):
     project.write(files)
+    if not files:
+        Folder(home).write(plugin("export default ("))
     me = owner([DONE])
     assert named in me.auto("start", "x", code=1).err
     assert me.model.requests == []
+
+
+def test_a_project_that_omp_is_told_to_distrust_gets_no_run(fake, home):
+    me = fake()
+    me.env["OMP_UNTRUSTED_PROJECT"] = "1"
+    assert "OMP_UNTRUSTED_PROJECT is set" in me.auto("start", "x", code=1).err
+    assert not (home / "session").exists()
 
 
 def test_the_built_in_rules_hold_with_no_guard_deployed(owner, omp, home):

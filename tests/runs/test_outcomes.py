@@ -1,12 +1,10 @@
 """How runs end, in the real OMP."""
 
 import sys
-from contextlib import suppress
 
-import psutil
 import pytest
 
-from tests.runs.owner import DONE, MORE, bash, eventually, hops, processes_of
+from tests.runs.owner import DONE, MORE, bash, delegate, eventually, hops, is_gone, processes_of
 from tests.support.folders import Folder
 from tests.support.mock_model import Reply, is_subagent
 
@@ -88,7 +86,7 @@ def test_the_cost_cap_cuts_a_turn_short_and_counts_subagents(owner):
     def script(request):
         if is_subagent(request):
             return Reply(tool="yield", args={"data": "done"})
-        return Reply(tool="task", args={"context": "c", "tasks": [{"agent": "task", "task": "t"}]})
+        return delegate()
 
     me = owner(script)
     run = me.finish("--max-cost", 0.003, code=1)
@@ -97,8 +95,8 @@ def test_the_cost_cap_cuts_a_turn_short_and_counts_subagents(owner):
 
 
 def test_the_cost_cap_holds_inside_a_subagent(owner):
-    task = Reply(tool="task", args={"context": "c", "tasks": [{"agent": "task", "task": "t"}]})
-    me = owner(lambda request: bash("sleep 1") if is_subagent(request) else task)
+    main = iter([delegate(), Reply(tool="wait")])  # OMP 18 waits by itself
+    me = owner(lambda request: bash("sleep 1") if is_subagent(request) else next(main))
     run = me.finish("--max-cost", 0.003, code=1)
     assert (run["state"], run["cost"]) == ("cap_reached", pytest.approx(3 * 0.0012))
 
@@ -119,8 +117,7 @@ def test_a_turn_and_a_check_each_have_a_time_limit(owner, project):
         "timed_out",
     ]
     assert run["state"] == hops(run, "turn")[1]["status"] == "timed_out"
-    with suppress(psutil.NoSuchProcess):
-        assert psutil.Process(int(project.read("pid"))).status() == psutil.STATUS_ZOMBIE
+    assert is_gone(int(project.read("pid")))
     eventually(lambda: not processes_of(run["id"]))
 
 
@@ -128,12 +125,20 @@ def test_a_turn_and_a_check_each_have_a_time_limit(owner, project):
     ("options", "settings", "message"),
     [
         (["--model", "mock/nope"], {}, "mock/nope"),
-        (["--model", "mock/bta"], {}, "asked for the model mock/bta, but OMP has mock/beta"),
+        (["--model", "mock/bta"], {}, "mock/bta"),
+        (["--model", "bet"], {}, "asked for the model bet, but OMP has mock/beta"),
         (["--model", "openai/gpt-4o"], {}, "openai/gpt-4o is not ready"),
         ([], {"modelRoles": {"default": "mock/gone"}}, "mock/gone"),
         (["--tools", "read,bsah"], {}, "bsah"),
     ],
-    ids=["unknown", "near miss", "no credentials", "unknown default", "unknown tool"],
+    ids=[
+        "unknown",
+        "near miss",
+        "part of a name",
+        "no credentials",
+        "unknown default",
+        "unknown tool",
+    ],
 )
 def test_nothing_is_substituted(owner, options, settings, message):
     me = owner([DONE], settings=settings)
@@ -141,6 +146,13 @@ def test_nothing_is_substituted(owner, options, settings, message):
     assert message in result.err
     assert (result.out, me.model.requests) == ("", [])
     assert me.auto("list", "--json").json["runs"][0]["state"] == "failed"
+
+
+def test_the_default_model_is_that_of_the_chosen_preset(owner):
+    presets = {"cheap": {"modelRoles": {"default": "mock/beta"}}}
+    me = owner([DONE], settings={"modelPreset": "cheap", "modelPresets": presets})
+    me.finish()
+    assert [request["model"] for request in me.model.requests] == ["beta"]
 
 
 def test_a_provider_error_is_a_failed_turn_and_no_credential_is_recorded(owner, project, home):

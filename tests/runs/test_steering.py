@@ -78,6 +78,18 @@ def test_the_guard_denies_and_a_confirmation_waits_for_the_owner(owner, project)
     assert "a run cannot start" in tool_results(me.model.requests[-1])[-1]
 
 
+def test_what_omps_own_settings_ask_waits_and_an_approval_is_for_one_call(owner, project):
+    settings = {"tools": {"approval": {"bash": "prompt"}}}
+    me = owner([bash("touch one"), bash("touch two"), DONE], settings=settings)
+    run_id = me.start()
+    assert "touch one" in me.until(run_id, "waiting-for-approval")["question"]
+    me.auto("approve", run_id)
+    assert "touch two" in me.until(run_id, "waiting-for-approval")["question"]
+    me.auto("deny", run_id)
+    me.auto("wait", run_id)
+    assert (project.has("one"), project.has("two")) == (True, False)
+
+
 def test_an_extension_that_does_not_load_keeps_the_run_from_starting(owner, project):
     project.write(
         {".omp/extensions/mine.ts": "export default (", ".gitignore": "mine.ts\n"}

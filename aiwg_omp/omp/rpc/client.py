@@ -39,7 +39,7 @@ def is_dialog(frame: Frame) -> bool:
 
 
 def ends_turn(frame: Frame) -> bool:
-    """Background jobs also cause an `agent_end`, after which the agent resumes by itself."""
+    """On OMP 18, background jobs also cause an `agent_end`, after which the agent goes on."""
     if frame["type"] == "agent_end":
         return frame.get("isTerminal") is not False
     return frame["type"] == "prompt_result" and not frame.get("agentInvoked")
@@ -105,7 +105,7 @@ class RpcClient:
         request_id = self.send(command, **fields)
 
         def answers(frame: Frame) -> bool:
-            # The response to a command that OMP does not know has no id.
+            # On OMP 18, the response to an unknown command has no id.
             anonymous = "id" not in frame and frame.get("command") == command
             return frame["type"] == "response" and (frame.get("id") == request_id or anonymous)
 

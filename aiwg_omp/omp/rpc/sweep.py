@@ -6,10 +6,12 @@ from contextlib import contextmanager, suppress
 
 import psutil
 
-MARKER = "AIWG_OMP_MARKER"
+# OMP gives a Python cell only a few variables. Those that begin with PI_ are among them.
+MARKER = "PI_AIWG_MARKER"
+DAEMON_FOLDER = "OMP_DAEMON_DIR"
 _ROUNDS = 5
 # From OMP 19 on, one daemon serves all of a user's sessions. Whichever needs it first starts it.
-_SHARED_DAEMON_ARGUMENT = "__omp_worker_daemon"
+_DAEMON_ARGUMENT = "__omp_worker_daemon"
 
 
 def new_marker() -> str:
@@ -24,6 +26,11 @@ def swept_environment() -> Iterator[dict[str, str]]:
         yield {**os.environ, MARKER: marker}
     finally:
         sweep(marker)
+
+
+def own_daemon(folder: str, marker: str) -> dict[str, str]:
+    """The variables that give an OMP a daemon of its own, which `sweep` ends with its services."""
+    return {MARKER: marker, DAEMON_FOLDER: os.path.join(folder, marker), "OMP_DAEMON_TCP": ""}
 
 
 def sweep(*markers: str) -> None:
@@ -41,11 +48,12 @@ def sweep(*markers: str) -> None:
 
 
 def _is_shared(process: psutil.Process) -> bool:
-    """The daemon, or a process below it. One of another session may have inherited our marker."""
+    """The user's daemon, or a process below it. One of another session may have our marker."""
     for each in (process, *process.parents()):
         if each.pid == os.getpid():  # aiwg itself may have been started below the daemon
             break
         with suppress(psutil.Error):
-            if _SHARED_DAEMON_ARGUMENT in each.cmdline():
-                return True
+            if _DAEMON_ARGUMENT in each.cmdline():
+                variables = each.environ()
+                return os.path.basename(variables.get(DAEMON_FOLDER, "")) != variables.get(MARKER)
     return False

@@ -1,11 +1,16 @@
-// Loaded into the OMP of an unattended run. It does two things that RPC has no command for.
+// Loaded into the OMP of an unattended run. It does three things that RPC has no command for.
 import * as fs from "node:fs";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 
 const STATUS_KEY = "aiwg-provider";
+const COST_KEY = "aiwg-cost";
+const COST_INTERVAL_MS = 500;
+const STARTED_AT = Date.now();
 
 // A subagent runs the factory again in this module. Only the main agent's `ui` reaches aiwg.
 const providers = new Set<string>();
+const sessions = new Set<ExtensionContext["sessionManager"]>();
+const reportedEntries = new Set<string>();
 let ui: ExtensionContext["ui"] | undefined;
 
 export default function aiwgRun(pi: ExtensionAPI): void {
@@ -13,12 +18,33 @@ export default function aiwgRun(pi: ExtensionAPI): void {
     if (!ui) {
       ui = ctx.ui;
       watchProviders();
+      setInterval(reportSideCosts, COST_INTERVAL_MS).unref();
     }
+    sessions.add(ctx.sessionManager);
     const address = ctx.model?.baseUrl ?? "";
     if (URL.canParse(address)) providers.add(new URL(address).origin);
     const content = takeBrief();
     if (content) return { message: { customType: "aiwg-brief", content, display: true } };
   });
+  pi.on("tool_result", reportSideCosts);
+  pi.on("agent_end", reportSideCosts);
+  pi.on("session_shutdown", (_event, ctx) => {
+    reportSideCosts();
+    sessions.delete(ctx.sessionManager);
+  });
+}
+
+/** A request outside the conversation, such as a cell's `completion()`, sends no frame. */
+function reportSideCosts(): void {
+  for (const session of sessions) {
+    for (const entry of session.getEntries()) {
+      if (entry.type !== "model_usage" || reportedEntries.has(entry.id)) continue;
+      reportedEntries.add(entry.id);
+      // A resumed session holds the entries of earlier turns, which are counted already.
+      const isNew = Date.parse(entry.timestamp) >= STARTED_AT;
+      if (isNew) ui?.setStatus(COST_KEY, String(entry.usage.cost.total));
+    }
+  }
 }
 
 /** OMP expands `/name` only if it is the whole prompt, so the run's own words come by a file. */

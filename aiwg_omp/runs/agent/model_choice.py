@@ -7,7 +7,7 @@ from aiwg_omp.omp.rpc.errors import CommandRefused
 from aiwg_omp.runs.agent.frames import number_at
 from aiwg_omp.runs.model import Ending, Json, State
 
-THINKING_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max", "auto")
+THINKING_LEVELS = ("off", "minimal", "low", "medium", "high", "xhigh", "max", "persistent", "auto")
 
 
 def model_asked_for(typed: str, setup: Json) -> str:

@@ -1,16 +1,19 @@
 """One OMP process of a run, with the extensions and the session that the record names."""
 
 import json
+import math
 import os
 import re
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from aiwg_omp.omp.rpc.client import Frame, RpcClient
-from aiwg_omp.omp.rpc.sweep import MARKER, sweep
+from aiwg_omp.omp.rpc.errors import CommandRefused
+from aiwg_omp.omp.rpc.sweep import own_daemon, sweep
 from aiwg_omp.omp.settings import settings_left_in_place
-from aiwg_omp.runs.agent.setup import write_own_extensions
-from aiwg_omp.runs.model import Ending, Run, State
+from aiwg_omp.runs.agent.setup import COST_CAP_SETTING, write_own_extensions
+from aiwg_omp.runs.model import Ending, Json, Run, State
 from aiwg_omp.runs.redaction import redactor_for
 from aiwg_omp.system.files import replace_user_file
 
@@ -18,25 +21,55 @@ STOP_SECONDS = 3.0
 GUARD_TITLE = "AIWG guard:"
 # OMP prints this, and goes on without the extension.
 _LOAD_FAILURE = re.compile(r"Failed to load extension .*")
-OVERLAY = {
-    # Background work outlives its turn, and its cost goes uncounted.
-    "async": {"enabled": False},
-    "bash": {"autoBackground": {"enabled": False}},
+# OMP ignores a setting that it does not know, so a test compares these with the installed OMP.
+OVERRIDES = {
+    # OMP 18 cannot say whether background work is still under way.
+    "async.enabled": False,
+    "bash.autoBackground.enabled": False,
     # Each of these would change the model by itself.
-    "retry": {"modelFallback": False, "usageAwareFallback": False},
-    "contextPromotion": {"enabled": False},
-    "prewalk": {"enabled": False},
+    "retry.modelFallback": False,
+    "retry.usageAwareFallback": False,
+    "providers.anthropic.serverSideFallback": False,
+    "contextPromotion.enabled": False,
+    "prewalk.enabled": False,
+    "prewalk.auto": "off",
     # Nobody is there to answer.
-    "ask": {"enabled": False},
-    "plan": {"defaultOnStartup": False},
+    "ask.enabled": False,
+    "plan.defaultOnStartup": False,
     "autoResume": False,
+    # Only the owner may write to a run.
+    "task.crossInstance": False,
+    # In another thread, `aiwg-run.ts` could not report a subagent's costs and outages.
+    "task.workerThreads": 0,
 }
+DENY = "Deny"
 
 
 def needs_approval(frame: Frame) -> bool:
-    """The guard's question, or the one that OMP's own `tools.approval` setting asks."""
+    """The guard's question, or one that OMP's own settings make it ask."""
     is_guards = frame.get("method") == "confirm" and str(frame.get("title")).startswith(GUARD_TITLE)
-    return is_guards or frame.get("options") == ["Approve", "Deny"]
+    return is_guards or bool(approving_choice(frame))
+
+
+def approving_choice(frame: Frame) -> str:
+    """The choice that allows this call alone. Others would also allow later calls, unasked."""
+    options = frame.get("options")
+    if not isinstance(options, list) or DENY not in options:
+        return ""
+    return next((choice for choice in ("Approve Once", "Approve") if choice in options), "")
+
+
+def overlay_for(run: Run) -> Json:
+    """OMP counts the cost from the start of the session. A lower cap of the owner's stays."""
+    cap = min(run.cost_before + run.max_cost, run.setup.get("sessionCap") or math.inf)
+    overlay: Json = {}
+    for key, value in (OVERRIDES | {COST_CAP_SETTING: cap}).items():
+        *groups, name = key.split(".")
+        group = overlay
+        for part in groups:
+            group = group.setdefault(part, {})
+        group[name] = value
+    return overlay
 
 
 def brief_file(folder: str) -> str:
@@ -52,18 +85,21 @@ def transcript_folder(run: Run) -> str:
 def started(run: Run, folder: str, marker: str, *session: str) -> Iterator[RpcClient]:
     """Nothing that this OMP starts outlives the block."""
     overlay = os.path.join(folder, "overlay.yml")
-    replace_user_file(overlay, json.dumps(OVERLAY).encode())
+    replace_user_file(overlay, json.dumps(overlay_for(run)).encode())
     arguments = ["--approval-mode", "yolo", "--config", overlay, *session]
     if run.model:
         arguments.append(f"--model={run.model}")
     if run.tools:
         arguments.append(f"--tools={run.tools}")
     extensions = [*run.setup["extensions"], *write_own_extensions(folder)]
+    # A new daemon would start the services that an earlier one has on record.
+    daemons = os.path.join(folder, "daemon")
+    shutil.rmtree(daemons, ignore_errors=True)
     environment = {
         **os.environ,
         "AIWG_OMP_BIN": run.setup["binary"],
         "AIWG_OMP_BRIEF": brief_file(folder),
-        MARKER: marker,
+        **own_daemon(daemons, marker),
     }
 
     def start(flag: str) -> RpcClient:
@@ -101,6 +137,12 @@ def session_arguments(run: Run, has_history: bool) -> list[str]:
     if has_history:
         raise Ending(State.FAILED, f"OMP's session file {run.session_file} is gone")
     return ["--session-dir", folder]
+
+
+def hold(client: RpcClient, *, is_held: bool) -> None:
+    """Between turns, news from a service or an extension must not set the model to work."""
+    with suppress(CommandRefused):  # OMP 18 has no such command
+        client.request("set_paused", paused=is_held)
 
 
 def require_prompt(client: RpcClient, command: str) -> None:

@@ -14,14 +14,22 @@ from aiwg_omp.omp.rpc.process import find_omp
 from aiwg_omp.omp.rpc.version import omp_version
 from aiwg_omp.omp.scope import Scope, project_scope, user_scope
 from aiwg_omp.omp.settings import Settings, load_settings, settings_files
+from aiwg_omp.runs.agent.frames import value_at
 from aiwg_omp.runs.model import Json
 from aiwg_omp.system.files import read_if_present, replace_user_file
 
 VERSION_SECONDS = 30
+# What OMP's --max-cost sets. OMP 18 would refuse that flag, but it ignores the setting.
+COST_CAP_SETTING = "session.maxCost"
 _RUN_EXTENSION = os.path.join(os.path.dirname(__file__), "aiwg-run.ts")
 
 
 def prepare(project: str) -> Json:
+    if os.environ.get("OMP_UNTRUSTED_PROJECT") == "1":
+        raise AiwgError(
+            f"OMP_UNTRUSTED_PROJECT is set, but a run executes the code in {project} unasked",
+            "unset it if you trust this project",
+        )
     user, binary, policies = user_scope(), find_omp(), configured_policies(project)
     files = settings_files(user, project)
     settings = load_settings(files)
@@ -34,14 +42,15 @@ def prepare(project: str) -> Json:
             extensions.append(os.path.normpath(guard))
         elif os.path.normpath(guard) in extensions:
             permissions.append(f"{scope.name} guard: loaded, though aiwg.yml does not turn it on")
-    roles = settings.get("modelRoles")
+    cap = settings.get(COST_CAP_SETTING)
     return {
         "binary": binary,
         "version": omp_version(binary, VERSION_SECONDS),
         "extensions": list(dict.fromkeys(extensions)),
         "permissions": [*permissions, *_omp_terms(settings)],
         "prompts": sorted(set(_prompt_names(project, user, settings))),
-        "roles": roles if isinstance(roles, dict) else {},
+        "roles": _model_roles(settings),
+        "sessionCap": cap if isinstance(cap, int | float) else None,
         "settingsFiles": files,
         "profile": user.locate(user.home),
     }
@@ -52,6 +61,18 @@ def write_own_extensions(run_folder: str) -> list[str]:
     guard = os.path.join(run_folder, "aiwg-run-guard.ts")
     replace_user_file(guard, render_guard(Policy()))
     return [guard, _RUN_EXTENSION]
+
+
+def _model_roles(settings: Settings) -> Json:
+    """The roles of the chosen preset outrank the others."""
+    preset = str(settings.get("modelPreset"))
+    roles: Json = {}
+    for layer in (
+        settings.get("modelRoles"),
+        value_at(settings.get("modelPresets"), preset, "modelRoles"),
+    ):
+        roles |= layer if isinstance(layer, dict) else {}
+    return roles
 
 
 def _prompt_names(project: str, user: Scope, settings: Settings) -> Iterator[str]:
@@ -81,6 +102,8 @@ def _guard_terms(guard: str, policy: Policy, scope: Scope) -> list[str]:
 
 def _omp_terms(settings: Settings) -> Iterator[str]:
     """The limits that OMP applies by itself."""
+    if cap := settings.get(COST_CAP_SETTING):
+        yield f"OMP's {COST_CAP_SETTING}: ${cap}"
     if isinstance(approvals := settings.get("tools.approval"), dict):
         yield from (f"OMP's settings: {rule} {tool}" for tool, rule in approvals.items())
     if isinstance(patterns := settings.get("bash.patterns"), list):

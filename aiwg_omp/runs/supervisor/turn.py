@@ -6,11 +6,12 @@ from time import monotonic
 
 from aiwg_omp.bridge.hooks import PROMPT_BLOCKED
 from aiwg_omp.omp.rpc.client import Frame, RpcClient, ends_turn
-from aiwg_omp.omp.rpc.errors import CommandRefused, OmpError
-from aiwg_omp.runs.agent.frames import number_at, text_of
+from aiwg_omp.omp.rpc.errors import OmpError
+from aiwg_omp.runs.agent.frames import text_of
 from aiwg_omp.runs.agent.model_choice import name_of
 from aiwg_omp.runs.agent.prompts import claim_in, command_to_expand, steering_text
-from aiwg_omp.runs.agent.session import brief_file
+from aiwg_omp.runs.agent.session import brief_file, hold
+from aiwg_omp.runs.agent.setup import COST_CAP_SETTING
 from aiwg_omp.runs.endings import cost_cap
 from aiwg_omp.runs.log import log_frame
 from aiwg_omp.runs.model import ANSWERED, Ending, Json, Message, State, Turn
@@ -44,6 +45,7 @@ class Follower:
         self._cost_before = turn.cost  # of an attempt that was interrupted
         self._time_left = self._run.turn_seconds
         self._checked_in_at = monotonic()
+        self._prompt_id = ""
         self._last_answer: Json = {}
         self._last_notice = ""  # from an extension, which may say why it blocks a prompt
         self._has_started = False
@@ -53,7 +55,6 @@ class Follower:
 
     def follow(self) -> Turn:
         """Raises Ending if the run must end with this turn, and OmpError if OMP failed."""
-        session_cost = self._session_cost()
         try:
             self._prompt()
             while is_temporary(self._last_answer):
@@ -68,25 +69,34 @@ class Follower:
         finally:
             self._approvals.withdraw()
             self._outage.end()
-        self._count_cost(at_least=self._session_cost() - session_cost)
+        hold(self._client, is_held=True)
         return self._answered()
 
     def _prompt(self) -> None:
         """Returns when OMP has nothing more to do."""
-        for _ in self._client.events(0.01):  # an earlier turn's end must not pass for this one's
-            pass
-        self._last_answer, self._has_started, self._silent_since = {}, False, monotonic()
-        prompt_id = self._client.send("prompt", message=self._prepared_prompt())
+        hold(self._client, is_held=False)
+        self._take_waiting_frames()  # an earlier turn's end must not pass for this one's
+        self._last_answer, self._last_notice = {}, ""
+        self._has_started, self._silent_since = False, monotonic()
+        # If news from a service has woken the agent, OMP would refuse a plain prompt.
+        self._prompt_id = self._client.send(
+            "prompt", message=self._prepared_prompt(), streamingBehavior="steer"
+        )
         while True:
             frame = self._client.next_event(POLL_SECONDS)
             if frame:
-                self._take(frame, prompt_id)
+                self._take(frame)
             # A message that OMP got at the last moment may start the agent again.
-            if frame and ends_turn(frame) and not self._steering:
+            if frame and ends_turn(frame) and not self._steering and self._is_settled():
+                self._take_waiting_frames()
                 return
             if not frame and self._has_gone_idle():
                 return
             self._check_in()
+
+    def _take_waiting_frames(self) -> None:
+        while frame := self._client.next_event(0):
+            self._take(frame)
 
     def _prepared_prompt(self) -> str:
         brief = brief_file(self._record.store.folder_of(self._run.id))
@@ -101,7 +111,8 @@ class Follower:
         self._has_started = False
         deadline = monotonic() + seconds
         while monotonic() < deadline:
-            self._client.next_event(POLL_SECONDS)
+            if frame := self._client.next_event(POLL_SECONDS):
+                self._take(frame)  # a subagent may work on, with another provider
             self._check_in()
 
     def _check_in(self) -> None:
@@ -128,16 +139,18 @@ class Follower:
                 self._steering.append(message)
                 self._client.send("steer", message=steering_text(message))
 
-    def _take(self, frame: Frame, prompt_id: str) -> None:
+    def _take(self, frame: Frame) -> None:
         log_frame(self._record, frame, self._redactor)
         self._outage.take(frame)
         goes_on = self._meter.take(frame)
         self._count_cost()
         self._approvals.take(frame)
-        run = self._run
+        is_refused = frame.get("source") == "cost-gate" and frame.get("level") == "error"
         # A last message may cross the cap: its turn is paid for, and is still worth verifying.
-        if goes_on and self._record.store.totals(run.id)[1] - run.cost_before >= run.max_cost:
-            raise cost_cap(run)
+        if (goes_on or is_refused) and self._has_reached_cap():
+            raise cost_cap(self._run)
+        if is_refused:
+            raise Ending(State.CAP_REACHED, f"the cost reached OMP's cap, {COST_CAP_SETTING}")
         if frame["type"] == "message_end" and isinstance(message := frame.get("message"), dict):
             self._take_message(message)
         elif frame["type"] == "agent_start":
@@ -146,7 +159,7 @@ class Follower:
             self._silent_since = monotonic()
         elif frame.get("method") == "notify" and not self._last_notice.startswith(PROMPT_BLOCKED):
             self._last_notice = str(frame.get("message"))
-        elif frame.get("id") == prompt_id and frame.get("success") is False:
+        elif frame.get("id") == self._prompt_id and frame.get("success") is False:
             cause = self._redactor.error(str(frame.get("error")))
             raise Ending(State.FAILED, f"OMP refused the prompt: {cause}")
 
@@ -164,6 +177,10 @@ class Follower:
             elif self._command and not self._run.expanded:
                 self._run = self._record.update(expanded=self._redactor.text(text))
 
+    def _is_settled(self) -> bool:
+        """An agent that waits for a subagent or a job is silent too. OMP 18 has no such waits."""
+        return (self._client.request("get_state") or {}).get("isSettled") is not False
+
     def _has_gone_idle(self) -> bool:
         """OMP sends no end for a prompt that an extension blocks, or when compaction gives up."""
         if self._silent_since is None or monotonic() - self._silent_since < IDLE_SECONDS:
@@ -172,19 +189,20 @@ class Follower:
         state = self._client.request("get_state") or {}
         if state.get("isStreaming") or state.get("isCompacting") or self._client.has_events:
             return False
+        if "isSettled" in state:
+            return bool(state["isSettled"])
         if not self._last_answer:
             return state.get("isStreaming") is False
         return bool(self._steering) or self._last_answer.get("stopReason") == "stop"
 
-    def _count_cost(self, at_least: float = 0.0) -> None:
-        cost = self._cost_before + max(self._meter.cost, at_least)
+    def _count_cost(self) -> None:
+        cost = self._cost_before + self._meter.cost
         if cost > self._turn.cost:
             self._turn = self._record.save(self._turn._replace(cost=cost))
 
-    def _session_cost(self) -> float:
-        with suppress(CommandRefused):
-            return number_at(self._client.request("get_session_stats"), "cost")
-        return 0.0
+    def _has_reached_cap(self) -> bool:
+        run = self._run
+        return self._record.store.totals(run.id)[1] - run.cost_before >= run.max_cost
 
     def _cancel(self) -> None:
         with suppress(OmpError):  # it is about to be stopped in any case
