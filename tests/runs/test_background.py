@@ -7,6 +7,8 @@ from tests.runs.owner import DONE, MORE, bash, delegate, is_gone
 from tests.support.mock_model import Reply, is_subagent
 
 REQUEST = 0.0012  # the price of each of the mock's replies
+# A plain `sh` would be OMP's own shell, whose $$ is no process.
+SERVICE = Reply(tool="bash", args={"command": "/bin/sh service.sh", "name": "web"})
 ASKING_CELL = """
 for (let n = 0; n < %d; n++) await (await completion("A question")).wait();
 """
@@ -72,7 +74,7 @@ def test_services_and_what_a_cell_detached_end_with_the_run(owner, omp, project)
     lasting = "echo $$ > %s.pid; exec sleep 100"
     detach = "import subprocess\nsubprocess.Popen(['sh', '-c', %r], start_new_session=True)"
     if omp.major >= 19:
-        service = Reply(tool="bash", args={"command": "sh service.sh", "name": "web"})
+        service = SERVICE
     else:
         start = {"op": "start", "name": "web", "application": "sh", "args": ["service.sh"]}
         service = Reply(tool="hub", args=start)
@@ -88,10 +90,11 @@ def test_services_and_what_a_cell_detached_end_with_the_run(owner, omp, project)
 
 @pytest.mark.usefixtures("since_19")
 def test_news_from_a_service_does_not_set_the_model_to_work_during_the_check(owner, project, home):
-    project.write({"service.sh": "until test -e ~/checking; do sleep 0.1; done\n"})
-    service = Reply(tool="bash", args={"command": "sh service.sh", "name": "web"})
-    replies, during_check = iter([service, bash("touch work"), MORE]), []
+    project.write({"service.sh": "touch up; until test -e ~/checking; do sleep 0.1; done\n"})
+    wait = bash("until test -e up; do sleep 0.1; done")
+    replies, during_check = iter([SERVICE, wait, MORE]), []
     me = owner(lambda _: during_check.append((home / "checking").exists()) or next(replies, DONE))
-    run = me.finish("--verify", "ls | grep work && touch ~/checking && sleep 2 && rm ~/checking")
+    run = me.finish("--verify", "test -e up && touch ~/checking && sleep 2 && rm ~/checking")
     assert (run["verdict"], run["turns"], any(during_check)) == ("verified", 2, False)
+    assert "web exited" in me.conversation()
     assert run["cost"] == pytest.approx(len(me.model.requests) * REQUEST)

@@ -13,10 +13,11 @@ from aiwg_omp.runs.agent.model_choice import THINKING_LEVELS
 from aiwg_omp.runs.agent.setup import COST_CAP_SETTING
 
 # The settings that a run reads, to name its model and its permissions.
-READ = {"modelRoles", "modelPreset", "modelPresets", "tools.approval", "bash.patterns"}
+READ = {"modelRoles", "tools.approval", "bash.patterns"}
+READ_SINCE_19 = {"modelPreset", "modelPresets", "tools.restrictedFolders"}
 GONE_IN_19 = {"async.enabled", "bash.autoBackground.enabled"}
 NEW_IN_19 = {"prewalk.auto", "task.crossInstance", "task.workerThreads", COST_CAP_SETTING}
-NEW_IN_19 |= {"modelPreset", "modelPresets"}
+NEW_IN_19 |= READ_SINCE_19
 
 
 def output_of(omp, project, *command, **env):
@@ -32,7 +33,9 @@ def test_omp_takes_each_setting_that_a_run_overrides(omp, project, tmp_path):
     overlay.write_text(json.dumps(session.overlay_for(run)))
     known = output_of(omp, project, omp.bin, "config", "list", "--json", PI_CONFIG_FILES=overlay)
     wanted = session.OVERRIDES | {COST_CAP_SETTING: 5}
-    assert {*wanted, *READ} - set(known) == (GONE_IN_19 if omp.major >= 19 else NEW_IN_19)
+    assert {*wanted, *READ, *READ_SINCE_19} - set(known) == (
+        GONE_IN_19 if omp.major >= 19 else NEW_IN_19
+    )
     wanted = {key: value for key, value in wanted.items() if key in known}
     assert {key: known[key]["value"] for key in wanted} == wanted
 

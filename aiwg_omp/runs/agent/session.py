@@ -6,10 +6,9 @@ import os
 import re
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 
 from aiwg_omp.omp.rpc.client import Frame, RpcClient
-from aiwg_omp.omp.rpc.errors import CommandRefused
 from aiwg_omp.omp.rpc.sweep import own_daemon, sweep
 from aiwg_omp.omp.settings import settings_left_in_place
 from aiwg_omp.runs.agent.setup import COST_CAP_SETTING, write_own_extensions
@@ -42,21 +41,12 @@ OVERRIDES = {
     # In another thread, `aiwg-run.ts` could not report a subagent's costs and outages.
     "task.workerThreads": 0,
 }
-DENY = "Deny"
 
 
 def needs_approval(frame: Frame) -> bool:
     """The guard's question, or one that OMP's own settings make it ask."""
     is_guards = frame.get("method") == "confirm" and str(frame.get("title")).startswith(GUARD_TITLE)
-    return is_guards or bool(approving_choice(frame))
-
-
-def approving_choice(frame: Frame) -> str:
-    """The choice that allows this call alone. Others would also allow later calls, unasked."""
-    options = frame.get("options")
-    if not isinstance(options, list) or DENY not in options:
-        return ""
-    return next((choice for choice in ("Approve Once", "Approve") if choice in options), "")
+    return is_guards or frame.get("options") == ["Approve", "Deny"]
 
 
 def overlay_for(run: Run) -> Json:
@@ -141,8 +131,7 @@ def session_arguments(run: Run, has_history: bool) -> list[str]:
 
 def hold(client: RpcClient, *, is_held: bool) -> None:
     """Between turns, news from a service or an extension must not set the model to work."""
-    with suppress(CommandRefused):  # OMP 18 has no such command
-        client.request("set_paused", paused=is_held)
+    client.send("set_paused", paused=is_held)  # OMP 18 refuses it, which does no harm
 
 
 def require_prompt(client: RpcClient, command: str) -> None:

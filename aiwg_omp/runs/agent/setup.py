@@ -106,6 +106,8 @@ def _omp_terms(settings: Settings) -> Iterator[str]:
         yield f"OMP's {COST_CAP_SETTING}: ${cap}"
     if isinstance(approvals := settings.get("tools.approval"), dict):
         yield from (f"OMP's settings: {rule} {tool}" for tool, rule in approvals.items())
+    for folder in settings.listed("tools.restrictedFolders"):
+        yield f"OMP's settings: prompt for {folder}"
     if isinstance(patterns := settings.get("bash.patterns"), list):
         for rule in patterns:
             if isinstance(rule, dict) and "match" in rule and "approval" in rule:

@@ -1,7 +1,7 @@
 """The tool calls that wait for the owner. The record holds the first of them."""
 
 from aiwg_omp.omp.rpc.client import Frame, RpcClient, is_dialog
-from aiwg_omp.runs.agent.session import DENY, approving_choice, needs_approval
+from aiwg_omp.runs.agent.session import needs_approval
 from aiwg_omp.runs.model import Run
 from aiwg_omp.runs.notify import notify
 from aiwg_omp.runs.record import Record
@@ -33,7 +33,7 @@ class Approvals:
         if run.answer and self.questions:
             question, approved = self.questions.pop(0), run.answer == "approve"
             self._ask()  # recorded first, so that one answer is never used twice
-            choice = approving_choice(question) if approved else DENY
+            choice = "Approve" if approved else "Deny"
             self._client.answer(question, approved if question["method"] == "confirm" else choice)
 
     def dismiss_all(self) -> None:

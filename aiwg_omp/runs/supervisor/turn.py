@@ -74,7 +74,6 @@ class Follower:
 
     def _prompt(self) -> None:
         """Returns when OMP has nothing more to do."""
-        hold(self._client, is_held=False)
         self._take_waiting_frames()  # an earlier turn's end must not pass for this one's
         self._last_answer, self._last_notice = {}, ""
         self._has_started, self._silent_since = False, monotonic()
@@ -82,6 +81,7 @@ class Follower:
         self._prompt_id = self._client.send(
             "prompt", message=self._prepared_prompt(), streamingBehavior="steer"
         )
+        hold(self._client, is_held=False)
         while True:
             frame = self._client.next_event(POLL_SECONDS)
             if frame:
