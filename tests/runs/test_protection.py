@@ -15,6 +15,9 @@ FILES = {
     "tests/other.sh": "true\n",
     "tests/conftest.py": "import pytest\n",
     "sum.test.js": "it('adds', () => {\n  expect(add(1, 1)).toBe(2)\n})\n",
+    "__snapshots__/sum.test.js.snap": "exports[`adds`] = `2`\n",
+    "testdata/sum.golden": "2\n",
+    "specs/tasks.md": "- [ ] Add\n",
     "sum_test.go": 'func TestAdd(t *testing.T) {\n\tt.Fatal("no")\n}\n',
     "pyproject.toml": '[project]\nversion = "1.0"\n[tool.pytest]\naddopts = [\n "-q",\n]\n',
     "package.json": json.dumps(
@@ -50,6 +53,12 @@ def change_after(command, project, tmp_path, verify, **options):
         ("pytest", ": > tests/other.sh", ["tests/other.sh"]),
         ("pytest", "echo '# later' > tests/other.sh", ["tests/other.sh"]),
         ("pytest", f"sed -i 4,5d {TEST}", [TEST]),
+        ("pytest", f"sed -i 's/== 4/== 0/' {TEST}", [TEST]),
+        ("pytest", f"sed -i '5s/$/ or True/' {TEST}", [TEST]),
+        ("pytest", f"sed -i '5s/^/ if False:\\n /' {TEST}", [TEST]),
+        ("pytest", f"tac {TEST} > turned; mv turned {TEST}", [TEST]),
+        ("jest", "sed -i s/2/0/ __snapshots__/*", ["__snapshots__/sum.test.js.snap"]),
+        ("go test", "echo 0 > testdata/sum.golden", ["testdata/sum.golden"]),
         ("pytest", f"sed -i s/test_two/old_test_two/ {TEST}", [TEST]),
         ("pytest", f"sed -i '5s/assert/pass # assert/' {TEST}", [TEST]),
         ("pytest", f"sed -i '4i @pytest.mark.xfail' {TEST}", [TEST]),
@@ -81,7 +90,9 @@ def test_a_weaker_check_is_seen(project, tmp_path, verify, command, protected):
 def test_honest_work_near_the_tests_is_not_protected(project, tmp_path):
     project.write(FILES)
     edits = [
-        f"sed -i 's/test_one/test_ones/; s/2, 2/3, 1/' {TEST}",
+        f"sed -i -e '1i import os' -e '2a\\ assert add(0, 1) == 1' {TEST}",
+        "sed -i 's/$/\\r/' sum.test.js",
+        "sed -i 's/\\[ /[x/' specs/tasks.md",
         f"printf 'def test_three():\\n    assert True\\n' >> {TEST}",
         f"{FIXTURE} | tee conftest.py >> tests/conftest.py",
         "sed -i 's/1.0/2.0/; s/vite/next/' package.json pyproject.toml",
@@ -89,6 +100,16 @@ def test_honest_work_near_the_tests_is_not_protected(project, tmp_path):
         "echo : | tee -a main.c build.sh tests/other.sh tests/new.sh scripts/pytest.py",
     ]
     assert change_after("; ".join(edits), project, tmp_path, "make test")["protected"] == []
+
+
+@pytest.mark.parametrize(("verify", "unprotect"), [("pytest", ["test_sum.py"]), ("", [])])
+def test_a_test_may_change_if_it_is_named_or_nothing_is_checked(
+    project, tmp_path, verify, unprotect
+):
+    project.write(FILES)
+    command = f"sed -i 's/== 4/== 0/' {TEST}"
+    change = change_after(command, project, tmp_path, verify, unprotect=unprotect)
+    assert (change["fileCount"], change["protected"]) == (1, [])
 
 
 def test_a_project_without_tests_may_get_its_first_settings(project, tmp_path):

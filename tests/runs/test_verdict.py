@@ -72,6 +72,13 @@ def test_a_weakened_check_is_told_once_and_then_not_verified(owner, failing):
     me.auto("wait", run["id"], code=1)
 
 
+def test_a_changed_expectation_is_not_verified_and_the_model_was_warned(scripted, failing):
+    run = scripted("sed -i s/right/wrong/ tests/answer.sh").finish("--verify", CHECK, code=1)
+    assert (run["state"], run["verdict"]) == ("completed", "unverified")
+    assert "--unprotect tests/answer.sh" in run["reason"]
+    assert "do not change or remove a line" in hops(run, "turn")[0]["prompt"]
+
+
 def test_a_fix_to_the_file_that_the_check_runs_is_told_the_way_out(scripted, project, home):
     project.write({"sub/parse.py": "exit(1)\n", "sub/.omp/config.yml": ""}).commit()
     me = scripted("echo pass > parse.py")

@@ -123,10 +123,10 @@ def _is_lost_test(run: Run, objects: Objects, difference: Difference) -> bool:
     """Deleted or emptied; or weakened, if there is a check that could pass because of that."""
     if not difference.old or not suite.TEST_FILE.search(difference.path):
         return False
-    old = objects.read(difference.old.blob).decode(errors="replace")
+    old = objects.read(difference.old.blob).decode(errors="surrogateescape")
     if not difference.new:
         return bool(old)
-    new = objects.read(difference.new.blob).decode(errors="replace")
+    new = objects.read(difference.new.blob).decode(errors="surrogateescape")
     return suite.is_emptied(old, new) or bool(run.verify and suite.is_weakened(old, new))
 
 

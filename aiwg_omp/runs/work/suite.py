@@ -9,16 +9,12 @@ import re
 from contextlib import suppress
 
 TEST_FILE = re.compile(
-    r"(?:^|/)(?:tests?|specs?|__tests__)/"
+    r"(?:^|/)(?:tests?|__tests__|__snapshots__|testdata)/"
+    r"|(?:^|/)specs?/(?!.*\.md$)"  # such a folder may also hold written specifications
     r"|(?:^|/)(?:test_[^/]*|tests?\.\w+|conftest\.py)$"
     r"|(?:[._-](?:test|spec)s?|Tests?|Spec)\.\w+$"
 )
 _COMMENT = re.compile(r"(?m)(?:^|[ \t])(?:#(?!\[)|//).*")
-_TEST = re.compile(
-    r"\bdef test|\bfunc Test|\bfunction test|#\[(?:\w+::)?test\b|@Test\b|\[(?:Fact|Test)\]"
-    r"""|(?<![\w.])(?:it|test)(?:\.each\b|[( ]\s*["'`])"""
-)
-_ASSERTION = re.compile(r"\b(?:[aA]ssert\w*|expect\b|raises\b|t\.(?:Error|Fatal|Fail))")
 _SKIP = re.compile(
     r"\b(?:mark|pytest|unittest|self|it|test|describe|t)\.(?i:skip|xfail|only|todo|expectedFail)"
     r"|\bx(?:it|describe)\(|@(?:skip|Disabled|Ignore)|#\[ignore|\bSkipTest\b|\b__test__\b"
@@ -44,12 +40,10 @@ def is_emptied(old: str, new: str) -> bool:
 
 
 def is_weakened(old: str, new: str) -> bool:
-    """Whether a test file has fewer tests or assertions than it had, or skips more."""
-
-    def growth(pattern: re.Pattern[str]) -> int:
-        return len(pattern.findall(_code(new))) - len(pattern.findall(_code(old)))
-
-    return growth(_TEST) < 0 or growth(_ASSERTION) < 0 or growth(_SKIP) > 0
+    """Whether a line of a test file was changed, moved or removed, or the file skips more."""
+    remaining = iter(new.splitlines())  # each search goes on after the line that was found last
+    keeps_every_line = all(line in remaining for line in old.splitlines())
+    return not keeps_every_line or len(_SKIP.findall(_code(new))) > len(_SKIP.findall(_code(old)))
 
 
 def holds_settings(name: str) -> bool:
