@@ -3,8 +3,9 @@
 import psutil
 import pytest
 
-from tests.runs.owner import DONE, MORE, bash, delegate, is_gone
-from tests.support.mock_model import Reply, is_subagent
+from aiwg_omp.omp.rpc.client import RpcClient, ends_turn
+from tests.runs.owner import DONE, MORE, bash, delegate, eventually, is_gone
+from tests.support.mock_model import Reply, is_subagent, tool_results
 
 REQUEST = 0.0012  # the price of each of the mock's replies
 # A plain `sh` would be OMP's own shell, whose $$ is no process.
@@ -33,7 +34,7 @@ def by_role(main, subagent=()):
 @pytest.fixture
 def since_19(omp):
     if omp.major < 19:
-        pytest.skip("OMP 18 has no cost cap, no pause, and no record of a cell's requests")
+        pytest.skip("OMP 18 has no cost cap, pause, messages between processes, or cost of cells")
 
 
 def test_a_turn_lasts_until_its_slow_subagent_has_finished(owner, omp):
@@ -98,3 +99,17 @@ def test_news_from_a_service_does_not_set_the_model_to_work_during_the_check(own
     assert (run["verdict"], run["turns"], any(during_check)) == ("verified", 2, False)
     assert "web exited" in me.conversation()
     assert run["cost"] == pytest.approx(len(me.model.requests) * REQUEST)
+
+
+@pytest.mark.usefixtures("since_19")
+def test_another_omp_cannot_reach_a_run(owner, project):
+    look = Reply(tool="read", args={"path": "agent://peers?all"})
+    replies = iter([Reply(delay=300), look, Reply("Seen.")])
+    me = owner(lambda _: next(replies))
+    me.start()
+    eventually(lambda: me.model.requests)
+    with RpcClient(["--no-session"], cwd=project, env=me.env) as other:
+        other.request("prompt", message="Who is there?")
+        next(filter(ends_turn, other.events(60)))
+    (peers,) = tool_results(me.model.requests[-1])
+    assert "No other" in peers
