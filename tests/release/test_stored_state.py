@@ -345,12 +345,13 @@ def test_a_deployment_in_user_scope_carries_on(
 
     stocked.write({"agents/other.md": agent("other", body="New text.\n")})
     today("refresh", *user, env=env)
-    assert "New text." in named("other.md").read_text()
+    # Versions of OMP look for a user's agents in different folders, so there may be two copies.
+    copies = [path.read_text() for path in deployed() if path.name == "other.md"]
+    assert {"New text." in text for text in copies} == {True}
     assert named("list.md").read_text() == "socks\n"
     assert "check.sh" in named("aiwg-user-hooks.ts").read_text()
     assert named("reason.txt").read_text() == "Stopped by first.\n"
     assert list(json.loads(profile.read("mcp.json"))["mcpServers"]) == ["first-db"]
 
-    # A later version may deploy agents in another folder, and leave the edited one where it is.
     today("remove", "omp", *user, env=env)
     assert ["my five" in path.read_text() for path in deployed()] == [True]
