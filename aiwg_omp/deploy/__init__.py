@@ -58,6 +58,7 @@ def plan_deployment(
     review, about_code = code.review(steps)
     diagnostics += [*git_conflicts(observer, steps), *needed_settings(steps, scope)]
     diagnostics += [*guard_diagnostics(observer, guard, steps), *about_code]
+    diagnostics += [each for each in chosen.catalog.files_with_tokens() if each not in diagnostics]
 
     edit = config_edit(scope, stored_text, stored, config, cache)
     notes = (*chosen.notes, *own_notes(config, request, scope))

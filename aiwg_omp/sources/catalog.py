@@ -6,6 +6,7 @@ from functools import partial
 from types import ModuleType
 from typing import NamedTuple
 
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, Kind
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
@@ -129,6 +130,11 @@ class Catalog:
         if source.root not in self._other_files:
             self._other_files[source.root] = OtherFiles(source, self.cache)
         return self._other_files[source.root]
+
+    def files_with_tokens(self) -> list[Diagnostic]:
+        """Those of the other files that were asked for, and left out."""
+        paths = {path for files in self._other_files.values() for path in files.with_tokens}
+        return [Diagnostic("token-in-file", path) for path in sorted(paths)]
 
     def mentions_in(self, card: Card, file: SourceFile) -> Mentions:
         """Of a file that comes with `card`."""

@@ -69,9 +69,16 @@ class OtherFiles:
     def sought_in_claude(self, script: str) -> list[str]:
         return self._answer(("sought", script), lambda: self._gatherer.sought_in_claude(script))
 
+    @property
+    def with_tokens(self) -> frozenset[str]:
+        """The files that an answer left out, because they hold a token."""
+        paths: frozenset[str] = self._answers.get("with tokens", frozenset())
+        return paths
+
     def _answer(self, question: Hashable, compute: Callable[[], T]) -> T:
         if question not in self._answers:
             self._answers[question] = compute()
+            self._answers["with tokens"] = self.with_tokens | self._gatherer.tree.with_tokens
             self._cache.note_change()
         answer: T = self._answers[question]
         return answer

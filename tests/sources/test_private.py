@@ -218,9 +218,11 @@ def test_a_resource_with_an_untracked_token_is_refused(project, stocked, path):
     assert not holds_token(project)
 
 
-def test_a_plugins_file_with_an_untracked_token_stays_behind(project, library):
+def test_a_plugins_file_with_an_untracked_token_stays_behind_and_is_named(project, library):
     library.write(plugin(script='. "$CLAUDE_PLUGIN_ROOT/hooks/keys.sh"\n'))
-    project.aiwg("add", library.write({"hooks/keys.sh": f"KEY={TOKEN}\n"}), "--allow-hooks")
+    library.write({"hooks/keys.sh": f"KEY={TOKEN}\n"})
+    for command in (["add", library, "--allow-hooks"], ["status", "-v"]):
+        assert "[token-in-file]: hooks/keys.sh" in project.aiwg(*command).err
     assert project.has(".omp/aiwg/kit/hooks/check.sh")
     assert not holds_token(project)
 
