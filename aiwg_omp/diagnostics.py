@@ -89,6 +89,11 @@ CODES: dict[str, Meaning] = {
         "refused, because mcp.json cannot keep the meaning of these keys",
         "delete headerPolicy and envPolicy there, and give headerEnv the names of variables",
     ),
+    "guard-disabled": Meaning(
+        "warning",
+        "a setting turns the guard off, so the policy blocks nothing",
+        "change that setting; `aiwg doctor` asks your OMP",
+    ),
     "guard-still-on": Meaning(
         "warning",
         "the policy is off, but OMP still loads this guard, because it was edited",
@@ -293,6 +298,7 @@ def is_lasting(diagnostic: Diagnostic) -> bool:
     """Whether every run repeats it, until the operator acts."""
     return severity(diagnostic) == "error" or diagnostic.code in (
         "choice-unused",
+        "guard-disabled",
         "guard-still-on",
         "hooks-still-on",
         "secret-in-project",

@@ -13,7 +13,7 @@ from aiwg_omp.doctor.cost import Cost
 from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.examine import Examination, examine
 from aiwg_omp.doctor.findings import FINDINGS, Finding
-from aiwg_omp.doctor.live import CANNOT_SEE
+from aiwg_omp.doctor.probe import CANNOT_SEE
 from aiwg_omp.doctor.programs import KNOWN_VERSIONS
 from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
 
@@ -23,7 +23,7 @@ LISTED_IN_FULL = 10  # largest items under -v and in JSON
 
 
 @click.command("doctor")
-@click.option("--live", is_flag=True, help="Also start OMP, and compare what it loads.")
+@click.option("--live", is_flag=True, help="Also start a session, which runs your extensions.")
 @click.option(
     "--timeout",
     type=click.IntRange(1, 3600),
@@ -99,7 +99,7 @@ def _list_findings(findings: Sequence[Finding], common: Common) -> None:
 def _summary(findings: Sequence[Finding], live: bool) -> str:
     tally = Counter(finding.severity for finding in findings)
     found = ", ".join(counted(count, level) for level, count in tally.items()) or "No findings"
-    return f"{found}." if live else f"{found}. `aiwg doctor --live` asks OMP itself."
+    return f"{found}." if live else f"{found}. `aiwg doctor --live` also starts the extensions."
 
 
 def _as_json(result: Examination) -> dict[str, object]:

@@ -3,14 +3,9 @@
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.doctor.programs import Omp
 from aiwg_omp.omp.cost import tokens_in
-from aiwg_omp.omp.kinds import RULE, SKILL
+from aiwg_omp.omp.kinds import RULE
 from aiwg_omp.omp.loader.items import Item, in_every_request
-
-# From this version on, OMP shortens the description of a skill to about so many characters.
-CUTS_SKILLS_FROM = "18.3.4"
-SKILL_DESCRIPTION_LIMIT = 100
 
 
 class Cost(NamedTuple):
@@ -22,14 +17,11 @@ class Cost(NamedTuple):
         return sum(tokens for _, tokens in self.items)
 
 
-def estimate(loaded: Iterable[Item], context: Mapping[str, str], omp: Omp) -> list[Cost]:
+def estimate(loaded: Iterable[Item], context: Mapping[str, str]) -> list[Cost]:
     """The most costly kind first. `context` holds each file's text by name."""
-    cuts_skills = omp.is_at_least(CUTS_SKILLS_FROM)
     texts = {"context": dict(context)}
     for item in loaded:
         if text := in_every_request(item):
-            if item.kind == SKILL.name and cuts_skills:
-                text = text[: len(f"- {item.name}: ") + SKILL_DESCRIPTION_LIMIT]
             is_always_on = item.kind == RULE.name and item.always_on
             kind = "always-on rules" if is_always_on else f"{item.kind}s"
             texts.setdefault(kind, {})[item.name] = text

@@ -1,6 +1,7 @@
 """What every check needs: the scope, the profile, and the settings that OMP would start with."""
 
 import os
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from aiwg_omp.doctor.findings import Finding
@@ -36,29 +37,33 @@ class Environment(NamedTuple):
         return location
 
     def show_switch(self, switch: Switch) -> str:
-        return f"{switch.key} in {self.show(switch.file)}"
+        return f"{switch.key} in {self.show(switch.file) if switch.file else 'the environment'}"
 
 
-def read_environment(scope: Scope, here: str) -> tuple[Environment, list[Finding]]:
+def read_environment(scope: Scope, start: str, major: int) -> tuple[Environment, list[Finding]]:
+    """`major` is that of the OMP whose settings count."""
     findings = []
     try:
         user = user_scope()
     except AiwgError as error:
         user = user_scope({})
         findings.append(failure("settings-damaged", error))
-    start = scope.base if scope.is_project else here
-    environment = Environment(scope, user, start, Settings({}))
-    for file in settings_files(user, start):
+    environment = Environment(scope, user, start, Settings({}, major))
+    for file in settings_files(user, start, major):
         try:
             environment.settings.layers[file] = read_settings_file(file)
         except (AiwgError, OSError) as error:
             findings.append(failure("settings-damaged", error))
+    return environment, findings
+
+
+def lists_without_a_value(environment: Environment) -> Iterator[Finding]:
+    """The usual reason why the loaders of OMP 18 crash."""
     for key in CRASH_IF_NULL:
         if (file := environment.settings.file_of(key)) and environment.settings.get(key) is None:
             detail = f"`{key}` has no value, which crashes OMP"
             fix = "give it the value `[]`, or delete the line"
-            findings.append(Finding("settings-damaged", environment.show(file), detail, fix))
-    return environment, findings
+            yield Finding("settings-damaged", environment.show(file), detail, fix)
 
 
 def failure(code: str, error: AiwgError | OSError) -> Finding:

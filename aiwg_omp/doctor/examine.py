@@ -1,6 +1,7 @@
 """One examination: every check that can run, whatever the others find."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,18 +9,19 @@ from aiwg_omp.bridge import GUARD_FILES
 from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
-from aiwg_omp.doctor.environment import Environment, read_environment
+from aiwg_omp.doctor.environment import Environment, lists_without_a_value, read_environment
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.formatters import check_formatters
-from aiwg_omp.doctor.live import compare
+from aiwg_omp.doctor.needs import check_needs
 from aiwg_omp.doctor.nesting import check_nesting
-from aiwg_omp.doctor.probe import ask_omp
+from aiwg_omp.doctor.probe import ask_session
 from aiwg_omp.doctor.programs import Omp, check_programs, omp_failure
 from aiwg_omp.doctor.records import check_records
 from aiwg_omp.doctor.resources import check_resources
 from aiwg_omp.omp.rpc.errors import OmpError
 from aiwg_omp.omp.scope import Scope
 
+_OBSTACLES = ("omp-missing", "omp-failed", "settings-damaged", "not-asked")
 _LOSSES = ("dropped", "ignored", "disabled", "shadowed", "extension-failed", "not-loaded")
 
 
@@ -37,31 +39,36 @@ class Examination(NamedTuple):
 
 def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examination:
     """`timeout` limits each start of OMP."""
-    environment, findings = read_environment(scope, here)
+    start = scope.base if scope.is_project else here
+    omp, answer, about_programs = check_programs(start, timeout)
+    environment, findings = read_environment(scope, start, omp.major)
+    if omp.version and not answer:
+        findings += lists_without_a_value(environment)
+    if findings:  # OMP's complaint about its settings would say the same
+        about_programs = [
+            f for f in about_programs if f.code not in ("settings-damaged", "not-asked")
+        ]
+    findings += about_programs
+
+    is_live = False
+    # OMP would move damaged settings aside, and the doctor changes nothing.
+    if live and (obstacle := next((f.code for f in findings if f.code in _OBSTACLES), None)):
+        findings.append(Finding("live-skipped", f"see {obstacle}"))
+    elif live and answer:
+        try:
+            answer, is_live = ask_session(environment, answer, timeout), True
+        except OmpError as error:
+            findings.append(omp_failure(error))
+
     records = check_records(environment)
-    resources = check_resources(environment, records.present)
-    context = check_context(environment)
-    omp, about_programs = check_programs(timeout)
+    resources = check_resources(environment, records.present, answer)
+    context = check_context(environment, answer)
     known = {finding.subject for finding in findings}  # a plan may trip over OMP's settings too
     findings += [finding for finding in records.findings if finding.subject not in known]
-    findings += [*resources.findings, *context.findings, *about_programs]
+    findings += [*resources.findings, *context.findings]
+    findings += check_needs(environment, answer, resources.loaded, records.servers)
     findings += check_nesting(environment, here)
     findings += check_formatters(environment, records.present or {})
-
-    seen = None
-    if live:
-        # OMP would move damaged settings aside, and the doctor changes nothing.
-        obstacles = {"omp-missing", "omp-failed", "settings-damaged"}
-        if obstacle := next((each.code for each in findings if each.code in obstacles), None):
-            findings.append(Finding("live-skipped", f"see {obstacle}"))
-        else:
-            try:
-                about_live, seen = compare(
-                    environment, ask_omp(environment, timeout), resources, context.texts
-                )
-                findings += about_live
-            except OmpError as error:
-                findings.append(omp_failure(error))
     if records.guarded:
         findings += list(_guard(environment, findings))
     findings += list(_hooks(environment, findings))
@@ -69,7 +76,9 @@ def examine(scope: Scope, here: str, *, live: bool, timeout: float) -> Examinati
     order = list(FINDINGS)
     findings = sorted(dict.fromkeys(findings), key=lambda finding: order.index(finding.code))
     texts = {environment.show(location): text for location, text in context.texts.items()}
-    return Examination(environment, omp, findings, estimate(resources.loaded, texts, omp), seen)
+    seen = Counter(item.kind for item in resources.loaded) + Counter({"context file": len(texts)})
+    costs = estimate(resources.loaded, texts)
+    return Examination(environment, omp, findings, costs, seen if is_live else None)
 
 
 def _guard(environment: Environment, findings: list[Finding]) -> Iterator[Finding]:

@@ -74,7 +74,7 @@ FINDINGS: dict[str, Meaning] = {
     ),
     "prompt-broken": _error(
         "the prompt fails when it is invoked",
-        f'write a literal `{{{{` as `{{{{default "{{{{" ""}}}}`, {_OR_RESTORE}',
+        f"correct it, {_OR_RESTORE}; " + '{{default or "{{"}} gives two braces on every version',
     ),
     "not-loaded": _error(
         "OMP did not load it, and no other finding says why",
@@ -111,6 +111,7 @@ FINDINGS: dict[str, Meaning] = {
         f"correct it, {_OR_RESTORE}",
     ),
     "disabled": _warning("a setting turns it off", "change that setting"),
+    "setting-needed": CODES["setting-needed"],
     "shadowed": _warning(
         "OMP uses another of the same name", "rename or delete the one that you do not want"
     ),
@@ -137,7 +138,13 @@ FINDINGS: dict[str, Meaning] = {
         "agents that run `aiwg` get AIWG's npm program, which does not know this deployment",
         "put this program first on the PATH, under the name `aiwg`",
     ),
-    "omp-missing": _warning("OMP is not found", "install Oh My Pi, or set AIWG_OMP_BIN"),
+    "not-asked": _warning(
+        "OMP did not say what it loads, so only the files were checked",
+        "run `omp` to see that it starts, or install a tested version",
+    ),
+    "omp-missing": _warning(
+        "OMP is not found, so only the files were checked", "install Oh My Pi, or set AIWG_OMP_BIN"
+    ),
     "omp-version": _warning(
         "this OMP is outside the versions that aiwg knows",
         "check the deployment with `aiwg doctor --live`, or install a tested version",

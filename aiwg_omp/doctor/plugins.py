@@ -7,6 +7,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from typing import Any
 
 from aiwg_omp.bridge.hooks import Hook
 from aiwg_omp.config.location import config_path
@@ -30,19 +31,26 @@ _SHELL_WORDS = frozenset(
 )
 
 
-def check_plugins(survey: Survey) -> Iterator[Finding]:
-    scope, observer = survey.scope, Observer(survey)
+def deployed_servers(survey: Survey) -> dict[str, dict[str, Any]]:
+    """Each entry as it stands in `mcp.json`, by the path of its receipt."""
+    observer, servers = Observer(survey), {}
+    for path in survey.receipts:
+        if server_name(survey.scope, path):
+            with suppress(AiwgError):  # a damaged file has its own finding
+                servers[path] = json.loads(observer.content(path) or "null")
+    return {path: entry for path, entry in servers.items() if isinstance(entry, dict)}
+
+
+def check_plugins(survey: Survey, servers: Mapping[str, dict[str, Any]]) -> Iterator[Finding]:
+    scope = survey.scope
     files = {p: r for p, r in survey.receipts.items() if p.startswith(f"{scope.plugin_files}/")}
     if extension_path(scope) in survey.receipts:
-        for hook in deployed_hooks(observer):
+        for hook in deployed_hooks(Observer(survey)):
             yield from _unstartable(_program_of(hook, scope), f"a hook of {hook.bundle}", scope)
-    for path, receipt in survey.receipts.items():
-        if (name := server_name(scope, path)) and owner_of(receipt):
-            with suppress(AiwgError, AttributeError):  # a damaged file has its own finding
-                entry = json.loads(observer.content(path) or "{}")
-                program = entry.get("command", "").replace("${HOME}", os.path.expanduser("~"))
-                if "cwd" not in entry:
-                    yield from _unstartable(program, f"the server {name}", scope)
+    for path, entry in servers.items():
+        if owner_of(survey.receipts[path]) and "cwd" not in entry:
+            program = str(entry.get("command", "")).replace("${HOME}", os.path.expanduser("~"))
+            yield from _unstartable(program, f"the server {server_name(scope, path)}", scope)
     yield from _check_files(files, scope)
     if files and scope.is_project:
         yield from _left_out_of_clones(scope)

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from aiwg_omp.doctor.environment import failure
 from aiwg_omp.doctor.findings import Finding
+from aiwg_omp.doctor.probe import Answer, BadSettings, ask_loaders
 from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
 from aiwg_omp.omp.rpc.errors import OmpError, OmpMissing
 from aiwg_omp.omp.rpc.process import find_omp
-from aiwg_omp.omp.rpc.version import omp_version
+from aiwg_omp.omp.rpc.version import major_of, omp_version
 
 KNOWN_VERSIONS = f"target {TARGET_VERSION}; tested {', '.join(TESTED_VERSIONS)}"
 
@@ -22,23 +23,33 @@ class Omp(NamedTuple):
     path: str | None = None
     version: str | None = None
 
-    def is_at_least(self, version: str) -> bool:
-        return self.version is not None and _numbers(self.version) >= _numbers(version)
+    @property
+    def major(self) -> int:
+        return major_of(self.version or TESTED_VERSIONS[-1])
 
 
-def check_programs(timeout: float) -> tuple[Omp, list[Finding]]:
+def check_programs(start: str, timeout: float) -> tuple[Omp, Answer | None, list[Finding]]:
+    """With what OMP loads when it starts in `start`, if it can tell."""
     findings = _check_aiwg()
     try:
         path = find_omp()
     except OmpMissing as error:
-        return Omp(), [*findings, failure("omp-missing", error)]
+        return Omp(), None, [*findings, failure("omp-missing", error)]
     try:
-        version = omp_version(path, timeout)
-    except OmpError as error:
-        return Omp(path), [*findings, omp_failure(error)]
+        answer = ask_loaders(path, start, timeout)
+        version = answer.version
+    except OmpError as silence:
+        try:
+            answer, version = None, omp_version(path, timeout)
+        except OmpError as error:
+            return Omp(path), None, [*findings, omp_failure(error)]
+        if isinstance(silence, BadSettings):
+            findings.append(Finding("settings-damaged", silence.message))
+        else:
+            findings.append(Finding("not-asked", silence.message, silence.likely_cause[:200]))
     if not _numbers(TARGET_VERSION) <= _numbers(version) <= _numbers(TESTED_VERSIONS[-1]):
         findings.append(Finding("omp-version", version, KNOWN_VERSIONS))
-    return Omp(path, version), findings
+    return Omp(path, version), answer, findings
 
 
 def _check_aiwg() -> list[Finding]:
@@ -78,4 +89,4 @@ def omp_failure(error: OmpError) -> Finding:
 
 
 def _numbers(version: str) -> list[int]:
-    return [int(part) for part in version.split(".")]
+    return [int(part) for part in re.findall(r"\d+", version)[:3]]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.deploy import plan_deployment
@@ -19,7 +19,7 @@ from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import CODES
 from aiwg_omp.doctor.environment import Environment, failure
 from aiwg_omp.doctor.findings import FINDINGS, Finding
-from aiwg_omp.doctor.plugins import check_plugins
+from aiwg_omp.doctor.plugins import check_plugins, deployed_servers
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.inherited import NotTakenOver
 from aiwg_omp.sources.opening import is_git, read_source
@@ -34,6 +34,7 @@ class Records(NamedTuple):
     findings: list[Finding]
     # By path, whether it was edited. None if the receipts cannot tell what is ours.
     present: dict[str, bool] | None
+    servers: dict[str, dict[str, Any]]  # by path
     guarded: bool = False
 
 
@@ -55,7 +56,7 @@ def check_records(environment: Environment) -> Records:
     survey = attempt("receipt-damaged", lambda: survey_scope(scope))
     config, _ = attempt("config-damaged", lambda: read_config(scope, cache)) or (None, None)
     if survey and not (survey.paths or config or findings):
-        return Records([_not_deployed(environment)], {})
+        return Records([_not_deployed(environment)], {}, {})
     if scope.is_project:
         context = scope.locate(CONTEXT)
         attempt("markers-damaged", lambda: split_block(read_if_present(context) or b""))
@@ -71,17 +72,18 @@ def check_records(environment: Environment) -> Records:
     if plan:
         cache.save()
         findings.extend(_drift(plan))
-    present = None
+    present, servers = None, {}
     if survey:
         present = _compare(survey, plan, findings)
-        findings.extend(check_plugins(survey))
         findings.extend(Finding(*each) for each in written_secrets(Observer(survey), cache))
+        servers = deployed_servers(survey)
+        findings.extend(check_plugins(survey, servers))
         if survey.interrupted:
             findings.append(Finding("interrupted", scope.show(scope.home)))
     # The project's permission rules can turn the guard on too, and only the plan knows them.
     wanted = {step.path for step in plan.steps if step.wanted} if plan else set()
     guarded = bool(config and config.guarded) or guard_path(scope) in wanted
-    return Records(findings, present, guarded)
+    return Records(findings, present, servers, guarded)
 
 
 def _not_deployed(environment: Environment) -> Finding:
@@ -118,6 +120,8 @@ def _compare(survey: Survey, plan: Plan | None, findings: list[Finding]) -> dict
 def _drift(plan: Plan) -> Iterator[Finding]:
     for each in plan.diagnostics:
         meaning = CODES[each.code]
+        if each.code == "setting-needed":
+            continue  # that is about what a refresh would write; `needs.py` has what is deployed
         if FINDINGS.get(each.code) is meaning:
             yield Finding(each.code, each.subject, each.detail)
         elif meaning.severity == "error":

@@ -1,114 +1,160 @@
-"""Follow each deployed resource through OMP's loaders, to where it is lost or loaded."""
+"""Look for each deployed resource in OMP's answer, and explain each that is not there."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
-from aiwg_omp.omp.kinds import AGENT, EXTENSION, PROMPT, RULE, SKILL
-from aiwg_omp.omp.loader.ignores import hiding_pattern, patterns_for
-from aiwg_omp.omp.loader.items import Item, read_item, why_dropped
-from aiwg_omp.omp.loader.search import Place, files_in, places
+from aiwg_omp.doctor.probe import COMMAND, Answer, Entry
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, PROMPT, RULE
+from aiwg_omp.omp.loader.ignores import Pattern, hiding_pattern, patterns_for
+from aiwg_omp.omp.loader.imports import read_text
+from aiwg_omp.omp.loader.items import Item, files_in, read_item, why_dropped
 from aiwg_omp.omp.loader.switches import disabling_switch
 from aiwg_omp.omp.names import COMMANDS
+from aiwg_omp.omp.templates import template_fault
 from aiwg_omp.sources.markdown.limit_keys import TOOL_KEY
 
 _LIMIT = re.compile(rf"""(?im)^[ "']*(?:{TOOL_KEY})[ "']*[:=\[]""")
 _LIMIT_BELOW_HEADER = re.compile(r"\A(?:.*\n){0,20}?tools:")
+_FAILED = "Failed to load extension: "
 
 
 class Resources(NamedTuple):
     findings: list[Finding]
     loaded: list[Item]  # ours, or the very same text from a folder that outranks ours
-    edited: set[str]  # by location
 
 
-def check_resources(environment: Environment, present: Mapping[str, bool] | None) -> Resources:
-    """Without receipts to go by, every file in the deployment's folders is taken for ours."""
-    ours = {environment.locate(path): edited for path, edited in (present or {}).items()}
-    result = Resources([], [], {location for location in ours if ours[location]})
-    for kind, folder in environment.scope.folders.items():
-        winners: dict[str, Item] = {}
-        for place in _places_down_to(environment, kind, environment.locate(folder)):
-            unsure = present is None and place.folder == environment.locate(folder)
-            for item, loss in _read_place(environment, place, kind):
-                winner = item if loss else winners.setdefault(item.name, item)
-                if unsure:
-                    result.edited.add(item.location)
-                if unsure or item.location in ours:
-                    _judge(environment, item, loss, winner, result)
-    for path in present or ():
-        name = server_name(environment.scope, path)
-        if name and (
-            off := disabling_switch(
-                environment.settings, "server", name, "native", environment.scope.name
-            )
-        ):
-            result.findings.append(
-                Finding("disabled", environment.scope.show(path), environment.show_switch(off))
-            )
+class Listing(NamedTuple):
+    """What OMP has of one kind."""
+
+    by_file: dict[str, Entry]  # by resolved path
+    by_name: dict[str, Entry]  # the winners
+
+
+def check_resources(
+    environment: Environment, present: Mapping[str, bool] | None, answer: Answer | None
+) -> Resources:
+    """Without receipts to go by, every file in the deployment's folders is taken for ours.
+
+    Without an answer, a file counts as loaded unless it shows a reason why OMP would miss it.
+    """
+    edits = {environment.locate(path): edited for path, edited in (present or {}).items()}
+    result = Resources([], [])
+    for kind, path in environment.scope.folders.items():
+        folder = environment.locate(path)
+        listing = _listing(answer, kind) if answer else None
+        patterns = patterns_for(folder) if kind in (RULE.name, EXTENSION.name) else []
+        for location in files_in(folder, kind):
+            if present is not None and location not in edits:
+                continue
+            item, edited = read_item(kind, location), edits.get(location, True)
+            if item.switched_off and not edited:
+                continue  # as its source wants it
+            entry = _entry_of(item, listing) if listing else None
+            if not entry and (miss := _why_missed(environment, item, patterns, listing)):
+                result.findings.append(miss)
+                continue
+            entry = entry or _as_the_file_reads(item)
+            result.loaded.append(item)
+            result.findings.extend(_faults(environment.show(location), item, entry, edited, answer))
+    if answer:
+        result.findings.extend(_failed_extensions(environment, answer, result.loaded))
     return result
 
 
-def _places_down_to(environment: Environment, kind: str, folder: str) -> list[Place]:
-    order = places(kind, environment.start, environment.user, environment.settings)
-    last = next((i for i, place in enumerate(order) if place.folder == folder), None)
-    if last is None:  # no such folder, or the project is the user's home
-        return [*order, Place(folder, "agents" if kind == SKILL.name else "native")]
-    return order[: last + 1]
+def _listing(answer: Answer, kind: str) -> Listing:
+    entries = answer.entries[kind]
+    by_name: dict[str, Entry] = {}
+    for entry in [*answer.entries[COMMAND], *entries] if kind == PROMPT.name else entries:
+        by_name.setdefault(entry.name or read_item(kind, entry.path).name, entry)
+    return Listing({os.path.realpath(each.path): each for each in entries if each.path}, by_name)
 
 
-def _read_place(
-    environment: Environment, place: Place, kind: str
-) -> Iterator[tuple[Item, Finding | None]]:
-    """Each file, with the reason why OMP would miss it even without a rival."""
-    files = files_in(place, kind)
-    ignorable = files and (kind in (RULE.name, EXTENSION.name) or place.commands)
-    patterns = patterns_for(place.folder) if ignorable else []
-    for location in files:
-        item, shown = read_item(kind, location), environment.show(location)
-        loader = "command" if place.commands else kind
-        loss = None
-        if pattern := hiding_pattern(location, place.folder, patterns):
-            where = f"{environment.show(pattern.file)}:{pattern.line}"
-            loss = Finding("ignored", shown, f"`{pattern.text}` in {where}")
-        elif item.switched_off:
-            loss = Finding("disabled", shown, "`enabled: false` in its header")
-        elif why := why_dropped(item, native=place.provider in ("native", "custom")):
-            loss = Finding("dropped", shown, why)
-        elif off := disabling_switch(
-            environment.settings, loader, item.name, place.provider, place.level
-        ):
-            loss = Finding("disabled", shown, environment.show_switch(off))
-        yield item, loss
+def _entry_of(item: Item, listing: Listing) -> Entry | None:
+    """None if OMP lacks the item, or answers to its name with another text."""
+    if item.kind == PROMPT.name and item.name in COMMANDS:
+        return None
+    own, winner = (
+        listing.by_file.get(os.path.realpath(item.location)),
+        listing.by_name.get(item.name),
+    )
+    # Extensions that are listed in the settings may share a name, and all of them run.
+    if winner in (own, None) or (own and item.kind == EXTENSION.name):
+        return own
+    return winner if winner and read_text(winner.path) == item.text else None
 
 
-def _judge(
-    environment: Environment, item: Item, loss: Finding | None, winner: Item, result: Resources
-) -> None:
-    shown, edited = environment.show(item.location), item.location in result.edited
-    if item.switched_off and not edited:
-        return  # as its source wants it
-    if loss:
-        result.findings.append(loss)
-    elif item.kind == PROMPT.name and item.name in COMMANDS:
-        result.findings.append(Finding("shadowed", shown, f"by OMP's own /{item.name}"))
-    elif winner.text != item.text and not os.path.samefile(winner.location, item.location):
-        result.findings.append(
-            Finding("shadowed", shown, f"by {environment.show(winner.location)}")
-        )
-    else:
-        result.loaded.append(item)
-        if edited and item.kind == AGENT.name and item.has_every_tool and states_a_limit(item):
-            result.findings.append(Finding("all-tools", shown))
-        elif edited and item.parsed.by_line:
-            result.findings.append(Finding("header-broken", shown))
+def _why_missed(
+    environment: Environment, item: Item, patterns: list[Pattern], listing: Listing | None
+) -> Finding | None:
+    scope, shown = environment.scope, environment.show(item.location)
+    folder = environment.locate(scope.folders[item.kind])
+    if pattern := hiding_pattern(item.location, folder, patterns):
+        where = f"{environment.show(pattern.file)}:{pattern.line}"
+        return Finding("ignored", shown, f"`{pattern.text}` in {where}")
+    if item.switched_off:
+        return Finding("disabled", shown, "`enabled: false` in its header")
+    if why := why_dropped(item, native=not scope.is_project):  # its skills are in `.agents`
+        return Finding("dropped", shown, why)
+    if off := disabling_switch(environment.settings, item.kind, item.name, scope.name):
+        return Finding("disabled", shown, environment.show_switch(off))
+    if item.kind == PROMPT.name and item.name in COMMANDS:
+        return Finding("shadowed", shown, f"by OMP's own /{item.name}")
+    if not listing:
+        return None
+    if not (winner := listing.by_name.get(item.name)):
+        return Finding("not-loaded", shown)
+    detail = f"by {environment.show(winner.path)}" if winner.path else f"by another {item.name}"
+    own = listing.by_file.get(os.path.realpath(item.location))
+    if own and own.name != item.name:
+        detail += f"; this one is called {own.name}"
+    return Finding("shadowed", shown, detail)
 
 
-def states_a_limit(agent: Item) -> bool:
+def _as_the_file_reads(item: Item) -> Entry:
+    fault = template_fault(item.parsed.body) if item.kind == PROMPT.name else ""
+    return Entry(item.name, item.location, fault or None, limited=not item.has_every_tool)
+
+
+def _faults(
+    shown: str, item: Item, entry: Entry, edited: bool, answer: Answer | None
+) -> Iterator[Finding]:
+    """What is wrong with something that did load."""
+    if item.kind == PROMPT.name and entry.error:
+        yield Finding("prompt-broken", shown, entry.error.partition("\n")[0])
+    elif edited and item.kind == AGENT.name and not entry.limited and _states_a_limit(item):
+        yield Finding("all-tools", shown)
+    elif edited and (entry.path in answer.broken_headers if answer else item.parsed.by_line):
+        yield Finding("header-broken", shown)
+
+
+def _states_a_limit(agent: Item) -> bool:
     """Whoever deletes the line, or makes it a comment, means to grant every tool."""
     header, body = agent.parsed.header or "", agent.parsed.body
     return bool(_LIMIT.search(header) or _LIMIT_BELOW_HEADER.match(body))
+
+
+def _failed_extensions(
+    environment: Environment, answer: Answer, loaded: list[Item]
+) -> Iterator[Finding]:
+    """The operator's own count too, because one of them may be what blocks a command."""
+    ours = {item.location for item in loaded}
+    for entry in answer.entries[EXTENSION.name]:
+        if entry.error is not None:
+            location = os.path.normpath(entry.path)
+            cause = entry.error or _printed_cause(location, answer.stderr)
+            cause = " ".join(cause.removeprefix(_FAILED).split())[:300]
+            fix = "" if location in ours else "correct the extension, or delete it"
+            yield Finding("extension-failed", environment.show(location), cause, fix)
+
+
+def _printed_cause(location: str, stderr: str) -> str:
+    """What an extension threw as it started is only printed, with a long path cut short."""
+    for path, cause in re.findall(r"Failed to load extension (.+?): (.*)", stderr):
+        known = os.path.realpath(os.path.expanduser(path.removesuffix("…")))
+        if os.path.realpath(location).startswith(known):
+            return str(cause)
+    return ""

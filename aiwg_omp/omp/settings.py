@@ -14,35 +14,52 @@ from aiwg_omp.system.files import read_if_present
 # The first of these that is present holds the profile's settings.
 PROFILE_FILES = ("config.yml", "config.yaml")
 OLD_FILE = "settings.json"
-# The weakest first. Other tools' files outrank OMP's own.
+# The weakest first. Only OMP 18 reads other tools' files, and they outrank its own.
 OWN_PROJECT_FILES = (f".omp/{OLD_FILE}", ".omp/config.yml")
 OTHER_TOOLS_FILES = (".claude/settings.json", ".gemini/settings.json", ".cursor/settings.json")
+# From OMP 19 on, a stronger file adds to these lists, at the end or at the start.
+APPENDED = ("disabledExtensions", "enabledExtensions")
+PREPENDED = ("bash.patterns", "bashInterceptor.patterns", "toolInterceptor.rules")
+UNTRUSTED = "OMP_UNTRUSTED_PROJECT"
 
 
 class Switch(NamedTuple):
     key: str
-    file: str
+    file: str  # empty for a variable
 
 
 class Settings(NamedTuple):
     """Mappings merge. Any other value in a stronger file, `null` too, replaces the weaker one."""
 
     layers: dict[str, dict[str, Any]]  # by file, the weakest first
+    major: int = 18  # of the OMP that reads them
 
     def get(self, key: str) -> Any:
         """The value of a dotted key."""
         merged = None
         for value in self._values(key).values():
-            merged = _merge(merged, value)
+            # An empty list still clears the weaker ones.
+            adds = self.major >= 19 and value and type(merged) is type(value) is list
+            if adds and key in APPENDED:
+                merged = merged + value
+            elif adds and key in PREPENDED:
+                merged = value + merged
+            else:
+                merged = _merge(merged, value)
         return merged
 
     def listed(self, key: str) -> list[str]:
         value = self.get(key)
-        return [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+        items = [item for item in value if isinstance(item, str)] if isinstance(value, list) else []
+        if key == "disabledExtensions" and self.major >= 19:
+            return [item for item in items if item not in self.listed("enabledExtensions")]
+        return items
 
-    def file_of(self, key: str) -> str:
-        """The strongest file that sets it, if any does."""
-        return next(reversed(self._values(key)), "")
+    def file_of(self, key: str, entry: str = "") -> str:
+        """The strongest file that lists `entry` there, or else that sets the key, if any does."""
+        values = self._values(key)
+        listing = [file for file, value in values.items() if type(value) is list and entry in value]
+        return next(reversed(listing or values), "")
 
     def _values(self, key: str) -> dict[str, Any]:
         *groups, name = key.split(".")
@@ -62,14 +79,26 @@ def _merge(weaker: Any, stronger: Any) -> Any:
     return weaker | {key: _merge(weaker.get(key), value) for key, value in stronger.items()}
 
 
-def load_settings(files: Sequence[str]) -> Settings:
-    return Settings({file: read_settings_file(file) for file in files})
+def load_settings(files: Sequence[str], major: int = 18) -> Settings:
+    return Settings({file: read_settings_file(file) for file in files}, major)
 
 
-def settings_files(user: Scope, start: str) -> list[str]:
-    """Those of an OMP that starts in `start`, the weakest first."""
+def settings_files(user: Scope, start: str, major: int = 18) -> list[str]:
+    """Those of an OMP that starts in `start`, the weakest first. OMP 18 reads the most."""
     profile = user.locate(user.home)
-    return [os.path.join(profile, OLD_FILE), *_main_file(profile), *_project_files(start)]
+    project = [] if distrusts_projects(major) else _project_files(start, major)
+    overlays = filter(None, os.environ.get("PI_CONFIG_FILES", "").split(os.pathsep))
+    return [
+        os.path.join(profile, OLD_FILE),
+        *_main_file(profile),
+        *project,
+        *(os.path.join(start, os.path.expanduser(path)) for path in overlays),
+    ]
+
+
+def distrusts_projects(major: int) -> bool:
+    """Then OMP acts as if a project had no settings and no resources."""
+    return major >= 19 and os.environ.get(UNTRUSTED) == "1"
 
 
 def _main_file(profile: str) -> list[str]:
@@ -77,8 +106,8 @@ def _main_file(profile: str) -> list[str]:
     return [path for path in paths if os.path.exists(path)][:1]
 
 
-def _project_files(project: str) -> list[str]:
-    names = (*OWN_PROJECT_FILES, *OTHER_TOOLS_FILES)
+def _project_files(project: str, major: int = 18) -> list[str]:
+    names = OWN_PROJECT_FILES if major >= 19 else (*OWN_PROJECT_FILES, *OTHER_TOOLS_FILES)
     return [os.path.join(project, *name.split("/")) for name in names]
 
 

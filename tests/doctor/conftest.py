@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.doctor.examining import STAND_IN
 from tests.support.programs import python_program
 
 
@@ -24,7 +25,7 @@ def fake_omp(tmp_path, monkeypatch):
     python_program(programs / "aiwg", "from aiwg_omp.__main__ import run; run()")
     monkeypatch.setenv("PATH", f"{programs}{os.pathsep}{os.environ['PATH']}")
 
-    def install(body="", version="print('omp/18.1.16')"):
+    def install(body=f"sys.exit({STAND_IN!r})", version="print('omp/18.1.16')"):
         start = f"import os, sys, time\nif '--version' in sys.argv: {version}; sys.exit()"
         program = python_program(tmp_path / "fake-omp", f"{start}\n{body}")
         monkeypatch.setenv("AIWG_OMP_BIN", str(program))

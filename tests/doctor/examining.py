@@ -2,17 +2,28 @@
 
 from pathlib import Path
 
+STAND_IN = "a stand-in, which cannot say what OMP loads"
 
-def doctor(folder, *arguments):
-    """The subjects by code. No examination may change the folder."""
+
+def findings_of(folder, *arguments):
+    """No examination may change the folder."""
     before = folder.tree()
     result = folder.aiwg("doctor", "--json", *arguments, code=None)
     assert folder.tree() == before
     findings = result.json["findings"]
     assert all(finding["fix"] for finding in findings)
     assert result.code == int(any(finding["severity"] == "error" for finding in findings))
+    return [finding for finding in findings if finding["detail"] != STAND_IN]
+
+
+def details(folder, *arguments):
+    return {each["subject"]: each["detail"] for each in findings_of(folder, *arguments)}
+
+
+def doctor(folder, *arguments):
+    """The subjects by code."""
     by_code = {}
-    for finding in findings:
+    for finding in findings_of(folder, *arguments):
         by_code.setdefault(finding["code"], set()).add(finding["subject"])
     return by_code
 
@@ -22,7 +33,8 @@ def loaded(probe, folder):
     paths = [
         *(each["filePath"] for each in probe["agents"] if not each["disabled"]),
         *(each["path"] for each in probe["rules"] if each["bucket"] != "dropped"),
-        *(each["filePath"] for each in probe["skills"]),
+        # OMP 19 keeps a skill that loses its name, as `agents/NAME`.
+        *(each["filePath"] for each in probe["skills"] if "/" not in each["name"]),
         *(each["path"] for each in probe["contextFiles"]),
         *probe["extensions"],
     ]

@@ -10,7 +10,7 @@ import pytest
 from aiwg_omp.doctor.findings import FINDINGS
 from aiwg_omp.omp.yaml import load_yaml
 from tests.doctor.examining import doctor, edit
-from tests.support.folders import Folder
+from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply
 
 MANUAL = Path(__file__).parents[2] / "docs" / "doctor.md"
@@ -29,7 +29,6 @@ HELPER = ".omp/agents/helper.md"
         ({".omp/aiwg.yml": "sources: [../moved]"}, "source-unreadable"),
         ({"../library/rules/style.md": b"\xff"}, "source-unreadable"),
         ({".omp/config.yml": "- a list"}, "settings-damaged"),
-        ({".omp/config.yml": "disabledProviders:"}, "settings-damaged"),
         ({".omp/settings.json": b"\xff"}, "settings-damaged"),
     ],
 )
@@ -83,7 +82,7 @@ def test_versions_outside_the_known_ones_are_warnings(project, fake_omp, version
     report = project.aiwg("doctor", "--json").json
 
     assert report["omp"]["version"] == version
-    assert [finding["code"] for finding in report["findings"]] == codes
+    assert list(doctor(project)) == codes
 
 
 def test_a_missing_omp_fails_only_a_live_examination(project, fake_omp, monkeypatch):
@@ -93,6 +92,23 @@ def test_a_missing_omp_fails_only_a_live_examination(project, fake_omp, monkeypa
     assert "warning[omp-missing]" in project.aiwg("doctor").out
     assert project.aiwg("doctor", "-q").out == ""
     assert "error[live-skipped]" in project.aiwg("doctor", "--live", code=1).out
+
+
+def test_without_omp_the_files_still_show_their_faults(project, stocked, fake_omp, monkeypatch):
+    stocked.write({"agents/lead.md": agent("lead", "tools: Read\nspawns: [task]\n")})
+    project.deploy(stocked)
+    edit(project, ".omp/prompts/ship.md", "\nShip", "\nShip {% if x %}")
+    project.write({".omp/config.yml": "task: {disabledAgents: [helper]}"})
+    monkeypatch.setenv("AIWG_OMP_BIN", "nowhere")
+
+    found = doctor(project)
+
+    assert found.pop("omp-missing")
+    assert found == {
+        "prompt-broken": {".omp/prompts/ship.md"},
+        "disabled": {HELPER},
+        "setting-needed": {".omp/agents/lead.md"},
+    }
 
 
 def test_without_aiwg_on_path_an_agent_cannot_search(project, omp, offline, monkeypatch, tmp_path):
@@ -157,7 +173,7 @@ def test_findings_are_grouped_and_listed_in_full_on_request(project, fake_omp):
 
     brief, full = (project.aiwg("doctor", *flag, code=1).out for flag in ([], ["-v"]))
 
-    assert brief.count("error[dropped]") == brief.count("hint: ") == 1
+    assert brief.count("error[dropped]") == brief.count("hint: correct it") == 1
     assert f"and {len(agents) - 3} more" in brief
     assert all(f"{name}.md" in full for name in agents)
 

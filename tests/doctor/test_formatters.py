@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.doctor.examining import doctor
+from tests.doctor.examining import doctor, findings_of
 from tests.support.folders import Folder
 
 HOOKS = ".pre-commit-config.yaml"
@@ -16,7 +16,7 @@ def hooks(hook):
 
 def advice(project):
     """The tool, the file that the hint names, and its lines."""
-    [finding] = project.aiwg("doctor", "--json").json["findings"]
+    [finding] = findings_of(project)
     assert finding["code"] == "formatter"
     first, *lines = finding["fix"].split("\n  ")
     return finding["subject"], first.removeprefix("in ").partition(", ")[0], "\n".join(lines)

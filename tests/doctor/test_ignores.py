@@ -7,7 +7,8 @@ from tests.support.folders import Folder
 ROOT_PATTERNS = [
     *[".omp/", ".omp/*", ".omp/**", ".omp/extensions/", ".omp/extensions/*", ".omp/extensions/**"],
     *["*", "*.ts", "*.TS", "*.{md,ts}", "/x.ts", "**/extensions/**", "tool/", "x.ts/", "#x.ts"],
-    *[".omp/\n*.ts", "*.ts\n.omp/**", "*.ts\n!.omp/extensions/*.ts", "*\n!*/", "[w-y].ts \r"],
+    *["x.ts ", "x.ts\r\n"],
+    *[".omp/\n*.ts", "*.ts\n.omp/**", "*.ts\n!.omp/extensions/*.ts", "*\n!*/", "[w-y].ts"],
 ]
 CASES = [
     *({".git/HEAD": "", ".gitignore": text} for text in ROOT_PATTERNS),

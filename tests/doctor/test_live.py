@@ -4,7 +4,7 @@ import time
 import psutil
 import pytest
 
-from tests.doctor.examining import doctor, edit, loaded
+from tests.doctor.examining import doctor, edit
 from tests.support.folders import Folder, skill
 
 EXTENSIONS = ".omp/extensions"
@@ -43,7 +43,7 @@ def test_the_whole_corpus_is_healthy_fits_a_screen_and_costs_what_we_say(
         texts += [tool["function"]["description"] for tool in request["tools"]]
         return len("".join(texts).encode())
 
-    project.commit()
+    project.write({".omp/config.yml": "task: {maxRecursionDepth: 2}"}).commit()
     bare = request_bytes()
     project.deploy(corpora / "aiwg", "--copy-all", "--on-collision", "prefix")
 
@@ -56,12 +56,10 @@ def test_the_whole_corpus_is_healthy_fits_a_screen_and_costs_what_we_say(
     assert len(project.aiwg("doctor", code=1).out.splitlines()) <= 24
 
 
-def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, omp, offline, tmp_path):
-    stocked.write({"commands/taken.md": "Take it\n", "skills/lost/SKILL.md": skill("lost")})
-    project.deploy(stocked, "--policy", "guard", "--copy-all")
+def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, offline, tmp_path):
+    project.deploy(stocked.write({"commands/taken.md": "Take it\n"}), "--policy", "guard")
     guard = f"{EXTENSIONS}/aiwg-guard.ts"
     project.write({guard: project.read(guard) + 'throw new Error("typo");\n'})
-    edit(project, ".omp/prompts/ship.md", "\nShip", "\nShip {{#if x}}")
     pid = tmp_path / "pid"
     extension = f"""export default pi => {{
       pi.registerCommand("taken", {{ handler() {{}} }});
@@ -69,19 +67,15 @@ def test_only_a_live_omp_shows_what_fails_at_run_time(project, stocked, omp, off
       require("node:fs").writeFileSync({json.dumps(str(pid))}, String(child.pid));
     }};"""  # fmt: skip  # noqa: E501
     project.write({f"{EXTENSIONS}/mine.ts": extension})
-    project.write({"opencode.json": '{"skills": {"ignoredSkills": ["lost"]}}'})
 
     assert doctor(project) == {}
+    assert not pid.exists()
     assert doctor(project, "--live") == {
         "guard-off": {guard},
         "extension-failed": {guard},
-        "prompt-broken": {".omp/prompts/ship.md"},
-        "not-loaded": {".omp/prompts/taken.md", ".agents/skills/lost/SKILL.md"},
+        "shadowed": {".omp/prompts/taken.md"},
     }
     assert not is_running(pid)
-    probe = omp.probe(project)
-    assert ".agents/skills/lost/SKILL.md" not in loaded(probe, project)
-    assert [prompt["name"] for prompt in probe["prompts"] if prompt["error"]] == ["ship"]
 
 
 def test_a_guard_that_does_not_parse_is_off(project, offline):
@@ -133,7 +127,7 @@ def test_settings_that_stop_omp_stay_where_they_are(project, omp, offline):
 
     # Only OMP's parser objects to this one.
     project.write({".omp/config.yml": 'a: "b\nc"\nd: [e,\nf]\ng: "h"#i\n'})
-    assert doctor(project, "--live").keys() == {"omp-failed"}
+    assert doctor(project, "--live").keys() == {"settings-damaged", "live-skipped"}
     assert omp.run(project, "hello", []).returncode != 0
     assert not project.has(".omp/config.yml")
 
@@ -146,28 +140,27 @@ def test_a_hanging_extension_is_a_finding_in_time(project, offline, tmp_path):
     project.write({f"{EXTENSIONS}/hang.ts": hang})
 
     start = time.monotonic()
-    found = doctor(project, "--live", "--timeout", "6")
+    found = doctor(project, "--live", "--timeout", "8")
 
-    assert found == {"omp-failed": {"OMP did not get ready within 6 s"}}
-    assert time.monotonic() - start < 20
+    assert found == {"omp-failed": {"OMP did not get ready within 8 s"}}
+    assert time.monotonic() - start < 30
     assert not is_running(pid)
 
 
 @pytest.mark.parametrize(
-    ("behaviour", "message"),
+    ("behaviour", "code", "message"),
     [
-        ({"body": "sys.exit('Error: no luck')"}, "exited with status 1 (Error: no luck)"),
-        ({"body": "print('hello')"}, "not an RPC frame"),
-        ({"body": """print('{"type": "ready"}', flush=True); sys.stdin.read()"""}, "its session"),
-        ({"version": "time.sleep(60)"}, "did not give its version within 1 s"),
-        ({"version": "sys.exit(3)"}, "gave no version, and exited with status 3"),
+        ({"body": "sys.exit('Error: no luck')"}, "not-asked", "status 1 (Error: no luck)"),
+        ({"body": "time.sleep(60)"}, "not-asked", "did not answer within 2 s"),
+        ({"version": "time.sleep(60)"}, "omp-failed", "did not give its version within 2 s"),
+        ({"version": "sys.exit(3)"}, "omp-failed", "gave no version, and exited with status 3"),
     ],
 )
-def test_a_misbehaving_omp_is_a_finding(project, fake_omp, behaviour, message):
+def test_a_misbehaving_omp_is_a_finding(project, fake_omp, behaviour, code, message):
     project.deploy("starter")
     fake_omp(**behaviour)
 
-    result = project.aiwg("doctor", "--live", "--timeout", "1", "-q", code=1)
+    result = project.aiwg("doctor", "--live", "--timeout", "2", code=1)
 
-    assert result.out.startswith("error[omp-failed]")
+    assert f"error[live-skipped]: see {code}" in result.out
     assert message in result.out

@@ -2,7 +2,7 @@
 
 import json
 
-from tests.doctor.examining import context, doctor, edit, loaded
+from tests.doctor.examining import context, details, doctor, edit, loaded
 from tests.support.folders import Folder, agent, skill
 
 GUARD = ".omp/extensions/aiwg-guard.ts"
@@ -37,6 +37,7 @@ def test_edits_that_omp_drops_or_misreads_are_found(project, library, omp, offli
         "lossy": "---\nname: lossy\ndescription: d\nmodel: @smol\ntools: [read]\n",
         "colon": "---\nname: colon\ndescription: Use when: it fails\ntools:\n  - read\n",
         "date": "---\nname: date\ndescription: 2024-01-01\ntools: []\n",
+        "blank": '---\nname: blank\ndescription: d\ntools: ""\n',
         "freed": "---\nname: freed\ndescription: d\n# tools: [read]\n",
     }
     stock(library, " ".join(headers), "bare yes empty off marked always", "off bare")
@@ -58,20 +59,23 @@ def test_edits_that_omp_drops_or_misreads_are_found(project, library, omp, offli
 
     found, probe = doctor(project, "--live"), omp.probe(project)
 
+    # OMP 19 looks past a comment, and takes an empty text for no tools, as in a lost list.
+    old = omp.major < 19
+    without_limit = "null claude twice cut" + " broken blank" * old
     assert found == doctor(project)
     assert found == {
-        "dropped": paths(".omp/agents/{}.md", "bom banner number reserved")
+        "dropped": paths(".omp/agents/{}.md", "bom number reserved" + " banner" * old)
         | paths(".omp/rules/{}.md", "bare yes empty"),
-        "all-tools": paths(".omp/agents/{}.md", "broken null claude twice cut"),
-        "header-broken": {".omp/agents/lossy.md"},
+        "all-tools": paths(".omp/agents/{}.md", without_limit),
+        "header-broken": paths(".omp/agents/{}.md", "lossy" if old else "lossy broken"),
         "disabled": {".omp/rules/off.md", ".agents/skills/off/SKILL.md"},
     }
     files = {p for p in project.tree() if p.endswith(".md") and p.count("/") > 1}
     files -= {path for path in files if "/prompts/" in path}
     assert files - loaded(probe, project) == found["dropped"] | found["disabled"]
-    unlimited = {a["name"] for a in probe["agents"] if a["source"] == "project" and not a["tools"]}
-    assert unlimited == {"broken", "null", "claude", "twice", "cut", "freed"}
-    assert any("lossy.md" in warning for warning in probe["warnings"])
+    unlimited = ["freed"] if old else ["freed", "banner"]  # as they mean to be
+    ours = [each for each in probe["agents"] if each["source"] == "project"]
+    assert {a["name"] for a in ours if a["tools"] is None} == {*without_limit.split(), *unlimited}
 
 
 def test_ignored_disabled_and_shadowed_resources_are_found(project, library, home, omp, offline):
@@ -238,16 +242,40 @@ def test_user_scope_loses_to_the_project_that_omp_starts_in(project, library, ho
 
 
 def test_a_setting_that_keeps_a_server_from_starting_is_found(project, omp, offline, tmp_path):
-    started = tmp_path / "started"
-    project.aiwg("mcp", "add", "notes", "--command", "touch", "--arg", started)
+    names = {"notes", "playwright", "listed", "other"}
+    for name in names:
+        project.aiwg("mcp", "add", name, "--command", "touch", "--arg", tmp_path / name)
     project.aiwg("mcp", "inject")
-    assert doctor(project, "--live") == {}
 
-    project.write({".omp/config.yml": "mcp: {enableProjectConfig: false}"})
-    assert doctor(project) == {"disabled": {".omp/mcp.json#notes"}}
-    omp.run(project, "hello", [])
-    assert not started.exists()
+    def why_not_started(settings):
+        project.write({".omp/config.yml": json.dumps(settings)})
+        found = {path.partition("#")[2]: why for path, why in details(project).items()}
+        assert not any((tmp_path / name).exists() for name in names)
+        omp.run(project, "hello", [])
+        assert {name for name in names if not (tmp_path / name).exists()} == found.keys()
+        for name in names:
+            (tmp_path / name).unlink(missing_ok=True)
+        return {name: why.split()[0] for name, why in found.items()}
 
-    (project / ".omp/config.yml").unlink()
-    omp.run(project, "hello", [])
-    assert started.exists()
+    assert why_not_started({"disabledExtensions": ["mcp:listed"]}) == {
+        "playwright": "browser.enabled:",
+        "listed": "disabledExtensions",
+    }
+    allowed = {"allowedServers": ["notes", "playwright", "listed"]}
+    assert why_not_started({"browser": {"enabled": False}, "mcp": allowed}) == (
+        {"other": "mcp.allowedServers"} if omp.major >= 19 else {}
+    )
+    assert why_not_started({"mcp": {"enableProjectConfig": False}}).keys() == names
+
+
+def test_an_agent_that_cannot_spawn_is_told_which_setting_it_needs(project, library, omp, offline):
+    project.deploy(
+        library.write({"agents/lead.md": agent("lead", "tools: Read\nspawns: [task]\n")})
+    )
+    needed = {".omp/agents/lead.md": "task.maxRecursionDepth: 2"}
+
+    assert details(project) == (needed if omp.major >= 19 else {})  # OMP's own default
+    project.write(
+        {".omp/config.yml": f"task: {{maxRecursionDepth: {2 if omp.major >= 19 else 1}}}"}
+    )
+    assert details(project) == ({} if omp.major >= 19 else needed)

@@ -17,6 +17,7 @@ from aiwg_omp.deploy.wanted.generated import generated_file
 from aiwg_omp.deploy.wanted.own import own_source
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import EXTENSION
+from aiwg_omp.omp.loader.switches import extension_switch
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.cache import Cache
 
@@ -74,10 +75,11 @@ def guard_diagnostics(observer: Observer, guard: Guard, steps: Iterable[Step]) -
     scope = observer.survey.scope
     path = guard_path(scope)
     kept = next((step for step in steps if step.path == path and step.action == Action.KEEP), None)
-    if kept is None:
-        return []
     if guard.policy is None:
-        return [Diagnostic("guard-still-on", scope.show(path))]
-    if is_in_force(guard.policy, observer.content(path) or b""):
-        return []
-    return [Diagnostic("policy-not-in-force", scope.show(path), kept.reason)]
+        return [Diagnostic("guard-still-on", scope.show(path))] if kept else []
+    if kept and not is_in_force(guard.policy, observer.content(path) or b""):
+        return [Diagnostic("policy-not-in-force", scope.show(path), kept.reason)]
+    if off := extension_switch(scope, GUARD_FILES[scope.name].removesuffix(EXTENSION.main_file)):
+        where = f"{off.key} in {off.file or 'the environment'}"
+        return [Diagnostic("guard-disabled", scope.show(path), where)]
+    return []

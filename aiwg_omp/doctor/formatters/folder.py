@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from aiwg_omp.omp.loader.ignores import Pattern, ignoring_pattern, read_patterns
-from aiwg_omp.omp.loader.items import read_text
+from aiwg_omp.omp.loader.imports import read_text
 from aiwg_omp.omp.yaml import load_yaml
 
 MARKDOWN = (".md", ".markdown")

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from aiwg_omp.omp.kinds import EXTENSION
-from aiwg_omp.omp.loader.search import places
 from aiwg_omp.omp.loader.switches import disabling_switch
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.settings import Settings
@@ -19,10 +18,10 @@ _SUFFIXES = (".ts", ".js")
 def extension_files(project: str, user: Scope, settings: Settings) -> list[str]:
     """In OMP's order: its own folders, its hooks, then what its settings list."""
     by_name: dict[str, str] = {}
-    for place in places(EXTENSION.name, project, user, settings):
-        for file in _in_folder(place.folder):
+    for scope, home in (("project", f"{project}/.omp"), ("user", user.locate(user.home))):
+        for file in _in_folder(os.path.join(home, EXTENSION.folder)):
             name = _name_of(file)
-            if not disabling_switch(settings, EXTENSION.name, name, place.provider, place.level):
+            if not disabling_switch(settings, EXTENSION.name, name, scope):
                 by_name.setdefault(name, file)
     found = [*by_name.values(), *_hooks(project, user, settings), *_listed(project, settings)]
     return list(dict.fromkeys(map(os.path.normpath, found)))

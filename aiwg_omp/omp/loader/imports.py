@@ -7,7 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 MAX_DEPTH = 5
-_IMPORT = re.compile(r"(?:^|(?<=[ \t]))@([./~A-Za-z0-9_-]\S*)")
+_IMPORT = re.compile(
+    r"(?:^|(?<=[ \t]))@([./~A-Za-z0-9_-](?:\\ |\S)*)"
+)  # `\ ` is a space from OMP 19 on
 _FENCE = re.compile(r"[ \t]*(`{3,}|~{3,})")  # OMP's rule, which is looser than Markdown's
 
 
@@ -69,7 +71,8 @@ def _imports(file: str, text: str, depth: int) -> Iterator[Import]:
         for match in _IMPORT.finditer(line):
             typed = match[1].rstrip(".,;:!?)]}\"'")
             if typed and len(re.findall("`+", line[: match.start()])) % 2 == 0:
-                path = os.path.expanduser(typed) if typed.startswith("~/") else typed
+                path = typed.replace("\\ ", " ")
+                path = os.path.expanduser(path) if path.startswith("~/") else path
                 target = os.path.normpath(os.path.join(os.path.dirname(file), path))
                 found = Import(file, number, typed, target, opened, depth >= MAX_DEPTH)
                 if fence:

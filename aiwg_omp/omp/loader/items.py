@@ -3,6 +3,8 @@
 import os
 from typing import NamedTuple
 
+from wcmatch import glob
+
 from aiwg_omp.omp.cost import agent_listing, rule_listing, skill_listing
 from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
@@ -51,6 +53,11 @@ class Item(NamedTuple):
         return self.parsed.fields.get("tools") != [] and not self.parsed.items("tools")
 
 
+def files_in(folder: str, kind: str) -> list[str]:
+    found = glob.glob(PATTERNS[kind], root_dir=folder, flags=glob.GLOBSTAR | glob.CASE)
+    return [os.path.join(folder, name) for name in sorted(found)]
+
+
 def read_item(kind: str, location: str) -> Item:
     text = read_text(location) or ""
     # Only the loader of agents trips over a byte order mark.
@@ -94,7 +101,7 @@ def in_every_request(item: Item) -> str:
     """The text that an accepted item adds to each request of the main session."""
     parsed, description = item.parsed, item.parsed.text("description")
     if item.kind == AGENT.name:
-        return agent_listing(item.name, description)
+        return agent_listing(item.name, description, parsed.items("tools"), parsed.items("model"))
     if item.kind == SKILL.name:
         hidden = any(parsed.fields.get(key) is True for key in ("hide", "disableModelInvocation"))
         return "" if hidden else skill_listing(item.name, description)

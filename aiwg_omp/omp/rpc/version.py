@@ -27,3 +27,7 @@ def omp_version(path: str, timeout: float) -> str:
     if status == 0 and (version := re.search(rb"\d{1,6}\.\d{1,6}\.\d{1,6}", output)):
         return version[0].decode()
     raise OmpExited(f"OMP gave no version, and exited with status {status}", hint, process.stderr)
+
+
+def major_of(version: str) -> int:
+    return int(version.partition(".")[0])

@@ -7,11 +7,11 @@ from aiwg_omp import bridge
 from aiwg_omp.bridge.policy import Policy, is_in_force, render_guard
 from aiwg_omp.config.policies import configured_policies
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import EXTENSION, PROMPT
+from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.loader.extensions import extension_files
-from aiwg_omp.omp.loader.search import files_in, places
+from aiwg_omp.omp.loader.search import prompt_names
 from aiwg_omp.omp.rpc.process import find_omp
-from aiwg_omp.omp.rpc.version import omp_version
+from aiwg_omp.omp.rpc.version import major_of, omp_version
 from aiwg_omp.omp.scope import Scope, project_scope, user_scope
 from aiwg_omp.omp.settings import Settings, load_settings, settings_files
 from aiwg_omp.runs.agent.frames import value_at
@@ -31,8 +31,9 @@ def prepare(project: str) -> Json:
             "unset it if you trust this project",
         )
     user, binary, policies = user_scope(), find_omp(), configured_policies(project)
-    files = settings_files(user, project)
-    settings = load_settings(files)
+    version = omp_version(binary, VERSION_SECONDS)
+    files = settings_files(user, project, major_of(version))
+    settings = load_settings(files, major_of(version))
     extensions = extension_files(project, user, settings)
     permissions = ["tools run without asking", "built-in guard: denies catastrophic commands"]
     for scope in (project_scope(project), user):
@@ -45,10 +46,10 @@ def prepare(project: str) -> Json:
     cap = settings.get(COST_CAP_SETTING)
     return {
         "binary": binary,
-        "version": omp_version(binary, VERSION_SECONDS),
+        "version": version,
         "extensions": list(dict.fromkeys(extensions)),
         "permissions": [*permissions, *_omp_terms(settings)],
-        "prompts": sorted(set(_prompt_names(project, user, settings))),
+        "prompts": sorted(prompt_names(project, user, settings)),
         "roles": _model_roles(settings),
         "sessionCap": cap if isinstance(cap, int | float) else None,
         "settingsFiles": files,
@@ -73,12 +74,6 @@ def _model_roles(settings: Settings) -> Json:
     ):
         roles |= layer if isinstance(layer, dict) else {}
     return roles
-
-
-def _prompt_names(project: str, user: Scope, settings: Settings) -> Iterator[str]:
-    for place in places(PROMPT.name, project, user, settings):
-        for file in files_in(place, PROMPT.name):
-            yield os.path.basename(file).removesuffix(PROMPT.main_file)
 
 
 def _guard_terms(guard: str, policy: Policy, scope: Scope) -> list[str]:
