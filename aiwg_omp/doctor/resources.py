@@ -60,9 +60,9 @@ def check_resources(
             entry = entry or _as_the_file_reads(item)
             result.loaded.append(item)
             result.findings.extend(_faults(environment.show(location), item, entry, edited, answer))
-    if answer:
-        result.findings.extend(_failed_extensions(environment, answer, result.loaded))
-    return result
+    failed = dict(_failed_extensions(environment, answer, result.loaded)) if answer else {}
+    running = [item for item in result.loaded if item.location not in failed]
+    return Resources([*result.findings, *failed.values()], running)
 
 
 def _listing(answer: Answer, kind: str) -> Listing:
@@ -77,14 +77,12 @@ def _entry_of(item: Item, listing: Listing) -> Entry | None:
     """None if OMP lacks the item, or answers to its name with another text."""
     if item.kind == PROMPT.name and item.name in COMMANDS:
         return None
-    own, winner = (
-        listing.by_file.get(os.path.realpath(item.location)),
-        listing.by_name.get(item.name),
-    )
+    own = listing.by_file.get(os.path.realpath(item.location))
+    winner = listing.by_name.get(item.name)
     # Extensions that are listed in the settings may share a name, and all of them run.
     if winner in (own, None) or (own and item.kind == EXTENSION.name):
         return own
-    return winner if winner and read_text(winner.path) == item.text else None
+    return (own or winner) if winner and read_text(winner.path) == item.text else None
 
 
 def _why_missed(
@@ -139,7 +137,7 @@ def _states_a_limit(agent: Item) -> bool:
 
 def _failed_extensions(
     environment: Environment, answer: Answer, loaded: list[Item]
-) -> Iterator[Finding]:
+) -> Iterator[tuple[str, Finding]]:
     """The operator's own count too, because one of them may be what blocks a command."""
     ours = {item.location for item in loaded}
     for entry in answer.entries[EXTENSION.name]:
@@ -148,7 +146,7 @@ def _failed_extensions(
             cause = entry.error or _printed_cause(location, answer.stderr)
             cause = " ".join(cause.removeprefix(_FAILED).split())[:300]
             fix = "" if location in ours else "correct the extension, or delete it"
-            yield Finding("extension-failed", environment.show(location), cause, fix)
+            yield location, Finding("extension-failed", environment.show(location), cause, fix)
 
 
 def _printed_cause(location: str, stderr: str) -> str:

@@ -82,9 +82,11 @@ def test_a_guard_that_does_not_parse_is_off(project, offline):
     project.deploy("starter", "--policy", "guard")
     edit(project, f"{EXTENSIONS}/aiwg-guard.ts", "export function decide", "export ((( decide")
 
-    assert doctor(project, "--live") == {
-        "guard-off": {f"{EXTENSIONS}/aiwg-guard.ts"},
-        "extension-failed": {f"{EXTENSIONS}/aiwg-guard.ts"},
+    report = project.aiwg("doctor", "--live", "--json", code=1).json
+    assert report["live"]["loaded"]["extension"] == 1
+    assert {(each["code"], each["subject"]) for each in report["findings"]} == {
+        ("guard-off", f"{EXTENSIONS}/aiwg-guard.ts"),
+        ("extension-failed", f"{EXTENSIONS}/aiwg-guard.ts"),
     }
 
 
