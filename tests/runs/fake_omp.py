@@ -50,7 +50,7 @@ def misbehave(fault, number):
 
 def main():
     if "--version" in sys.argv:
-        print("omp/18.1.16")
+        print("omp/" + os.environ.get("VERSION", "18.1.16"))
         return
     session, prompts = Path(os.environ["HOME"], "session"), Path(os.environ["HOME"], "prompts")
     session.touch()

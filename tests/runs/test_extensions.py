@@ -70,7 +70,7 @@ def test_code_that_does_not_load_keeps_the_run_from_starting(owner, project, hom
 
 def test_a_project_that_omp_is_told_to_distrust_gets_no_run(fake, home):
     me = fake()
-    me.env["OMP_UNTRUSTED_PROJECT"] = "1"
+    me.env |= {"OMP_UNTRUSTED_PROJECT": "1", "VERSION": "19.9.4"}
     assert "OMP_UNTRUSTED_PROJECT is set" in me.auto("start", "x", code=1).err
     assert not (home / "session").exists()
 

@@ -13,7 +13,13 @@ from aiwg_omp.omp.loader.search import prompt_names
 from aiwg_omp.omp.rpc.process import find_omp
 from aiwg_omp.omp.rpc.version import major_of, omp_version
 from aiwg_omp.omp.scope import Scope, project_scope, user_scope
-from aiwg_omp.omp.settings import UNTRUSTED, Settings, load_settings, settings_files
+from aiwg_omp.omp.settings import (
+    UNTRUSTED,
+    Settings,
+    distrusts_projects,
+    load_settings,
+    settings_files,
+)
 from aiwg_omp.runs.agent.frames import value_at
 from aiwg_omp.runs.model import Json
 from aiwg_omp.system.files import read_if_present, replace_user_file
@@ -25,13 +31,13 @@ _RUN_EXTENSION = os.path.join(os.path.dirname(__file__), "aiwg-run.ts")
 
 
 def prepare(project: str) -> Json:
-    if os.environ.get(UNTRUSTED) == "1":
-        raise AiwgError(
-            f"OMP_UNTRUSTED_PROJECT is set, but a run executes the code in {project} unasked",
-            "unset it if you trust this project",
-        )
     user, binary, policies = user_scope(), find_omp(), configured_policies(project)
     version = omp_version(binary, VERSION_SECONDS)
+    if distrusts_projects(major_of(version)):
+        raise AiwgError(
+            f"{UNTRUSTED} is set, but a run executes the code in {project} unasked",
+            "unset it if you trust this project",
+        )
     files = settings_files(user, project, major_of(version))
     settings = load_settings(files, major_of(version))
     extensions = extension_files(project, user, settings)
