@@ -146,6 +146,11 @@ CODES: dict[str, Meaning] = {
         "--allow-hooks deploys command hooks; to grant it without one, edit `tools` in the agent",
     ),
     "key-dropped": Meaning("warning", "a header key has no effect in OMP", ""),
+    "skill-unguarded": Meaning(
+        "warning",
+        "the skill's protection is off, because the hooks in its header do not run",
+        "--allow-hooks deploys them",
+    ),
     "task-removed": Meaning(
         "warning",
         "`task` is removed, as it could start any agent",

@@ -14,7 +14,9 @@ HOOK_FILES = {"project": "aiwg-hooks.ts", "user": "aiwg-user-hooks.ts"}
 
 def bridge_source() -> bytes:
     own = re.sub(r'(?m)^import .* from "\./.*\n', "", typescript(BRIDGE_FILE))
-    return f"{own}\n{joined_modules('handlers')}".encode()
+    quotes = typescript("typed-quotes.ts")
+    quotes = re.sub(r"(?m)^import type .*\n", "", quotes)  # the bridge has the same types
+    return f"{own}\n{joined_modules('handlers')}\n{quotes}".encode()
 
 
 def context_source() -> bytes:

@@ -6,6 +6,7 @@
 import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { type AiwgEvent, CENSUS, listen, requirePi, supportedEvents } from "./handlers/register.ts";
+import { keepTypedQuotes } from "./typed-quotes.ts";
 
 /** Only `true` accepts. A string rejects and says why. */
 export type Validator<T> = (value: T) => boolean | string | Promise<boolean | string>;
@@ -48,6 +49,8 @@ export function registerAiwgTool<P extends Schema, D = unknown>(
 }
 
 export default function aiwgBridge(pi: ExtensionAPI): void {
+  keepTypedQuotes(pi);
+
   const seen = new Map<AiwgEvent, number>();
   for (const event of supportedEvents) {
     listen(pi, event, () => void seen.set(event, (seen.get(event) ?? 0) + 1));

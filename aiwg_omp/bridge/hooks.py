@@ -15,9 +15,17 @@ from aiwg_omp.system.templates import render_template
 TOOL_EVENTS = ("PreToolUse", "PostToolUse", "PostToolUseFailure")
 AGENT_EVENTS = (*TOOL_EVENTS, "SubagentStop")
 EVENTS = (*AGENT_EVENTS, "SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
-# How long OMP waits for an extension.
+# How long OMP waits for one handler of an extension.
 MAX_SECONDS = 30
 MAX_SECONDS_AT_EXIT = 2
+HANDLER_SECONDS: float = MAX_SECONDS - 2
+# For the hooks that decide whether something happens, several handlers wait in turn.
+DECIDING_EVENTS = ("PreToolUse", "UserPromptSubmit", "Stop", "SubagentStop", "PreCompact")
+MAX_SECONDS_TO_DECIDE = 600
+_LONGEST = {
+    "SessionEnd": MAX_SECONDS_AT_EXIT,
+    **dict.fromkeys(DECIDING_EVENTS, MAX_SECONDS_TO_DECIDE),
+}
 # Over RPC, a blocked prompt has no `agent_end`. A notice that starts like this is its only end.
 PROMPT_BLOCKED = "AIWG hooks: the prompt was blocked: "
 
@@ -33,6 +41,8 @@ class Hook(NamedTuple):
     condition: str = ""  # Claude's `if`, such as `Bash(git *)`
     background: bool = False  # Claude's `async`
     agent: str = ""  # the deployed name of the one agent that it guards
+    skill: str = ""  # the folder of the skill whose use switches it on, as `root` is given
+    once: bool = False  # a skill's hook that ends with its first success
 
 
 class Limit(Enum):
@@ -44,7 +54,7 @@ class Limit(Enum):
     SHELL = "does not run, because it needs another shell than bash"
     OPTION = "does not run, because it needs a plugin option"
     CONDITION = "does not run, because `if` applies only to tool events"
-    TIMEOUT = "is stopped before its timeout, because OMP does not wait that long"
+    TIMEOUT = "is given up before its timeout, because OMP does not wait that long"
     REWAKE = "runs in the background, but cannot wake an idle agent"
 
 
@@ -74,9 +84,9 @@ NO_NAMES = Names()
 
 
 def parse_hooks(
-    section: object, where: str, *, bundle: str, root: str, agent: str = ""
+    section: object, where: str, *, bundle: str, root: str, agent: str = "", skill: str = ""
 ) -> ParsedHooks:
-    """Read the `hooks` object of the hooks.json, manifest, settings or agent that `where` names."""
+    """Read the `hooks` object of the hooks.json, manifest, settings or header at `where`."""
     hooks = []
     not_carried = []
     for event, matcher, handler in _handlers(section, where):
@@ -86,10 +96,10 @@ def parse_hooks(
             not_carried.append(NotCarried(event, matcher, limit))
             continue
         hook = _with_handler(
-            Hook(own_event, "", bundle, root, matcher, agent=agent), handler, where
+            Hook(own_event, "", bundle, root, matcher, agent=agent, skill=skill), handler, where
         )
         hooks.append(hook)
-        longest = MAX_SECONDS_AT_EXIT if event == "SessionEnd" else MAX_SECONDS
+        longest = _LONGEST.get(event, MAX_SECONDS)
         if handler.get("asyncRewake"):
             not_carried.append(NotCarried(event, matcher, Limit.REWAKE))
         elif hook.timeout and hook.timeout > longest and not hook.background:
@@ -113,6 +123,8 @@ def render_hooks(
         agents=dict(names.agents),
         servers=dict(names.servers),
         prompt_blocked=PROMPT_BLOCKED,
+        handler_seconds=HANDLER_SECONDS,
+        longest_seconds=MAX_SECONDS_TO_DECIDE,
         literal=json.dumps,
         modules=joined_modules("calls", "hook_runner"),
     ).encode()
@@ -173,6 +185,8 @@ def _with_handler(hook: Hook, handler: Mapping[str, object], where: str) -> Hook
         raise _malformed(where, f"{key}.command", "a command")
     if args is not None and not isinstance(args, list):
         raise _malformed(where, f"{key}.args", "a list")
+    if isinstance(timeout, str) and re.fullmatch(r"\s*[0-9]{1,9}(\.[0-9]+)?\s*", timeout):
+        timeout = float(timeout)
     if timeout is not None and not (isinstance(timeout, int | float) and timeout > 0):
         raise _malformed(where, f"{key}.timeout", "a number of seconds")
     if not isinstance(condition, str):
@@ -183,6 +197,7 @@ def _with_handler(hook: Hook, handler: Mapping[str, object], where: str) -> Hook
         timeout=None if timeout is None else float(timeout),
         condition=str(condition),
         background=bool(handler.get("async") or handler.get("asyncRewake")),
+        once=bool(hook.skill) and handler.get("once") in (True, "true"),
     )
 
 

@@ -10,7 +10,7 @@ NAMED = 3  # with more subjects of one loss, they are counted
 # What matters most comes first.
 LOSSES = (
     *("permission-skipped", "hooks-skipped", "hook-not-carried", "command-misread"),
-    *("mcp-skipped", "server-left-out"),
+    *("skill-unguarded", "mcp-skipped", "server-left-out"),
     *("tool-denial", "tool-unguarded", "task-removed", "tool-omitted", "prompt-syntax"),
     *("left-out", "link-skipped", "not-carried", "key-dropped"),
 )

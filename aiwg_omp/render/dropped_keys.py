@@ -43,13 +43,14 @@ HARMLESS_VALUES = {
     "userinvocable": ("true",),
     "infer": ("true",),
 }
+_CODES = {(SKILL.name, "hooks"): "skill-unguarded"}
 
 
 def dropped_keys(document: Document, job: Job) -> Notes:
     if job.dialect == "omp":  # it had no effect at home either
         return []
     return [
-        ("key-dropped", field.spelling)
+        (_CODES.get((job.kind, key), "key-dropped"), field.spelling)
         for key, field in document.header.fields.items()
         if key in DROPPED_KEYS[job.kind]
         and not (key == "hooks" and job.hooks_run)

@@ -32,7 +32,7 @@ class Job(NamedTuple):
     root_folders: str = ""  # the end of the source's root, if that lies in `.claude`
     models: Models = ()
     references: References = ()
-    hooks_run: bool = False  # those in the agent's own header
+    hooks_run: bool = False  # those in the agent's or the skill's own header
     servers: tuple[tuple[str, str], ...] = ()  # Claude's prefix of its tools, and its deployed name
     overrides: tuple[tuple[str, HeaderValue], ...] = ()  # the operator's, by OMP's header key
     core_part: str = ""  # of a rule with a digest: "digest", which is always on, or "full"

@@ -31,6 +31,8 @@ def read_original(job: Job, location: str) -> Original:
         loss = _prompt_loss(ours, body)
     elif job.kind == SKILL.name:
         loss = why_dropped(read_item(job.kind, location), native=False)
+        if any(code == "skill-unguarded" for code, _ in notes):
+            loss = loss or "its hooks"  # only a deployed skill gets them
         ignored += [body[start:end].split("\n")[0][:60] for start, end, _ in shell_lines(body)[:1]]
         ignored += _SKILL_VARIABLE.findall(body)[:1]
     always_on = ours.fields.get("alwaysApply") is True

@@ -50,5 +50,5 @@ class Facts(NamedTuple):
     is_core: bool = False  # an AIWG rule of which only the digest is to be always on
     model_words: tuple[str, ...] = ()  # the models and roles that it asks for, in lower case
     mentions: Mentions = ()
-    hooks: str = ""  # those in an agent's header, as JSON
+    hooks: str = ""  # those in an agent's or a skill's header, as JSON
     fault: str = ""  # why nothing but the name is known

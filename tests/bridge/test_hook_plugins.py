@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.bridge.hook_steps import times_in
-from tests.bridge.steps import SYNCHRONOUS, bash, call, edit_in, finish, optional_tool
+from aiwg_omp.omp.rpc.client import RpcClient
+from tests.bridge.hook_steps import seen, times_in
+from tests.bridge.steps import SYNCHRONOUS, bash, call, edit_in, finish, optional_tool, turn
 from tests.support.deployments import clone
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply, tool_results
@@ -199,3 +200,28 @@ def test_a_hook_in_an_agents_header_guards_that_agent(omp, cloned, library, star
     run = omp.run(project / start, "go", script, settings=SYNCHRONOUS)
     assert project.git("status", "--short", "--untracked-files").split()[1::2] == made
     assert ("agent is not loaded" in json.dumps(run.requests)) == (start == "src")
+
+
+def test_a_hook_and_a_prompt_get_what_was_typed(omp, cloned, library):
+    if omp.major < 19:
+        pytest.skip("OMP 18 tells an extension what was typed only in the terminal")
+    hooks = {"UserPromptSubmit": [{"hooks": [{"command": "cat >> seen.jsonl"}]}]}
+    files = {
+        "hooks/hooks.json": json.dumps({"hooks": hooks}),
+        "commands/whole.md": "Run [$ARGUMENTS]",
+        "commands/parts.md": "First [$1], then [$2]",
+    }
+    project = cloned(library.write(plugin() | files), "--allow-hooks").path
+    quoted = ["\"fix the user's bug\" --until 'ALL DONE'", 'it\'s --a="b c" "" users\' \'"x"\'']
+    typed = [*(f"/whole {text}" for text in quoted), "/whole plain", '/parts "a b" c', "hello"]
+    with (
+        omp.offline(lambda _: Reply("done")) as offline,
+        RpcClient(["--no-session"], cwd=project, env=offline.env) as client,
+    ):
+        for line in ("/aiwg-bridge-status", *typed):
+            turn(client, line)
+
+    assert [each["prompt"] for each in seen(project)] == typed
+    expanded = [*(f"Run [{text}]" for text in (*quoted, "plain")), "First [a b], then [c]"]
+    for text, request in zip(expanded, offline.model.requests, strict=False):
+        assert text in asked({"messages": request["messages"][::-1]})

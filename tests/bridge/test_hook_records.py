@@ -24,6 +24,15 @@ def test_a_command_hook_becomes_a_record():
     assert parse(None) == parse({"Stop": None}) == ((), ())
 
 
+def test_a_timeout_may_be_written_as_text():
+    assert parse(one("Stop", timeout="90")) == ((Hook("Stop", "a", "kit", "r", timeout=90),), ())
+
+
+def test_only_a_skills_hook_can_run_once():
+    [[of_skill], _], [[other], _] = (parse(one("Stop", once=True), skill=s) for s in ("s/a", ""))
+    assert (of_skill.skill, of_skill.once, other.once) == ("s/a", True, False)
+
+
 def test_in_an_agents_header_stop_is_the_end_of_that_agent():
     hooks, not_carried = parse(one("Stop") | one("SessionStart"), agent="sql")
     assert [(hook.event, hook.agent) for hook in hooks] == [("SubagentStop", "sql")]
@@ -38,7 +47,8 @@ def test_in_an_agents_header_stop_is_the_end_of_that_agent():
         (one("Stop", shell="powershell"), Limit.SHELL),
         (one("Stop", args=["${user_config.key}"]), Limit.OPTION),
         (one("Stop", **{"if": "Bash"}), Limit.CONDITION),
-        (one("Stop", timeout=31), Limit.TIMEOUT),
+        (one("Stop", timeout=601), Limit.TIMEOUT),
+        (one("PostToolUse", timeout=31), Limit.TIMEOUT),
         (one("SessionEnd", timeout=10), Limit.TIMEOUT),
         (one("Stop", asyncRewake=True), Limit.REWAKE),
     ],

@@ -21,6 +21,7 @@ from tests.bridge.steps import (
     optional_tool,
     turn,
 )
+from tests.support.folders import Folder, skill
 from tests.support.mock_model import Reply, is_subagent, tool_results
 
 DONE = Reply("done")
@@ -169,6 +170,23 @@ def test_a_bad_hook_blocks_nothing_and_the_user_is_told(omp, project, hooks):
     assert "after 2 s" not in run.stderr
 
 
+def test_a_hook_has_its_own_timeout_and_not_omps(omp, project, hooks, monkeypatch):
+    """Both limits are scaled down from 30 seconds."""
+    monkeypatch.setattr("aiwg_omp.bridge.hooks.HANDLER_SECONDS", 0.2)
+    refuses_once = "sleep 0.5; [ -e asked ] || { touch asked; echo go on >&2; exit 2; }"
+    hooks(
+        hook("PreToolUse", "sleep 1.5; exit 2", condition="Bash(touch refused)", timeout=9),
+        hook("PreToolUse", "sleep 1.5", condition="Bash(touch allowed)", timeout=9),
+        hook("Stop", refuses_once, timeout=9),
+    )
+    script = [bash("touch refused"), bash("touch allowed"), DONE, bash("touch more"), DONE]
+    settings = {"extensionHandlers": {"toolCallTimeoutMs": 1200}}
+    run = omp.run(project, "go", script, settings=settings)
+    assert run.tool_results[0] == "The PreToolUse hook of kit blocked this."
+    made = sorted(file.name for file in project.iterdir() if file.is_file())
+    assert made == ["allowed", "asked", "more"]
+
+
 def test_a_block_holds_in_a_subagent_whose_end_a_hook_can_refuse(omp, project, hooks):
     once = "grep -q '\"stop_hook_active\":true' || { echo not yet >&2; exit 2; }"
     hooks(
@@ -228,13 +246,16 @@ def test_the_guard_and_the_hooks_hold_in_worker_threads(omp, session, project, h
     if omp.major < 19:
         pytest.skip("OMP 18 has one thread")
     guard(alwaysDeny={"bash": "touch denied"}).with_name("where.ts").write_text(WHERE)
+    Folder(project).write({".agents/skills/careful/SKILL.md": skill("careful")})
+    refuses = "cat >> seen.jsonl; echo $WORD >&2; exit 2"
     hooks(
         hook("SessionStart", 'echo "export WORD=refused" >> "$CLAUDE_ENV_FILE"'),
-        hook("PreToolUse", "cat >> seen.jsonl; echo $WORD >&2; exit 2", condition="Bash(ls)"),
+        hook("PreToolUse", refuses, condition="Bash(ls)", skill=".agents/skills/careful"),
         hook("SubagentStop", prints(systemMessage="one is done")),
         recorder("SessionStart"),
     )
-    parent = iter([call("task", context="A test.", tasks=[{"task": "Go."}] * 10)])
+    crowd = call("task", context="A test.", tasks=[{"task": "Go."}] * 10)
+    parent = iter([call("read", path="skill://careful"), crowd])
     finished = []
 
     def script(request):

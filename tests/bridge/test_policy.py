@@ -60,7 +60,7 @@ def test_a_mistake_names_the_file_the_key_and_the_way_out(section, message, hint
 def test_a_crlf_checkout_deploys_the_same_bytes(tmp_path, monkeypatch):
     source = bridge.bridge_source()
     (tmp_path / "handlers").mkdir()
-    for name in (bridge.BRIDGE_FILE, "handlers/register.ts"):
+    for name in (bridge.BRIDGE_FILE, "typed-quotes.ts", "handlers/register.ts"):
         (tmp_path / name).write_bytes(bridge.typescript(name).encode().replace(b"\n", b"\r\n"))
     monkeypatch.setattr(bridge, "__file__", str(tmp_path / "__init__.py"))
     assert bridge.bridge_source() == source

@@ -96,11 +96,11 @@ def test_programs_stay_executable_and_everything_goes_with_the_bundle(project, l
 
 def test_what_cannot_be_carried_is_named(project, library):
     hooks = {"Notification": STOP["hooks"]["Stop"], "Stop": [{"hooks": [{"type": "prompt"}]}]}
-    hooks |= json.loads(hooks_json("slow", timeout=90))["hooks"]
+    hooks |= json.loads(hooks_json("slow", timeout=900))["hooks"]
     library.write(plugin(ws={"type": "ws", "url": "ws://example.com"}))
     library.write({"hooks/hooks.json": json.dumps({"hooks": hooks})})
     said = project.aiwg("add", library, "--allow-hooks", "--allow-mcp").err
-    for part in ("Notification: does not", "Stop: does not", "PreToolUse: is stopped", "`ws`"):
+    for part in ("Notification: does not", "Stop: does not", "PreToolUse: is given up", "`ws`"):
         assert part in said
 
 

@@ -116,7 +116,7 @@ function commandOfHub(tool: string, input: Input): string | undefined {
 }
 
 function readCall(target: string, place: Place): ClaudeCall {
-  const skill = /^skill:\/\/([^/]+)\/?$/.exec(target)?.[1];
+  const skill = /^skill:\/\/([^/:]+)(?:\/|\/SKILL\.md)?(?::[^/]*)?$/.exec(target)?.[1];
   if (skill) return { names: ["Skill"], input: { skill } };
   if (/^https?:\/\//i.test(target)) return { names: ["WebFetch"], input: { url: target, prompt: "" } };
   const [selector = "", from, to] = /:(\d+)(?:-(\d+))?$/.exec(target) ?? [];

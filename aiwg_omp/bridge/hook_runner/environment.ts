@@ -20,11 +20,12 @@ export function pluginVariables(hook: Hook, setup: Setup, cwd: string): Variable
     CLAUDE_PLUGIN_ROOT: pluginFolder(hook.root, setup),
     CLAUDE_PLUGIN_DATA: data,
     CLAUDE_PROJECT_DIR: cwd,
+    ...(hook.skill && { CLAUDE_SKILL_DIR: pluginFolder(hook.skill, setup) }),
     PYTHONDONTWRITEBYTECODE: "1", // Or Python leaves `__pycache__` among the deployed files.
   };
 }
 
-const PLACEHOLDER = /\$\{(CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR))\}/g;
+const PLACEHOLDER = /\$\{(CLAUDE_(?:PLUGIN_ROOT|PLUGIN_DATA|PROJECT_DIR|SKILL_DIR))\}/g;
 const QUOTED_OR_VARIABLE = /\\.|'[^']*'|"(?:\\.|[^"\\])*"|\$\{CLAUDE_\w+\}|\$CLAUDE_\w+/gs;
 
 export function commandLine({ command, args }: Hook, variables: Variables): string[] {

@@ -9,8 +9,10 @@ import { commandLine, pluginVariables, type Variables } from "./environment.ts";
 import { matchedName } from "./matching.ts";
 import { type Exit, runProcess } from "./process.ts";
 import { claudeAgentNames, type Hook, type HookEvent, type Setup } from "./setup.ts";
+import { isLive, type Mark, MARK_ENTRY, marksOf, ranMark } from "./skills.ts";
 import { channelNamed, leaveForWorkers, leftByMainThread, scratchFile } from "./threads.ts";
 import { transcriptOf } from "./transcript.ts";
+import { secondsFor } from "./waiting.ts";
 
 export interface Match {
   hook: Hook;
@@ -18,10 +20,6 @@ export interface Match {
   name: string;
 }
 
-// OMP waits 30 s for an extension, and 2 s at its exit.
-const HOOK_SECONDS = 28;
-const EXIT_HOOK_SECONDS = 1.5;
-const BACKGROUND_HOOK_SECONDS = 600;
 const LONGEST_TEXT = 10_000;
 
 /** The subagents of the main thread share this module. They have no way of their own to reach the user. */
@@ -65,9 +63,11 @@ export class HookRunner {
     const ofProject: Hook[] = [];
     if (this.setup.scope === "user") this.pi.events.emit(PROJECT_HOOKS, ofProject);
     const isTwin = (hook: Hook) => ofProject.some(other => Bun.deepEquals(hook, { ...other, root: hook.root }));
+    let marks: Mark[] | undefined;
 
     return this.setup.hooks.flatMap(hook => {
       if (hook.event !== event || (hook.agent && hook.agent !== this.agentOf(ctx)) || isTwin(hook)) return [];
+      if (hook.skill && !isLive(hook, (marks ??= this.marks(ctx)))) return [];
       try {
         const name = names ? matchedName(hook.matcher, names) : "";
         return name === undefined ? [] : [{ hook, name }];
@@ -92,7 +92,10 @@ export class HookRunner {
   ): Promise<Answer> {
     const answer = this.launch(hook, ctx, fields, variables, signal)
       .catch((error): Exit => ({ code: null, stdout: "", stderr: "", fault: `could not start: ${error}` }))
-      .then(exit => this.reported(answerOf(hook, exit), ctx));
+      .then(exit => {
+        if (hook.once && exit.code === 0) this.pi.appendEntry(MARK_ENTRY, ranMark(hook));
+        return this.reported(answerOf(hook, exit), ctx);
+      });
     if (!hook.background) return answer;
     answer.then(late => this.lateAnswers.push(late));
     return {};
@@ -128,8 +131,15 @@ export class HookRunner {
   private prepareForWorkers(ctx: ExtensionContext): void {
     if (this.agentOf(ctx)) return;
     leaveForWorkers(this.sharedName, this.mainSession(ctx));
+    leaveForWorkers(MARK_ENTRY, marksOf(ctx));
     noticeChannel ??= channelNamed(this.sharedName);
     noticeChannel.onmessage = event => this.tell(ctx, ...(event.data as [string, "info" | "warning"]));
+  }
+
+  /** A skill that the main session uses holds for its subagents too. */
+  private marks(ctx: ExtensionContext): Mark[] {
+    if (!this.agentOf(ctx)) return marksOf(ctx);
+    return [...marksOf(ctx), ...(mainContext ? marksOf(mainContext) : (leftByMainThread<Mark[]>(MARK_ENTRY) ?? []))];
   }
 
   private mainSession(ctx: ExtensionContext): MainSession {
@@ -163,13 +173,12 @@ export class HookRunner {
       CLAUDE_CODE_SESSION_ID: input.session_id,
       ...more,
     };
-    const longest = hook.event === "SessionEnd" ? EXIT_HOOK_SECONDS : HOOK_SECONDS;
     return runProcess({
       argv: commandLine(hook, variables),
       cwd: ctx.cwd,
       env: { ...process.env, ...variables },
       stdin: `${JSON.stringify(input)}\n`,
-      seconds: hook.background ? (hook.timeout ?? BACKGROUND_HOOK_SECONDS) : Math.min(hook.timeout ?? longest, longest),
+      seconds: secondsFor(hook, this.setup),
       signal,
     });
   }

@@ -1,4 +1,5 @@
 // SessionStart, UserPromptSubmit, PreCompact and SessionEnd. OMP fires their carriers in subagents too.
+import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { entriesSinceClear } from "../calls/sessions.ts";
 import { type Answer, joined } from "./answers.ts";
@@ -7,6 +8,7 @@ import type { HookRunner } from "./runner.ts";
 import { STOP_CONTINUES } from "./stop-events.ts";
 import { scratchFile } from "./threads.ts";
 import { textOf } from "./transcript.ts";
+import { waitingHandlers } from "./waiting.ts";
 
 const MESSAGE_TYPE = "aiwg-hook-context";
 
@@ -76,11 +78,17 @@ export function carrySessionEvents(pi: ExtensionAPI, runner: HookRunner): void {
   pi.on("session_shutdown", (_, ctx) => end("other", ctx));
 
   pi.events.on(STOP_CONTINUES, text => void (continuation = text));
-  pi.on("before_agent_start", async ({ prompt }, ctx) => {
-    if (!isMain(ctx)) return;
+  const asTyped = watchTyping(pi);
+
+  function askAtPrompt({ prompt }: Omp.BeforeAgentStartEvent, ctx: ExtensionContext): Answer[] | Promise<Answer[]> {
+    if (!isMain(ctx)) return [];
     const isFromUser = prompt !== continuation;
     continuation = undefined;
-    const answers = isFromUser ? await runner.runAll(runner.matches("UserPromptSubmit", ctx), ctx, { prompt }) : [];
+    return isFromUser ? runner.runAll(runner.matches("UserPromptSubmit", ctx), ctx, { prompt: asTyped(prompt) }) : [];
+  }
+
+  function answerPrompt(answers: Answer[], _: unknown, ctx: ExtensionContext) {
+    if (!isMain(ctx)) return;
     const refusal = joined(answers, "block", "endRun");
     if (refusal) {
       ctx.abort();
@@ -89,7 +97,11 @@ export function carrySessionEvents(pi: ExtensionAPI, runner: HookRunner): void {
     }
     const context = [unseenStartContext(ctx), runner.takeLateContext(), joined(answers, "context")].filter(Boolean);
     return context.length > 0 ? { message: asMessage(context.join("\n\n")) } : undefined;
-  });
+  }
+
+  for (const handler of waitingHandlers(runner.setup, "UserPromptSubmit", askAtPrompt, answerPrompt)) {
+    pi.on("before_agent_start", handler);
+  }
 
   // A handler for this event turns off OMP's compaction in the background.
   if (runner.has("PreCompact")) carryPreCompact(pi, runner);
@@ -99,14 +111,37 @@ function carryPreCompact(pi: ExtensionAPI, runner: HookRunner): void {
   let trigger = "manual";
   pi.on("auto_compaction_start", () => void (trigger = "auto"));
   pi.on("auto_compaction_end", () => void (trigger = "manual"));
-  pi.on("session_before_compact", async ({ customInstructions, signal }, ctx) => {
+
+  function ask({ customInstructions, signal }: Omp.SessionBeforeCompactEvent, ctx: ExtensionContext) {
     const fields = { trigger, custom_instructions: customInstructions ?? "" };
-    const answers = await runner.runAll(runner.matches("PreCompact", ctx, [trigger]), ctx, fields, signal);
+    return runner.runAll(runner.matches("PreCompact", ctx, [trigger]), ctx, fields, signal);
+  }
+
+  function answer(answers: Answer[], _: unknown, ctx: ExtensionContext) {
     const refusal = joined(answers, "block", "endRun");
     if (!refusal) return;
     runner.tell(ctx, `AIWG hooks: the compaction was blocked: ${refusal}`);
     return { cancel: true };
+  }
+
+  for (const handler of waitingHandlers(runner.setup, "PreCompact", ask, answer)) pi.on("session_before_compact", handler);
+}
+
+/** Returns a function that gives, for a prompt that OMP has expanded, the `/command` that was typed. */
+function watchTyping(pi: ExtensionAPI): (prompt: string) => string {
+  let waiting: string[] = [];
+  pi.on("input", ({ text }, ctx) => {
+    const line = { text };
+    pi.events.emit("aiwg:as-typed", line); // The bridge takes back the quotes that it added.
+    // Whatever still waits while OMP is idle never became a prompt, as `/help` does not.
+    waiting = [...(ctx.isIdle() ? [] : waiting), line.text];
   });
+  return prompt => {
+    const plain = waiting.filter(text => !text.startsWith("/") && prompt.includes(text.trim()));
+    const command = plain.length > 0 ? undefined : waiting.find(text => text.startsWith("/"));
+    waiting = waiting.filter(text => text !== command && !plain.includes(text));
+    return command ?? prompt;
+  };
 }
 
 /** Whether an earlier message of ours holds the text, and no compaction has taken it away. */

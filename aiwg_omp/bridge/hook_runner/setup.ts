@@ -30,6 +30,10 @@ export interface Hook {
   background: boolean;
   /** The one agent that it guards, or empty. */
   agent: string;
+  /** The folder of the skill whose use switches it on, as `root` is given. Or empty. */
+  skill: string;
+  /** A skill's hook that ends with its first success. */
+  once: boolean;
 }
 
 export interface Setup {
@@ -43,6 +47,9 @@ export interface Setup {
   servers: Record<string, string>;
   /** How the notice of a blocked prompt starts. `aiwg auto` looks for it. */
   promptBlocked: string;
+  /** How long one handler waits, and how long all handlers of an event wait together. */
+  handlerSeconds: number;
+  longestSeconds: number;
 }
 
 export function pluginFolder(root: string, { scope }: Setup): string {

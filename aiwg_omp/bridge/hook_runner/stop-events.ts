@@ -1,9 +1,11 @@
 // Stop and SubagentStop: a hook can send the agent back to work.
+import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext } from "@oh-my-pi/pi-coding-agent";
 import { type Answer, joined } from "./answers.ts";
 import type { HookRunner } from "./runner.ts";
 import { claudeAgentNames } from "./setup.ts";
 import { textOf, transcriptOf } from "./transcript.ts";
+import { waitingHandlers } from "./waiting.ts";
 
 /** Tells the hooks of both scopes that the next prompt is not the user's. */
 export const STOP_CONTINUES = "aiwg:stop-continues";
@@ -37,10 +39,14 @@ export function carryStopEvents(pi: ExtensionAPI, runner: HookRunner): void {
     return reason;
   }
 
-  pi.on("session_stop", async ({ stop_hook_active, last_assistant_message: last, signal }, ctx) => {
+  function askAtStop({ stop_hook_active, last_assistant_message: last, signal }: Omp.SessionStopEvent, ctx: ExtensionContext) {
     if (!stop_hook_active) rounds = 0;
     const fields = { stop_hook_active, last_assistant_message: last?.role === "assistant" ? textOf(last.content) : "" };
-    const reason = reasonToGoOn(await runner.runAll(runner.matches("Stop", ctx), ctx, fields, signal), ctx);
+    return runner.runAll(runner.matches("Stop", ctx), ctx, fields, signal);
+  }
+
+  function answerStop(answers: Answer[], _: unknown, ctx: ExtensionContext) {
+    const reason = reasonToGoOn(answers, ctx);
     if (!reason) return;
     if (rounds > MOST_REPEATS && pi.pi.VERSION.startsWith("18.")) {
       runner.tell(
@@ -50,36 +56,48 @@ export function carryStopEvents(pi: ExtensionAPI, runner: HookRunner): void {
       return;
     }
     pi.events.emit(STOP_CONTINUES, reason);
-    return { decision: "block", reason };
-  });
+    return { decision: "block" as const, reason };
+  }
 
-  async function reasonForSubagent(result: unknown, ctx: ExtensionContext): Promise<string> {
+  function askAtSubagentsEnd(result: unknown, ctx: ExtensionContext) {
     const agent = runner.agentOf(ctx);
     const matches = agent ? runner.matches("SubagentStop", ctx, claudeAgentNames(agent, runner.setup)) : [];
-    if (matches.length === 0) return "";
-    const fields = {
+    if (matches.length === 0) return undefined;
+    return runner.runAll(matches, ctx, {
       stop_hook_active: rounds > 0,
       last_assistant_message: typeof result === "string" ? result : JSON.stringify(result),
       agent_transcript_path: transcriptOf(ctx, runner.setup),
-    };
-    return reasonToGoOn(await runner.runAll(matches, ctx, fields), ctx);
+    });
   }
 
-  // A subagent that has the `yield` tool ends with it. On OMP 18, each has it.
-  pi.on("tool_call", async ({ toolName, input }, ctx) => {
+  /** A subagent that has the `yield` tool ends with it. On OMP 18, each has it. */
+  function askAtYield({ toolName, input }: Omp.ToolCallEvent, ctx: ExtensionContext) {
     if (toolName !== "yield") return void (lastDemand = "");
     const { type, data, error } = input as Record<string, unknown>;
     // With a list as its type, a yield hands over one part of the result, and the agent goes on.
-    const reason = Array.isArray(type) ? "" : await reasonForSubagent(data ?? error ?? "", ctx);
-    return reason ? { block: true, reason } : undefined;
-  });
+    return Array.isArray(type) ? undefined : askAtSubagentsEnd(data ?? error ?? "", ctx);
+  }
 
-  // Any other ends with plain text. OMP waits for this event, and then looks for queued messages.
-  if (!runner.has("SubagentStop")) return;
-  pi.on("assistant_message", async ({ message }, ctx) => {
+  function answerYield(answers: Answer[] | undefined, _: unknown, ctx: ExtensionContext) {
+    const reason = answers && reasonToGoOn(answers, ctx);
+    return reason ? { block: true, reason } : undefined;
+  }
+
+  /** Any other ends with plain text. OMP waits for this event, and then looks for queued messages. */
+  function askAtText({ message }: Omp.AssistantMessageRewriteEvent, ctx: ExtensionContext) {
     const goesOn = message.stopReason !== "stop" || message.content.some(block => block.type === "toolCall");
     if (goesOn || pi.getActiveTools().includes("yield") || ctx.getAsyncJobSnapshot()?.running.length) return;
-    const content = await reasonForSubagent(textOf(message.content), ctx);
+    return askAtSubagentsEnd(textOf(message.content), ctx);
+  }
+
+  function answerText(answers: Answer[] | undefined, _: unknown, ctx: ExtensionContext): undefined {
+    const content = answers && reasonToGoOn(answers, ctx);
     if (content) pi.sendMessage({ customType: "aiwg-hook-demand", content, display: false }, { deliverAs: "followUp" });
-  });
+  }
+
+  const { setup } = runner;
+  for (const handler of waitingHandlers(setup, "Stop", askAtStop, answerStop)) pi.on("session_stop", handler);
+  for (const handler of waitingHandlers(setup, "SubagentStop", askAtYield, answerYield)) pi.on("tool_call", handler);
+  if (!runner.has("SubagentStop")) return;
+  for (const handler of waitingHandlers(setup, "SubagentStop", askAtText, answerText)) pi.on("assistant_message", handler);
 }

@@ -1,5 +1,6 @@
 // PreToolUse, PostToolUse and PostToolUseFailure.
 import * as os from "node:os";
+import type * as Omp from "@oh-my-pi/pi-coding-agent";
 import type { ExtensionAPI, ExtensionContext, ToolResultEvent } from "@oh-my-pi/pi-coding-agent";
 import { type Input, strings } from "../calls/inputs.ts";
 import { type Answer, joined } from "./answers.ts";
@@ -8,8 +9,14 @@ import { meetsCondition } from "./matching.ts";
 import type { HookRunner } from "./runner.ts";
 import type { HookEvent } from "./setup.ts";
 import { textOf } from "./transcript.ts";
+import { waitingHandlers } from "./waiting.ts";
 
 const TOOL_EVENTS: HookEvent[] = ["PreToolUse", "PostToolUse", "PostToolUseFailure"];
+
+interface Asked {
+  calls: ClaudeCall[];
+  answers: Answer[];
+}
 
 export function carryToolEvents(pi: ExtensionAPI, runner: HookRunner): void {
   if (!runner.has(...TOOL_EVENTS)) return;
@@ -39,14 +46,19 @@ export function carryToolEvents(pi: ExtensionAPI, runner: HookRunner): void {
     return Promise.all(runs);
   }
 
-  pi.on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
-    let calls = callsOf(toolName, { ...input }, ctx);
+  async function askHooks({ toolName, toolCallId, input }: Omp.ToolCallEvent, ctx: ExtensionContext): Promise<Asked> {
+    const calls = callsOf(toolName, { ...input }, ctx);
     const isGuarded = ({ names }: ClaudeCall) =>
       runner.matches("PreToolUse", ctx, names).some(({ hook }) => hook.agent);
     if (calls.some(call => call.unreadable && isGuarded(call))) {
-      return { block: true, reason: "A hook guards this agent's edits, and cannot read which file this one changes." };
+      const block = "A hook guards this agent's edits, and cannot read which file this one changes.";
+      return { calls, answers: [{ block }] };
     }
-    const answers = await runHooks("PreToolUse", calls, ctx, () => ({ tool_use_id: toolCallId }));
+    return { calls, answers: await runHooks("PreToolUse", calls, ctx, () => ({ tool_use_id: toolCallId })) };
+  }
+
+  async function obey({ calls, answers }: Asked, event: Omp.ToolCallEvent, ctx: ExtensionContext) {
+    const { toolName, toolCallId, input } = event;
     const refusal = runner.endsRun(answers, ctx) || joined(answers, "block");
     if (refusal) return { block: true, reason: refusal };
 
@@ -72,7 +84,9 @@ export function carryToolEvents(pi: ExtensionAPI, runner: HookRunner): void {
     if (rewritten) calls = callsOf(toolName, rewritten, ctx);
     underWay.set(`${toolName} ${toolCallId}`, { calls, context: joined(answers, "context") });
     return rewritten && { input: rewritten };
-  });
+  }
+
+  for (const handler of waitingHandlers(runner.setup, "PreToolUse", askHooks, obey)) pi.on("tool_call", handler);
 
   pi.on("tool_result", async (event, ctx) => {
     const key = `${event.toolName} ${event.toolCallId}`;

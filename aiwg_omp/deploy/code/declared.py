@@ -26,7 +26,7 @@ class BundleCode(NamedTuple):
     owner: Owner
     place: Place
     hooks: Sequence[Hook] = ()
-    agents: Sequence[str] = ()  # the deployed names of those whose own hooks are among them
+    headers: Sequence[str] = ()  # the agents and skills whose own hooks are among them
     programs: Sequence[str] = ()  # in its `bin/`
     servers: Sequence[Server] = ()
     unreadable: Sequence[Sort] = ()  # what it had deployed of these stays
@@ -56,8 +56,8 @@ def declared_code(
     for owner in resources.selection.owners:
         location = owner.source.location
         choice = choices[location]
-        agents = [each for each in hooked if each.card.owner is owner]
-        code, withheld, diagnostics = _code_of(owner, agents, choice, survey.scope)
+        its_own = [each for each in hooked if each.card.owner is owner]
+        code, withheld, diagnostics = _code_of(owner, its_own, choice, survey.scope)
         if not EXTENSIONS.is_allowed(choice):
             withheld[EXTENSIONS] = [card.origin for card in extensions if card.owner is owner]
         is_news = owner.name in arriving or _is_newly_chosen(owner, choice, before.get(location))
@@ -73,17 +73,17 @@ def declared_code(
 
 
 def _code_of(
-    owner: Owner, agents: Sequence[Work], choice: SourceChoice, scope: Scope
+    owner: Owner, hooked: Sequence[Work], choice: SourceChoice, scope: Scope
 ) -> tuple[BundleCode, dict[Sort, list[str]], list[Diagnostic]]:
     """What has consent, a line for each thing that has none, and what cannot be carried."""
     place = place_of(owner, scope)
-    its_hooks = hooks.hooks_of(owner, place, agents)
+    its_hooks = hooks.hooks_of(owner, place, hooked, scope)
     its_servers = servers.servers_of(owner, place, scope)
     code, withheld, diagnostics = BundleCode(owner, place), {}, []
     programs = owner.bundle.programs
 
     if HOOKS.is_allowed(choice):
-        code = code._replace(hooks=its_hooks.hooks, agents=its_hooks.agents, programs=programs)
+        code = code._replace(hooks=its_hooks.hooks, headers=its_hooks.headers, programs=programs)
     else:
         lines = [*map(hooks.describe, its_hooks.hooks), *(f"On PATH: bin/{p}" for p in programs)]
         withheld[HOOKS] = lines

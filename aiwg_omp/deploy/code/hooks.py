@@ -1,4 +1,4 @@
-"""The hooks of one bundle and of its agents, as the extension gets them."""
+"""The hooks of one bundle and of its agents and skills, as the extension gets them."""
 
 import json
 import shlex
@@ -10,6 +10,8 @@ from aiwg_omp.deploy.code.places import ROOT_VARIABLE, Place, pointed_at_copy
 from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.owners import Owner
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
@@ -18,42 +20,49 @@ from aiwg_omp.system.secrets import shaped_secrets
 
 class BundleHooks(NamedTuple):
     hooks: list[Hook]
-    agents: list[str]  # the deployed names of those whose own hooks were read
+    headers: list[str]  # the agents and skills whose own hooks were read, as `kind/name`
     faults: list[Diagnostic]  # files that cannot be read
     diagnostics: list[Diagnostic]
 
 
-def hooks_of(owner: Owner, place: Place, agents: Sequence[Work]) -> BundleHooks:
-    found = BundleHooks(hooks=[], agents=[], faults=[], diagnostics=[])
+def label_of(work: Work) -> str:
+    return f"{work.card.kind.name}/{work.name}"
 
-    def read(path: str, text: str, agent: str) -> None:
+
+def hooks_of(owner: Owner, place: Place, hooked: Sequence[Work], scope: Scope) -> BundleHooks:
+    """`hooked` has the agents and skills with hooks in their headers."""
+    found = BundleHooks(hooks=[], headers=[], faults=[], diagnostics=[])
+
+    def read(path: str, text: str, subject: str, agent: str = "", skill: str = "") -> None:
         """Raises AiwgError."""
         parsed = parse_hooks(
-            json.loads(text), path, bundle=owner.name, root=place.root, agent=agent
+            json.loads(text), path, bundle=owner.name, root=place.root, agent=agent, skill=skill
         )
-        is_for_a_project = bool(agent) or path.endswith("settings.json")
+        is_for_a_project = bool(agent or skill) or path.endswith("settings.json")
         for hook in parsed.hooks:
             must_follow = is_for_a_project and not place.in_place
             found.hooks.append(_pointed_at_copy(hook, owner) if must_follow else hook)
-        subject = f"agent/{agent}" if agent else f"bundle {owner.name}"
         found.diagnostics.extend(_not_carried(subject, parsed.not_carried))
 
     for path, text, fault in owner.bundle.hooks:
         try:
             if not fault:
-                read(path, text, "")
+                read(path, text, f"bundle {owner.name}")
         except AiwgError as error:
             fault = error.message.removeprefix(f"{path}: ")
         if fault:
             origin = f"{owner.source.location}/{path}"
             found.faults.append(Diagnostic("code-unreadable", origin, fault))
-    for work in agents:
+    for work in hooked:
+        is_skill = work.card.kind is SKILL
+        agent = "" if is_skill else work.name
+        skill = f"{scope.folders[SKILL.name]}/{work.name}" if is_skill else ""
         try:
-            read(work.card.origin, work.card.facts.hooks, work.name)
-            found.agents.append(work.name)
-        except AiwgError as error:  # the agent is deployed without the tools that they guard
+            read(work.card.origin, work.card.facts.hooks, label_of(work), agent, skill)
+            found.headers.append(label_of(work))
+        except AiwgError as error:  # an agent is deployed without the tools that they guard
             detail = error.message.removeprefix(f"{work.card.origin}: ")
-            found.diagnostics.append(Diagnostic("hook-not-carried", f"agent/{work.name}", detail))
+            found.diagnostics.append(Diagnostic("hook-not-carried", label_of(work), detail))
     return found
 
 
@@ -66,6 +75,10 @@ def describe(hook: Hook) -> str:
         when.append(f"if {hook.condition}")
     if hook.agent:
         when.append(f"in the agent {hook.agent}")
+    if hook.skill:
+        when.append(f"after the skill {hook.skill.rpartition('/')[2]} is used")
+    if hook.once:
+        when.append("until its first success")
     if hook.background:
         when.append("in the background")
     if hook.timeout:
@@ -75,8 +88,8 @@ def describe(hook: Hook) -> str:
 
 
 def has_credential(hook: Hook, cache: Cache) -> bool:
-    """An agent's hook does not count, because the agent's file has the same text."""
-    text = "" if hook.agent else " ".join([hook.command, *(hook.args or ())])
+    """A hook from a header does not count, because that file has the same text."""
+    text = "" if hook.agent or hook.skill else " ".join([hook.command, *(hook.args or ())])
     key = ("credential in hook", digest(text.encode()))
     return cache.get(key, lambda: any(True for _ in shaped_secrets(text)))
 

@@ -7,7 +7,7 @@ from aiwg_omp.bridge.hooks import Hook, Names
 from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
-from aiwg_omp.deploy.code.hooks import describe, has_credential, texts_of
+from aiwg_omp.deploy.code.hooks import describe, has_credential, label_of, texts_of
 from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange, commits_of, extension_path
 from aiwg_omp.deploy.code.places import absent_scripts, lost_helpers, plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
@@ -21,7 +21,7 @@ from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.plugin_files import plugin_files
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import AGENT
+from aiwg_omp.omp.kinds import AGENT, SKILL
 from aiwg_omp.receipts.manifest import owner_of
 from aiwg_omp.render.cached import Renderer
 
@@ -74,7 +74,7 @@ def _choose_code(
     stored: Config | None,
     observer: Observer,
 ) -> tuple[ChosenCode, list[Work]]:
-    """Also tells each agent's render whether its hooks run, and what the servers are called."""
+    """Also tells each render whether its header's hooks run, and an agent's the servers' names."""
     survey = observer.survey
     declared = declared_code(resources, work, chosen.choices, stored, survey)
     servers = named_servers((s for code in declared.bundles for s in code.servers), survey)
@@ -86,13 +86,16 @@ def _choose_code(
         if each.card.kind is AGENT and each.card.owner.name in hooked
     }
     is_in_force = bool(hooked) and extension.is_ours_to_write(observer)
-    guarded = {name for code in declared.bundles for name in code.agents if is_in_force}
+    guarded = {label for code in declared.bundles for label in code.headers if is_in_force}
 
     def told(each: Work) -> Work:
         main, *others = each.parts
-        if each.card.kind is not AGENT or main.job is None or not declared.bundles:
+        is_agent, hooks_run = each.card.kind is AGENT, label_of(each) in guarded
+        if not (is_agent or hooks_run) or main.job is None or not declared.bundles:
             return each
-        job = main.job._replace(hooks_run=each.name in guarded, servers=tuple(prefixes.items()))
+        job = main.job._replace(hooks_run=hooks_run)
+        if is_agent:
+            job = job._replace(servers=tuple(prefixes.items()))
         return each._replace(parts=[main._replace(job=job), *others])
 
     code = ChosenCode(declared, servers, Names(agents, prefixes), is_in_force)
@@ -169,6 +172,8 @@ def _hooks_that_stay(
             return False
         if hook.agent:
             return extension.agent_path(survey.scope, hook.agent) in held
+        if hook.skill:
+            return f"{hook.skill}{SKILL.main_file}" in held
         return owner is None or owner.bundle.is_empty or hook.bundle in unreadable
 
     return list(filter(stays, extension.deployed_hooks(observer)))

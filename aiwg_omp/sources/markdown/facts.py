@@ -56,7 +56,7 @@ def read_mentions(file: SourceFile, dialect: str) -> Mentions:
 
 def _hooks(resource: Resource, document: Document) -> str:
     hooks = document.get("hooks")
-    if not hooks or resource.kind != AGENT.name or resource.dialect == "omp":
+    if not hooks or resource.kind not in (AGENT.name, SKILL.name) or resource.dialect == "omp":
         return ""
     return json.dumps(hooks, default=str)
 
