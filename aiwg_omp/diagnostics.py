@@ -29,6 +29,16 @@ CODES: dict[str, Meaning] = {
         "refused, so what it had deployed is kept",
         "correct the source, or leave it out with --exclude NAME",
     ),
+    "source-unreachable": Meaning(
+        "error",
+        "cannot be read, so what it had deployed is kept",
+        "bring it back, or let it go with `aiwg remove SOURCE`",
+    ),
+    "manifest-invalid": Meaning(
+        "error",
+        "cannot be read, so what its bundle had deployed is kept",
+        "correct the JSON in the source, or run `aiwg remove BUNDLE`",
+    ),
     "bundle-missing": Meaning(
         "error",
         "a bundle is gone from its source, or empty, so what it had deployed is kept",
@@ -69,6 +79,22 @@ CODES: dict[str, Meaning] = {
         "is not the extension that aiwg wrote, so agents do not get the tools that hooks guard",
         "run `aiwg restore PATH`, which saves your version first, and then `aiwg refresh`",
     ),
+    "hooks-still-on": Meaning(
+        "error",
+        "no hook is wanted, but OMP still loads this extension, because it was edited",
+        "run `aiwg restore PATH`, which saves your version and deletes the file",
+    ),
+    "code-still-on": Meaning(
+        "error",
+        "has no consent, but OMP still runs it, because it was edited",
+        "run `aiwg restore PATH`, which saves your version and deletes it",
+    ),
+    "denial-not-in-force": Meaning(
+        "error",
+        "this file is not committed, so the guard lacks its deny rules",
+        "commit them in .claude/settings.json, or write them under policy.alwaysDeny in "
+        "aiwg.yml: the project's, or for yourself alone that of --scope user",
+    ),
     "agent-unguarded": Meaning(
         "error",
         "was kept as it is, and has a tool whose hook is no longer in force",
@@ -93,6 +119,11 @@ CODES: dict[str, Meaning] = {
         "warning",
         "a setting turns the guard off, so the policy blocks nothing",
         "change that setting; `aiwg doctor` asks your OMP",
+    ),
+    "receipt-lost": Meaning(
+        "warning",
+        "is as aiwg writes it, but has no receipt, so it gets no update",
+        "run `aiwg restore --lost`, and commit the hidden .aiwg-* files too",
     ),
     "guard-still-on": Meaning(
         "warning",
@@ -160,6 +191,11 @@ CODES: dict[str, Meaning] = {
         "warning",
         "replaces an agent that ships with OMP",
         "keep OMP's own with --exclude agent/NAME",
+    ),
+    "agent-renamed": Meaning(
+        "warning",
+        "renamed, because one of OMP's own agents has the name",
+        "to replace OMP's, write `agent/NAME: {name: NAME}` under `overrides` in aiwg.yml",
     ),
     "prompt-shadowed": Meaning("warning", "renamed, because OMP's own command has the name", ""),
     "prompt-syntax": Meaning(
@@ -232,11 +268,6 @@ CODES: dict[str, Meaning] = {
         "a hook guards the agent's tool, but only where OMP loads the hooks extension",
         "start OMP in the project's root, and without --no-extensions",
     ),
-    "hooks-still-on": Meaning(
-        "warning",
-        "no hook is wanted, but OMP still loads this extension, because it was edited",
-        "run `aiwg restore PATH`, which saves your version and deletes the file",
-    ),
     "plugin-elsewhere": Meaning(
         "warning",
         "a marketplace entry is not in the source",
@@ -255,9 +286,6 @@ CODES: dict[str, Meaning] = {
     ),
     "link-skipped": Meaning(
         "warning", "a link that leaves the source is not followed", "add its target with --source"
-    ),
-    "manifest-invalid": Meaning(
-        "warning", "a bundle's manifest is ignored", "correct the JSON in the source"
     ),
     "dependency-missing": Meaning(
         "warning", "a required bundle is absent or removed", "add it with `aiwg deploy omp BUNDLE`"
@@ -305,6 +333,6 @@ def is_lasting(diagnostic: Diagnostic) -> bool:
         "choice-unused",
         "guard-disabled",
         "guard-still-on",
-        "hooks-still-on",
+        "receipt-lost",
         "secret-in-project",
     )

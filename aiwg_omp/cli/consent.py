@@ -8,7 +8,7 @@ import click
 
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted, say
-from aiwg_omp.deploy.code.model import SORTS, CodeChange, Offer
+from aiwg_omp.deploy.code.model import POWERS, SORTS, CodeChange, Offer
 from aiwg_omp.deploy.code.shown import forget_shown, remember_shown, shown_commit
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.request import Request
@@ -26,8 +26,8 @@ def can_ask(common: Common) -> bool:
 def asking_for_consent(
     request: Request, make_plan: Callable[[Request], Plan]
 ) -> Callable[[], Plan]:
-    """`make_plan`, with a question about each sort of new code that no flag decides."""
-    consents: list[tuple[str, str]] = []
+    """`make_plan`, with a question about the new code of each bundle that no flag decides."""
+    consents: list[tuple[str, str, str]] = []
     shown: dict[str, str] | None = None  # the commits that the answers are about
 
     def plan_with_answers() -> Plan:
@@ -35,7 +35,7 @@ def asking_for_consent(
         if shown is None:
             plan = make_plan(request)
             consents.extend(_answers(plan.code.offers, request))
-            shown = {source: plan.code.commits[source] for source, _field in consents}
+            shown = {source: plan.code.commits[source] for source, *_ in consents}
             if not consents:
                 return plan
         plan = make_plan(request._replace(consents=consents))
@@ -48,20 +48,19 @@ def asking_for_consent(
     return plan_with_answers
 
 
-def _answers(offers: Sequence[Offer], request: Request) -> list[tuple[str, str]]:
+def _answers(offers: Sequence[Offer], request: Request) -> list[tuple[str, str, str]]:
     consents = []
-    for source in dict.fromkeys(offer.source for offer in offers if offer.is_news):
-        for sort in SORTS:
-            # Consent is for the whole source, so bundles that were added earlier are shown too.
-            its_own = [offer for offer in offers if (offer.source, offer.sort) == (source, sort)]
-            if getattr(request, sort.field) is not None or not any(o.is_news for o in its_own):
-                continue
-            say(f"{source} has {sort.name}, which would run with your permissions:", err=True)
-            for offer in its_own:
-                for line in offer.lines:
-                    say(_indented(f"{offer.bundle}: {line}"), err=True)
-            if click.confirm(f"Allow the {sort.name} of this source?", err=True):
-                consents.append((source, sort.field))
+    for source, bundle, sort, lines, is_news in offers:
+        if not is_news or getattr(request, sort.field) is not None:
+            continue
+        say(
+            f"{bundle} of {source} has {sort.name}, which would run with your permissions:",
+            err=True,
+        )
+        for line in lines:
+            say(_indented(line), err=True)
+        if click.confirm(f"Allow the {sort.name} of {bundle}?", err=True):
+            consents.append((source, sort.field, bundle))
     return consents
 
 
@@ -78,20 +77,26 @@ def with_changes_accepted(
     `is_listed` says that the command has shown the changes itself. A question repeats them.
     """
     details = {"codeChanges": list(map(_as_json, plan.code.changes))}
-    for (source, commit), group in groupby(plan.code.changes, lambda c: (c.source, c.commit)):
+    by_source = sorted(plan.code.changes, key=lambda change: change.source)
+    for (source, commit), group in groupby(by_source, lambda c: (c.source, c.commit)):
         changes = list(group)
+        what = "power" if all(change.sort is POWERS for change in changes) else "code"
         seen = shown_commit(plan.scope, source)
         is_accepted = accept_code and seen in ("", commit)
         needs_answer = not (is_accepted or common.dry_run)
         if not common.as_json and (needs_answer or not (common.quiet or is_listed)):
-            say(f"{source} changes code at {commit[:10]}:", err=True)
+            say(f"{source} changes {what} at {commit[:10]}:", err=True)
             _show(changes, plan, common)
         if is_accepted:
             continue
         remember_shown(plan.scope, source, commit)
-        if common.dry_run or (can_ask(common) and click.confirm("Accept this code?", err=True)):
+        if common.dry_run:
+            note = f"To move {source}, the real run will need --accept-code."
+            plan = plan._replace(notes=(*plan.notes, note))
             continue
-        fault = f"{source} at {commit[:10]} has code that you have not accepted"
+        if can_ask(common) and click.confirm(f"Accept this {what}?", err=True):
+            continue
+        fault = f"{source} at {commit[:10]} has {what} that you have not accepted"
         if accept_code:
             fault = f"{source} has moved on to {commit[:10]} since you were shown {seen[:10]}"
         raise AiwgError(

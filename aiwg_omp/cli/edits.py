@@ -6,7 +6,8 @@ from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import say_diff, say_json
 from aiwg_omp.cli.report import carry_out, report, report_diagnostics, where
 from aiwg_omp.deploy.edits.diff import diffs_of
-from aiwg_omp.deploy.edits.resolve import joining_plan, plan_merge, plan_restore
+from aiwg_omp.deploy.edits.resolve import joining_plan, plan_merge, plan_restore, plan_taking_back
+from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.status import refresh_plan
 
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path())
@@ -60,9 +61,12 @@ def merge_command(common: Common, paths: tuple[str, ...], ours: bool, theirs: bo
 
 
 @click.command("restore")
-@click.argument("paths", nargs=-1, required=True, metavar="PATH...", type=click.Path())
+@paths_argument
+@click.option(
+    "--lost", is_flag=True, help="Take back aiwg's unedited files that lost their receipts."
+)
 @common_options(writes=True)
-def restore_command(common: Common, paths: tuple[str, ...]) -> int:
+def restore_command(common: Common, paths: tuple[str, ...], lost: bool) -> int:
     """Take aiwg's version of a file, after saving yours outside the project.
 
     For .omp/AGENTS.md, only the marker block is replaced.
@@ -71,6 +75,12 @@ def restore_command(common: Common, paths: tuple[str, ...]) -> int:
     Example:
       aiwg restore .omp/rules/verify-before-done.md
     """
-    scope = common.scope
-    plan = carry_out(common, lambda: plan_restore(refresh_plan(scope, save_cache=False), paths))
+    if lost == bool(paths):
+        raise click.UsageError("give a PATH, or --lost")
+
+    def make_plan() -> Plan:
+        plan = refresh_plan(common.scope, save_cache=False)
+        return plan_taking_back(plan) if lost else plan_restore(plan, paths)
+
+    plan = carry_out(common, make_plan)
     return report(common, plan, f"Restore in {where(plan)}")

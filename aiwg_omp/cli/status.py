@@ -22,7 +22,9 @@ DETAILS = {
 
 @click.command("status")
 @click.option("--check", is_flag=True, help="Exit 1 if a refresh would change something.")
-@click.option("--strict", is_flag=True, help="Like --check, and also exit 1 on edits.")
+@click.option(
+    "--strict", is_flag=True, help="Like --check, and also exit 1 on edited or blocked files."
+)
 @click.option("--probe", is_flag=True, help="Print the JSON that AIWG's kernel skills expect.")
 @click.option("--bundle", metavar="NAME", help="With --probe: is this bundle deployed?")
 @common_options(searches=True)

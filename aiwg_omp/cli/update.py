@@ -37,7 +37,7 @@ def update_command(
     scope = common.scope
     config, _ = read_config(scope, Cache(scope.locate(scope.home)))
     # Without a config, the plan says what is missing.
-    pins = latest_pins(config, sources, scope) if config else []
+    pins, failures = latest_pins(config, sources, scope) if config else ([], [])
     fails_check = check and any(pin.is_behind for pin in pins)
     details: dict[str, object] = {"exitCode": 1} if fails_check else {}
 
@@ -50,7 +50,9 @@ def update_command(
                 if not (common.dry_run or accept_code):
                     review = without_code_to_accept(review, plan)
                 say_review(review, diffs, in_full=common.dry_run or common.verbose)
-        return plan._replace(details=details)
+        reported = {each.subject for each in plan.diagnostics if each.code == "source-unreachable"}
+        unreported = (each for each in failures if each.subject not in reported)
+        return plan._replace(details=details, diagnostics=(*plan.diagnostics, *unreported))
 
     request = Request(pins={pin.source: pin.new for pin in pins}, accept_code=accept_code)
     return converge(common, request, approve=show, code_is_shown=True) or int(fails_check)

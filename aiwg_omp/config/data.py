@@ -49,7 +49,17 @@ def _source_settings(item: object, path: str) -> dict[str, Any]:
             f"{path}: `bundles` of the source {source} has no value",
             "list the bundles, delete the key to get all of them, or write `bundles: []` for none",
         )
-    return {**settings, key: bundles}
+    return {**settings, key: bundles, **_switched_consents(settings, path)}
+
+
+def _switched_consents(settings: dict[str, Any], path: str) -> dict[str, list[str]]:
+    """`allowHooks: true` stands for the bundles that are recorded beside it."""
+    keys = (_spelling(key, settings) for key in ("allowExtensions", "allowHooks", "allowMcp"))
+    return {
+        key: ["*"] if from_data(settings[key], bool, f"{path}: sources: {key}") else []
+        for key in keys
+        if isinstance(settings.get(key), str)
+    }
 
 
 def _spelling(key: str, settings: dict[str, Any]) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from aiwg_omp.errors import AiwgError
 
 CLAUDE_SETTINGS = ".claude/settings.json"
+LOCAL_CLAUDE_SETTINGS = ".claude/settings.local.json"
 CONFIG_FILE = "aiwg.yml"
 FORMAT_VERSION = 1
 
@@ -39,9 +40,26 @@ class SourceChoice(NamedTuple):
     only: tuple[Word, ...] = ()
     # `auto` lists them while that is cheap, else hides them. Empty means that only `copyAll` does.
     skills: Literal["", "auto", "listed", "hidden", "none"] = ""
-    allow_extensions: bool = False
-    allow_hooks: bool = False
-    allow_mcp: bool = False
+    # The bundles that have consent. `true` is read as `*`, which the next run spells out.
+    allow_extensions: tuple[Word, ...] = ()
+    allow_hooks: tuple[Word, ...] = ()
+    allow_mcp: tuple[Word, ...] = ()
+
+
+def location_of(choice: SourceChoice) -> str:
+    """The text that tells this source from every other: the path, or `URL[//folder][#plugin]`."""
+    location = choice.source
+    if choice.path:
+        location += f"//{folder_of(choice)}"
+    if choice.entry:  # one folder can be several of a marketplace's plugins
+        location += f"#{choice.entry.get('name')}"
+    return location
+
+
+def folder_of(choice: SourceChoice) -> str:
+    """`path` as git spells it, however it was typed."""
+    parts = choice.path.replace("\\", "/").split("/")
+    return "/".join(part for part in parts if part not in ("", "."))
 
 
 class PolicyChoice(NamedTuple):

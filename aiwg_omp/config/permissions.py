@@ -24,8 +24,8 @@ class Permissions(NamedTuple):
     fault: str = ""  # why the rules are unknown
 
 
-def read_permissions(scope: Scope) -> Permissions:
-    location = scope.locate(CLAUDE_SETTINGS)
+def read_permissions(scope: Scope, path: str = CLAUDE_SETTINGS) -> Permissions:
+    location = scope.locate(path)
     if not os.path.lexists(location):  # a link to nothing is unreadable, not absent
         return Permissions()
     try:

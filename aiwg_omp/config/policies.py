@@ -20,6 +20,12 @@ def policy_in(config: Config, scope: Scope, permissions: Permissions) -> Policy 
     return Policy(own.deny + permissions.policy.deny, own.confirm + permissions.policy.confirm)
 
 
+def user_policy() -> Policy | None:
+    scope = user_scope()
+    config, _ = read_config(scope, Cache(scope.locate(scope.home)))
+    return config and policy_in(config, scope, Permissions())
+
+
 def configured_policies(project: str) -> dict[str, Policy]:
     """By scope."""
     policies = {}

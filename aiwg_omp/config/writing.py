@@ -9,9 +9,10 @@ import os
 import re
 from typing import Any
 
-from aiwg_omp.config.data import data_of
+from aiwg_omp.config.comments import lift_comments, with_comments
+from aiwg_omp.config.data import config_from, data_of
 from aiwg_omp.config.location import config_path
-from aiwg_omp.config.model import FORMAT_VERSION, Config
+from aiwg_omp.config.model import FORMAT_VERSION, Config, location_of
 from aiwg_omp.config.reading import load_config, yaml_library
 from aiwg_omp.config.records import same_key
 from aiwg_omp.errors import AiwgError
@@ -21,8 +22,6 @@ from aiwg_omp.system.files import digest
 
 SEAL = b"# Once edited, this file outlives `aiwg remove omp`. Checksum: "
 HEADING = "# What aiwg deploys. Commit this file; after an edit, run `aiwg refresh`.\n"
-# A top-level key, after the comments and blank lines that introduce it.
-_SECTION = r"(?m)((?:^(?:#.*|---| *)\n)*)^([\w-]+:)"
 
 
 def config_bytes(
@@ -39,10 +38,15 @@ def config_bytes(
         cache.get(("config", new), lambda: data)
     else:
         try:
-            new = _rewritten(content, data_of(stored), data_of(config))
+            new = _rewritten(content, stored, config)
         except ValueError as error:  # the round trip takes `2024-13-45` for a date
             raise AiwgError(f"{scope.show(path)}: {error}", "put that value in quotes") from None
-        cache.get(("config", new), lambda: load_config(new, scope.show(path)))
+        written = cache.get(("config", new), lambda: load_config(new, scope.show(path)))
+        if config_from(written, path).sources != config.sources:  # entries that share an alias
+            raise AiwgError(
+                f"{scope.show(path)}: a change to one source would change another too",
+                "spell out the YAML aliases under `sources`",
+            )
     return new
 
 
@@ -76,16 +80,22 @@ def _dump(document: object) -> str:
     return stream.getvalue()
 
 
-def _rewritten(content: bytes, old: dict[str, Any], new: dict[str, Any]) -> bytes:
-    """ruamel ties a comment to the value above it, and would move or drop it with that value."""
+def _rewritten(content: bytes, stored: Config, config: Config) -> bytes:
     text = content.decode("utf-8-sig").replace("\r\n", "\n")
     text = re.sub(rf"(?m)^{re.escape(SEAL.decode())}.*\n", "", text)
-    comments = re.findall(r"(?m)(?:^|[ \t])(#.*)", text)
-    headings = {key: lines for lines, key in re.findall(_SECTION, text)}
-    document = _round_trip().load(re.sub(_SECTION, r"\2", text))
+    old_sources, new_sources = ([location_of(s) for s in c.sources] for c in (stored, config))
+    text, comments = lift_comments(text, old_sources)
+    document = _round_trip().load(text)
+    old, new = data_of(stored), data_of(config)
+    key = next(key for key in document if same_key(key, "sources"))
+    if stored.sources != config.sources:
+        document[key] = _updated_sources(
+            document[key],
+            dict(zip(old_sources, old.pop("sources"), strict=True)),
+            dict(zip(new_sources, new.pop("sources"), strict=True)),
+        )
     _update(document, old, new)
-    text = re.sub(_SECTION, lambda m: headings.pop(m[2], "") + m[0], _dump(document))
-    text += "".join(f"{comment}\n" for comment in comments if comment not in text)
+    text = with_comments(_dump(document), comments, new_sources)
     return (text.replace("\n", "\r\n") if b"\r\n" in content else text).encode()
 
 
@@ -99,8 +109,6 @@ def _update(node: Any, old: dict[str, Any], new: dict[str, Any]) -> None:
         present = node.get(typed)
         if value is None:
             node.pop(typed, None)
-        elif key == "sources":
-            node[typed] = _updated_sources(present, old[key], value)
         elif isinstance(present, dict) and isinstance(value, dict):
             _update(present, old.get(key) or {}, value)
         elif isinstance(present, list) and isinstance(value, list):
@@ -120,16 +128,12 @@ def _update_list(node: Any, items: list[Any]) -> None:
         node.sort(key=items.index)
 
 
-def _updated_sources(node: Any, old: list[dict[str, Any]], new: list[dict[str, Any]]) -> Any:
-    node = node if isinstance(node, list) else [node] * len(old)
-    by_location = {source["source"]: source for source in new}
-    for index in reversed(range(len(old))):
-        source = by_location.pop(old[index]["source"], None)
-        if source is None:
-            del node[index]
-        elif isinstance(node[index], dict):
-            _update(node[index], old[index], source)
-        elif source != old[index]:
-            node[index] = _pruned(source)
-    node.extend(map(_pruned, by_location.values()))
-    return node
+def _updated_sources(node: Any, old: dict[str, Any], new: dict[str, Any]) -> list[Any]:
+    """`old` and `new` hold each source's data by its location."""
+    items = dict(zip(old, node if isinstance(node, list) else [node], strict=False))
+    for location, source in new.items():
+        if isinstance(items.get(location), dict):
+            _update(items[location], old[location], source)
+        elif source != old.get(location):
+            items[location] = _pruned(source)
+    return [items[location] for location in new]

@@ -2,11 +2,12 @@
 
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.deploy.code.gate import code_stage
+from aiwg_omp.deploy.code.model import moved_sources
 from aiwg_omp.deploy.found.namesakes import shadowed_paths
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.needed_settings import needed_settings
-from aiwg_omp.deploy.plan import Plan, git_conflicts, steps_for
+from aiwg_omp.deploy.plan import Plan, git_conflicts, lost_receipts, steps_for
 from aiwg_omp.deploy.takeover import with_takeover
 from aiwg_omp.deploy.takeover.choices import with_inherited_choices
 from aiwg_omp.deploy.wanted.choices import choose
@@ -19,6 +20,7 @@ from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import choose_resources
 from aiwg_omp.deploy.wanted.sources import open_sources
 from aiwg_omp.deploy.wanted.stages import name_resources, render_resources
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.cached import Renderer
 from aiwg_omp.system.cache import Cache
@@ -38,7 +40,7 @@ def plan_deployment(
     chosen = choose(stored, request, opened)
     if stored is None:
         chosen = with_inherited_choices(chosen, request, survey)
-    resources = choose_resources(chosen, survey)
+    resources = choose_resources(chosen, stored, survey)
 
     # Name the resources, and find the hooks and servers that have consent.
     renderer = Renderer(cache)
@@ -51,14 +53,23 @@ def plan_deployment(
     guard = plan_guard(chosen, survey, cache)
     generated, config = generated_files(named.config, chosen.catalog, observer)
     wanted, diagnostics, held = combined(files, code_files, guard.files, generated)
+    held |= resources.failed.companions(survey) - wanted.keys()
 
     # One step for each path, and what is still wrong after those steps.
     shadows = shadowed_paths(survey, wanted, cache)
     steps = steps_for(observer, wanted, survey.deployed, held=held, shadows=shadows)
     review, about_code = code.review(steps)
+    for location in moved_sources(stored, chosen.choices) if survey.deployed else ():
+        from aiwg_omp.deploy.code.powers import power_changes  # it parses, and pins rarely move
+
+        gained = power_changes(location, steps, chosen, observer)
+        review = review._replace(changes=[*review.changes, *gained])
     diagnostics += [*git_conflicts(observer, steps), *needed_settings(steps, scope)]
     diagnostics += [*guard_diagnostics(observer, guard, steps), *about_code]
     diagnostics += [each for each in chosen.catalog.files_with_tokens() if each not in diagnostics]
+    diagnostics += [
+        Diagnostic("receipt-lost", scope.show(s.path)) for s in lost_receipts(observer, steps)
+    ]
 
     edit = config_edit(scope, stored_text, stored, config, cache)
     notes = (*chosen.notes, *own_notes(config, request, scope))

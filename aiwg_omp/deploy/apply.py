@@ -22,7 +22,7 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.bases import Pack, keep_only, open_pack, write_pack
 from aiwg_omp.receipts.folders import ABOUT, record_folder
 from aiwg_omp.receipts.journal import Claims, journal_bytes, journal_path
-from aiwg_omp.receipts.ledger import read_state, write_state
+from aiwg_omp.receipts.ledger import read_state, read_written, save_written, write_state
 from aiwg_omp.system.files import replace_file, replace_user_file
 from aiwg_omp.system.progress import tracked
 
@@ -65,6 +65,7 @@ def apply(plan: Plan, ledger: str) -> Plan:
     if plan.final:
         steps = {path: letting_go(step) for path, step in steps.items()}
     plan = plan._replace(steps=tuple(steps.values()))
+    save_written(ledger, _written_after(plan, read_written(ledger)))
     save_receipts(plan, writer)
     if survey.predates_record and plan.keeps_record and not plan.final:
         note = f"{scope.show(record_folder(scope))} is new; keep it with the receipts"
@@ -79,6 +80,18 @@ def apply(plan: Plan, ledger: str) -> Plan:
     keep_only({receipt["hash"] for receipt in plan.receipts_after.values()}, ledger)
     write_state(ledger, busy=False, empty_folders=spared)
     return plan
+
+
+def _written_after(plan: Plan, before: dict[str, str]) -> dict[str, str]:
+    """An entry stays while its file does, even if git took its receipt away, until we let it go."""
+    if plan.final:
+        return {}
+    survey = plan.survey
+    orphans = before.keys() - survey.paths
+    written = {
+        path: before[path] for path in orphans if plan.observer.entry(path).host in survey.disk
+    }
+    return written | {path: receipt["hash"] for path, receipt in plan.receipts_after.items()}
 
 
 def _save_config(writer: Writer, edit: Edit) -> None:

@@ -29,7 +29,7 @@ def needed_settings(steps: Sequence[Step], scope: Scope) -> Iterator[Diagnostic]
                 agents.append(f"{AGENT.name}/{file.removesuffix(AGENT.main_file)}")
     if not agents and not servers:
         return
-    settings = load_settings(settings_files(user_scope(), scope.base))
+    settings = load_settings(settings_files(user_scope(), scope.base, major=19), major=19)
     # OMP 19 lets a subagent start another only from a depth of 2 on. Below 0 there is no limit.
     if settings.get(DEPTH_SETTING) in (None, 0, 1):
         yield from (Diagnostic("setting-needed", each, f"{DEPTH_SETTING}: 2") for each in agents)

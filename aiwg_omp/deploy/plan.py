@@ -1,5 +1,6 @@
 """A plan: every step for one deployment. Previews report it, and `apply` carries it out."""
 
+import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from aiwg_omp.deploy.ownership import (
     State,
     Step,
     Wanted,
+    found_as,
     leave,
     plan_steps,
     skill_file_of,
@@ -24,6 +26,7 @@ from aiwg_omp.deploy.ownership import (
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.ledger import ledger_of, read_written
 from aiwg_omp.receipts.manifest import Receipt, conflict_sides
 
 
@@ -124,6 +127,9 @@ def steps_for(
         return steps | {path: leave(steps[path]) for path in held if path in steps}
 
     steps = decide_all()
+    if taken_back := _proven_by_this_machine(steps.values(), survey.scope):
+        recorded |= taken_back
+        steps = decide_all()
     if any(step.action in WRITES or step.action == Action.KEEP for step in steps.values()):
         leaving = {path for path, step in steps.items() if step.action == Action.DELETE}
         absent = [path for path in wanted if path not in found and not observer.entry(path).is_part]
@@ -138,7 +144,64 @@ def steps_for(
         if obstacles or cleared:
             found = {path: found[path] for path in found if path not in cleared} | obstacles
             steps = decide_all()
+    for path in taken_back:
+        if steps[path].action == Action.LEAVE and path not in held:
+            steps[path] = steps[path]._replace(action=Action.RECORD, state=State.OUTDATED)
+    steps |= _still_used(observer, steps.values())
     return tuple(_as_its_type_allows(observer, step) for step in steps.values())
+
+
+def _proven_by_this_machine(steps: Collection[Step], scope: Scope) -> dict[str, Receipt]:
+    """Receipts for the wanted entries that lost theirs, as after `git checkout .` or a stash."""
+    if not any(step.state == State.BLOCKED for step in steps):
+        return {}
+    written = read_written(ledger_of(scope.locate(scope.home)))
+    return {
+        step.path: {**step.wanted.receipt, "hash": step.found.digest}
+        for step in steps
+        if step.wanted and step.found and step.found.digest and not step.before
+        if written.get(step.path) == step.found.digest
+    }
+
+
+def _still_used(observer: Observer, steps: Collection[Step]) -> dict[str, Step]:
+    """A text that is kept for its edit keeps the plugin's or the skill's files that it names."""
+    scope = observer.survey.scope
+    edited = [step for step in steps if step.state in EDITS and step.path.endswith(".md")]
+    leaving: dict[str, list[Step]] = {}
+    for step in steps if edited else ():
+        if step.action == Action.DELETE and (folder := _folder_of_files(step.path, scope)):
+            leaving.setdefault(folder, []).append(step)
+    changed: dict[str, Step] = {}
+    for step in edited if leaving else ():
+        text = (observer.content(step.path) or b"").decode(errors="replace")
+        for folder in (each for each in leaving if re.search(rf"{re.escape(each)}(?![\w-])", text)):
+            changed |= {each.path: leave(each) for each in leaving[folder]}
+            step = step._replace(reason=f"it uses {scope.show(folder)}, which stays; {step.reason}")
+            changed[step.path] = step
+    return changed
+
+
+def _folder_of_files(path: str, scope: Scope) -> str:
+    """The skill or the plugin that `path` is one of the other files of."""
+    if skill := skill_file_of(path, scope.folders[SKILL.name]):
+        return skill.removesuffix(SKILL.main_file)
+    plugin = re.match(rf"{re.escape(scope.plugin_files)}/(?:_[^/]+/)?[^/]+", path)
+    return plugin[0] if plugin else ""
+
+
+def lost_receipts(observer: Observer, steps: Collection[Step]) -> list[Step]:
+    """The entries that have no receipt, but hold exactly what aiwg writes or wrote there."""
+    lost = []
+    for step in steps:
+        if step.before or not step.wanted or not step.found or step.found.obstacle:
+            continue
+        content = observer.content(step.path) or b""
+        receipts = filter(None, (step.wanted.receipt, observer.survey.copied.get(step.path)))
+        is_ours = any(found_as(content, receipt).matches(receipt) for receipt in receipts)
+        if is_ours and not observer.entry(step.path).is_starter:
+            lost.append(step)
+    return lost
 
 
 def _as_its_type_allows(observer: Observer, step: Step) -> Step:

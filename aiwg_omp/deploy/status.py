@@ -6,8 +6,9 @@ from collections import Counter
 
 from aiwg_omp.config.model import CONFIG_FILE
 from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.entries.paths import GUIDE
 from aiwg_omp.deploy.mcp import written_secrets
-from aiwg_omp.deploy.ownership import EDITS
+from aiwg_omp.deploy.ownership import EDITS, State
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.recorded import NotDeployed
 from aiwg_omp.deploy.wanted.request import Request
@@ -32,10 +33,13 @@ def open_problems(plan: Plan) -> list[Diagnostic]:
 
 
 def passes(plan: Plan, *, check: bool, strict: bool) -> bool:
-    """`check` also asks for nothing to refresh, and `strict` also for no edit."""
-    if plan.failed or ((check or strict) and not plan.idle):
+    """`check` also asks for nothing to refresh or repair, and `strict` for no file of yours."""
+    has_lost_receipts = any(each.code == "receipt-lost" for each in plan.diagnostics)
+    if plan.failed or ((check or strict) and (has_lost_receipts or not plan.idle)):
         return False
-    return not (strict and any(step.state in EDITS for step in plan.steps))
+    # The project may well have a guide of its own.
+    yours = (step for step in plan.steps if step.state in (*EDITS, State.BLOCKED))
+    return not (strict and any(step.before or step.path != GUIDE for step in yours))
 
 
 def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:

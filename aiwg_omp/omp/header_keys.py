@@ -3,6 +3,7 @@
 from enum import Enum, auto
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+from aiwg_omp.omp.names import BUNDLED_AGENTS
 
 
 class Holds(Enum):
@@ -17,9 +18,10 @@ class Holds(Enum):
     MODELS = auto()
 
 
-# Without `name`, which references depend on, and `output`, which is a whole JSON schema.
+# Without `output`, which is a whole JSON schema.
 HEADER_KEYS = {
     AGENT.name: {
+        "name": Holds.WORD,  # only one of OMP's own, which an agent would otherwise not keep
         "description": Holds.TEXT,
         "tools": Holds.TOOLS,
         "spawns": Holds.NAMES,
@@ -54,6 +56,7 @@ HEADER_KEYS = {
 # Other keys that OMP reads with the same meaning.
 SYNONYMS = {"thinking": "thinkingLevel", "disableModelInvocation": "hide"}
 WORDS = {
+    "name": tuple(sorted(BUNDLED_AGENTS)),
     "thinkingLevel": ("off", "minimal", "low", "medium", "high", "xhigh", "max", "auto", "inherit"),
     "interruptMode": ("never", "prose-only", "tool-only", "always"),
     "repeatMode": ("once", "after-gap", "always"),

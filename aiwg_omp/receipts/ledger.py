@@ -1,4 +1,6 @@
-"""What this machine keeps about one deployment, in the user's data folder: lock and run state."""
+"""What this machine keeps about one deployment, in the user's data folder: the lock, the state
+of the last run, and what was written where.
+"""
 
 import json
 import os
@@ -34,6 +36,17 @@ def read_state(ledger: str) -> RunState:
 def write_state(ledger: str, *, busy: bool, empty_folders: tuple[str, ...]) -> None:
     state = RunState(os.urandom(8).hex(), busy, empty_folders)
     replace_user_file(os.path.join(ledger, "state.json"), json.dumps(state).encode())
+
+
+def read_written(ledger: str) -> dict[str, str]:
+    """By path, the digest of what this machine wrote. Git cannot take this proof away."""
+    with suppress(FileNotFoundError, NotADirectoryError, PermissionError, ValueError, TypeError):
+        return dict(json.loads(read_bytes(os.path.join(ledger, "written.json"))))
+    return {}
+
+
+def save_written(ledger: str, written: dict[str, str]) -> None:
+    replace_user_file(os.path.join(ledger, "written.json"), json.dumps(written).encode())
 
 
 def locked(ledger: str) -> AbstractContextManager[None]:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from aiwg_omp.render.agent import render_agent
-from aiwg_omp.render.checks import check_document, hidden_characters
+from aiwg_omp.render.checks import check_document
 from aiwg_omp.render.cost import tokens_added
 from aiwg_omp.render.job import Job, Shortcut
 from aiwg_omp.render.overrides import overridden
@@ -15,6 +15,7 @@ from aiwg_omp.render.shortcut import render_shortcut
 from aiwg_omp.render.skill import render_skill
 from aiwg_omp.render.text import Notes
 from aiwg_omp.sources.markdown.document import Document, parse_document
+from aiwg_omp.sources.markdown.invisible import hidden_characters
 
 # By kind. Each returns the file's text, and adds to the notes what could not carry over.
 RENDERERS: dict[str, Callable[[Document, Job, Notes], str]] = {

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice
+from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice, location_of
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, user_scope
@@ -12,7 +12,6 @@ from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.deployed import copies_of, deployed_origins
 from aiwg_omp.search.inherited import inherited_config
 from aiwg_omp.search.library import Library
-from aiwg_omp.sources.addresses import location_of
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.extras import with_extras
 from aiwg_omp.sources.git import pin

@@ -2,7 +2,7 @@
 
 import re
 
-from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.errors import AiwgError
 
 GITHUB = "https://github.com"
@@ -15,22 +15,6 @@ _REF = r"\w[\w./+@-]*"
 def is_git(choice: SourceChoice) -> bool:
     before_slash = choice.source.partition("/")[0]
     return ":" in before_slash[2:] and not before_slash.startswith(".")
-
-
-def location_of(choice: SourceChoice) -> str:
-    """The text that tells this source from every other: the path, or `URL[//folder][#plugin]`."""
-    location = choice.source
-    if choice.path:
-        location += f"//{folder_of(choice)}"
-    if choice.entry:  # one folder can be several of a marketplace's plugins
-        location += f"#{choice.entry.get('name')}"
-    return location
-
-
-def folder_of(choice: SourceChoice) -> str:
-    """`path` as git spells it, however it was typed."""
-    parts = choice.path.replace("\\", "/").split("/")
-    return "/".join(part for part in parts if part not in ("", "."))
 
 
 def plain_url(url: str) -> str:

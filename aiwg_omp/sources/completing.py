@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.addresses import SERVER_URL, folder_of
+from aiwg_omp.sources.addresses import SERVER_URL
 from aiwg_omp.sources.model import Bundle, Source, SourceFile
 from aiwg_omp.sources.repository import Repository, opened
 from aiwg_omp.sources.stand_ins import MAX_STAND_IN_BYTES, lfs_object_of

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.config.model import SourceChoice, folder_of, location_of
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.addresses import COMMIT, checked, folder_of, location_of, plain_url
+from aiwg_omp.sources.addresses import COMMIT, checked, plain_url
 from aiwg_omp.sources.addresses import without_credentials as without_credentials
 from aiwg_omp.sources.completing import fetch_parts, missing_parts
 from aiwg_omp.sources.conventions import NEVER_READ

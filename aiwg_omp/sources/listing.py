@@ -3,9 +3,9 @@
 from functools import partial
 from typing import Any
 
-from aiwg_omp.config.model import STARTER, SourceChoice
+from aiwg_omp.config.model import STARTER, SourceChoice, location_of
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.sources.addresses import is_git, location_of
+from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.model import Bundle, Resource, Source, SourceFile
 from aiwg_omp.sources.seen import Seen
 from aiwg_omp.system.cache import Cache

@@ -78,11 +78,13 @@ class Bundle(NamedTuple):
     folder: str | None = None  # of an AIWG bundle: where its templates, flows and behaviors are
     hooks: tuple[Declaration, ...] = ()
     servers: tuple[Declaration, ...] = ()
+    disabled_servers: tuple[str, ...] = ()  # by its settings for Claude Code
     programs: tuple[str, ...] = ()  # the files in a plugin's `bin/`
+    fault: bool = False  # it cannot be read, and its diagnostics say why. What it deployed stays
 
     @property
     def is_empty(self) -> bool:
-        return not (self.resources or self.hooks or self.servers)
+        return not (self.resources or self.hooks or self.servers or self.fault)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -91,7 +93,7 @@ class Bundle(NamedTuple):
 
 class Source(NamedTuple):
     location: str  # tells it from every other source: see `location_of`
-    root: str
+    root: str  # empty for a source that is out of reach
     bundles: tuple[Bundle, ...]
     diagnostics: tuple[Diagnostic, ...] = ()
     left_out: frozenset[str] = frozenset()  # files and folders

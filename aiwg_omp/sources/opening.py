@@ -4,11 +4,10 @@ import os
 import re
 from functools import partial
 
-from aiwg_omp.config.model import AIWG_ROOT, LOCAL, STARTER, SourceChoice
+from aiwg_omp.config.model import AIWG_ROOT, LOCAL, STARTER, SourceChoice, folder_of, location_of
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.addresses import GITHUB, checked, folder_of, plain_url
+from aiwg_omp.sources.addresses import GITHUB, checked, plain_url
 from aiwg_omp.sources.addresses import is_git as is_git
-from aiwg_omp.sources.addresses import location_of as location_of
 from aiwg_omp.sources.conventions import LOCAL_FOLDERS
 from aiwg_omp.sources.git import read_pinned
 from aiwg_omp.sources.listing import read_folder

@@ -5,8 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import TypeVar
 
-from aiwg_omp.config.model import SourceChoice
-from aiwg_omp.sources.addresses import folder_of
+from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.sources.repository import FETCH_OPTIONS, OUR_REMOTE, Repository, opened
 from aiwg_omp.system.git import GitFailed
 

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TypeVar
 
-from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.errors import AiwgError, near_names
-from aiwg_omp.sources.addresses import checked, folder_of, without_credentials
+from aiwg_omp.sources.addresses import checked, without_credentials
 from aiwg_omp.system.files import cache_folder, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, run_git
 from aiwg_omp.system.git_remote import GitStalled, run_remote_git

@@ -22,7 +22,7 @@ LISTS = {
     ),
     "agents": (names.BUNDLED_AGENTS, set(), set()),
     "roles": (header_keys.MODEL_ROLES, set(), set()),
-    "agentKeys": (header_keys.HEADER_KEYS["agent"], set(), {"name", "output", "thinking"}),
+    "agentKeys": (header_keys.HEADER_KEYS["agent"], set(), {"output", "thinking"}),
     "ruleKeys": (header_keys.HEADER_KEYS["rule"], set(), set()),
     "skillKeys": (
         header_keys.HEADER_KEYS["skill"].keys() - {"enabled"},  # read before the header is typed

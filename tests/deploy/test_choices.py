@@ -227,7 +227,8 @@ PLUGIN = ".claude-plugin/plugin.json"
 def test_what_cannot_be_read_is_not_pruned(project, library, files, arguments, damage):
     project.deploy(library.write(files), *arguments)
     library.write(damage) if damage else shutil.rmtree(library / "b/agents")
-    assert "what it had deployed is kept" in project.aiwg("refresh", code=1).err
+    said = project.aiwg("refresh", code=1).err
+    assert ("correct that file" if PLUGIN in files else "what it had deployed is kept") in said
     assert project.has(".omp/agents/x.md")
 
 

@@ -84,8 +84,8 @@ def test_consent_does_not_reach_a_dependency_in_another_repository(project, libr
 def test_on_a_terminal_add_shows_each_command_and_asks(project, library, terminal):
     terminal += [True, False]
     shown = project.aiwg("add", library.write(plugin(db=DB))).err
-    assert 'kit: PreToolUse on Bash: sh "${CLAUDE_PLUGIN_ROOT}/hooks/check.sh"' in shown
-    assert "kit: db: db-server --safe" in shown
+    assert '\n  PreToolUse on Bash: sh "${CLAUDE_PLUGIN_ROOT}/hooks/check.sh"' in shown
+    assert "\n  db: db-server --safe" in shown
     assert (project.has(EXTENSION), project.has(MCP)) == (True, False)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 
 import pytest
 from pyfakefs import helpers
@@ -160,8 +161,9 @@ def test_edited_and_unwanted_is_kept_and_only_remove_omp_drops_the_receipt(proje
     assert (project.read(thing.path), receipt(project, thing.path)) == (mine, None)
 
 
-def test_without_a_receipt_identical_bytes_are_never_adopted(project, thing):
+def test_without_a_receipt_identical_bytes_are_never_adopted(project, thing, home):
     disown(project, thing.path)
+    shutil.rmtree(home / ".local/share/aiwg-omp")  # this machine's own proof that it wrote them
     assert refresh(thing) == "keep"
     assert receipt(project, thing.path) is None
 

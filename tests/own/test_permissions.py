@@ -118,7 +118,7 @@ def test_personal_settings_stay_out(project):
     personal = json.dumps({"permissions": {"deny": ["Read(./mine)"]}})
     project.write({".claude/settings.local.json": personal, ".gitignore": f"{SETTINGS}\n"})
     permit(project, deny=["Read(./.env)"]).commit()
-    assert f"{SETTINGS} (git ignores it)" in project.aiwg("add", ".").out
+    assert f"{SETTINGS} (git ignores it)" in project.aiwg("add", ".", code=1).out
     assert not project.has(GUARD)
     assert configured_policies(str(project)) == {}
 
@@ -179,13 +179,13 @@ def test_hooks_that_the_project_switched_off_stay_off(project):
 def test_every_limit_that_does_not_carry_over_is_named(project):
     settings = {
         "permissions": {"defaultMode": "plan"},
-        "disabledMcpjsonServers": ["prod"],
+        "deniedMcpServers": ["prod"],
         "ignorePatterns": ["vault/**"],
     }
     project.write({SETTINGS: json.dumps(settings)})
     project.write({"opencode.jsonc": '{ // Ours.\n  "permission": {"bash": "deny"},\n}'})
     losses = project.aiwg("add", ".").out.partition("Did not carry over:")[2]
-    for name in ("defaultMode", "disabledMcpjsonServers", "ignorePatterns", "jsonc (permission)"):
+    for name in ("defaultMode", "deniedMcpServers", "ignorePatterns", "jsonc (permission)"):
         assert name in losses
 
 

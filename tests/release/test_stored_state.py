@@ -287,6 +287,19 @@ def test_the_code_that_was_allowed_still_runs_and_no_other_arrives(consented, om
 
 
 @stored_by("0.2.0")
+def test_the_stored_consent_does_not_reach_a_plugin_that_is_added_later(consented, market, today):
+    today("add", market.path.as_uri(), "second")
+    assert consented.has(".omp/prompts/second-go.md")
+    assert set(servers_in(consented)) == {"own", "first-db"}
+    loaded = "".join(files_of(Folder(consented / ".omp/extensions")).values())
+    assert [text in loaded for text in ("aiwg/first", "aiwg/second", "second.loaded")] == [
+        True,
+        False,
+        False,
+    ]
+
+
+@stored_by("0.2.0")
 def test_removal_takes_the_code_and_plugin_files_of_the_release(consented, today):
     assert consented.has(".omp/aiwg/first/hooks/check.sh")
     today("remove", "omp")

@@ -16,7 +16,7 @@ def url(stocked):
 
 
 def change(library):
-    library.write({"agents/helper.md": agent("helper", body="Version two.\n")})
+    library.write({"agents/helper.md": agent("helper", "tools: Read\n", "Version two.\n")})
     return library.commit()
 
 

@@ -43,7 +43,6 @@ def test_an_aiwg_root(library):
         }
     )
     assert found(library) == [
-        "bad/rule/still",
         "moved/agent/member",
         "personas/agent/host",
         "sdlc-complete/agent/builder",

@@ -84,9 +84,9 @@ def test_too_deep_and_too_many_are_refused(project, stocked, monkeypatch):
 
 
 def test_hidden_characters_are_reported_but_emoji_are_not(project, library):
-    library.write({"rules/a.md": "Be nice\u202e\U000e0041\n", "rules/b.md": "👨\u200d👩 ok\n"})
+    library.write({"rules/a.md": "Be nice\u200f\u2066\n", "rules/b.md": "👨\u200d👩 ok\n"})
     diagnostics = project.deploy(library, "--json").json["diagnostics"]
-    assert [(d["subject"], d["detail"]) for d in diagnostics] == [("rule/a", "U+202E, U+E0041")]
+    assert [(d["subject"], d["detail"]) for d in diagnostics] == [("rule/a", "U+200F, U+2066")]
 
 
 def test_source_text_reaches_the_terminal_without_escape_codes(project, library):

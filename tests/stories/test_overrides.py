@@ -138,7 +138,7 @@ def test_a_value_stays_text_and_the_body_stays_as_it_is(team):
         ("agent/helper: {model: slow}", 'did you mean "@slow"?'),
         ("agent/helper: {thinkingLevel: hihg}", "did you mean high"),
         ("agent/helper: {alwaysApply: true}", "`alwaysApply` is no key"),
-        ("agent/helper: {name: other}", "`name` is no key"),
+        ("agent/helper: {name: other}", "name is `other`"),
         ("agent/helper: read", "must be a mapping"),
         ("agnet/helper: {tools: []}", "did you mean agent?"),
         ("rule/style: {alwaysApply: ture}", "use true or false"),

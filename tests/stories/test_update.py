@@ -8,14 +8,14 @@ import pytest
 from tests.support.deployments import edit, refused, stamps
 from tests.support.folders import Folder, agent, skill
 
-REVIEWER = ".omp/agents/reviewer.md"
+CHECKER = ".omp/agents/checker.md"
 
 
 @pytest.fixture
 def remote(tmp_path):
     folder = Folder(tmp_path / "kit.git").write(
         {
-            "agents/reviewer.md": agent("reviewer", "tools: Read\n"),
+            "agents/checker.md": agent("checker", "tools: Read\n"),
             "agents/old.md": agent("old", "tools: Read\n"),
             "rules/style.md": "---\ndescription: Style\n---\n" + "Keep lines short. " * 40,
             "skills/pack/SKILL.md": skill("pack"),
@@ -33,7 +33,7 @@ def team(project, remote):
 
 
 def widen(remote):
-    edit(remote, "agents/reviewer.md", "tools: Read", "tools: Read, Bash, Task(scout)")
+    edit(remote, "agents/checker.md", "tools: Read", "tools: Read, Bash, Task(scout)")
     edit(remote, "rules/style.md", "Style\n", "Style\nalwaysApply: true\n")
     remote.write({"skills/pack/scripts/weigh.sh": "echo 2\n", "commands/ship.md": "Ship it.\n"})
     (remote / "agents/old.md").unlink()
@@ -53,7 +53,7 @@ def test_the_review_foretells_what_omp_loads_after_the_update(team, remote, omp)
         f"{remote.path.as_uri()}: {old[:10]} -> {new[:10]}",
         "Gains power:",
         " changed  script .agents/skills/pack/scripts/weigh.sh",
-        " changed  agent/reviewer: gets bash, task; may start scout (tools, spawns)",
+        " changed  agent/checker: gets bash, task; may start scout (tools, spawns)",
         " changed  rule/style: is always on (alwaysApply)",
         "Other changes:",
         "   added  prompt/ship",
@@ -65,10 +65,10 @@ def test_the_review_foretells_what_omp_loads_after_the_update(team, remote, omp)
     assert team.aiwg("update", "--check", "--json", code=1).json["exitCode"] == 1
     assert stamps(team) == before
 
-    assert "Gains power:" in team.aiwg("update").out
+    assert "Gains power:" in team.aiwg("update", "--accept-code").out
     loaded = omp.probe(team)
     agents = {each["name"]: each for each in loaded["agents"]}
-    assert ("bash" in agents["reviewer"]["tools"], agents["reviewer"]["spawns"]) == (
+    assert ("bash" in agents["checker"]["tools"], agents["checker"]["spawns"]) == (
         True,
         ["scout"],
     )
@@ -80,24 +80,24 @@ def test_the_review_foretells_what_omp_loads_after_the_update(team, remote, omp)
 def test_edits_do_not_blur_the_review_and_an_override_holds_a_power_back(team, remote):
     widen(remote)
     clean = changes(team, "--diff")
-    edit(team, REVIEWER, '["read"]', '["read", "bash"]')
+    edit(team, CHECKER, '["read"]', '["read", "bash"]')
     (team / ".omp/rules/style.md").unlink()
     assert changes(team, "--diff") == clean
 
     config = team.read(".omp/aiwg.yml")
-    team.write({".omp/aiwg.yml": config + "overrides: {reviewer: {tools: [read]}}\n"})
-    assert "agent/reviewer" not in changes(team)
+    team.write({".omp/aiwg.yml": config + "overrides: {checker: {tools: [read]}}\n"})
+    assert "agent/checker" not in changes(team)
 
 
 def test_an_agent_that_loses_its_list_gains_every_tool_and_one_that_gets_a_list_gains_none(
     team, remote
 ):
-    edit(remote, "agents/reviewer.md", "tools: Read\n", "")
+    edit(remote, "agents/checker.md", "tools: Read\n", "")
     remote.commit()
-    assert changes(team)["agent/reviewer"]["powers"] == ["gets every tool"]
-    team.aiwg("update")
-    remote.write({"agents/reviewer.md": agent("reviewer", "tools: Bash\n")}).commit()
-    assert not changes(team)["agent/reviewer"]["gainsPower"]
+    assert changes(team)["agent/checker"]["powers"] == ["gets every tool"]
+    team.aiwg("update", "--accept-code")
+    remote.write({"agents/checker.md": agent("checker", "tools: Bash\n")}).commit()
+    assert not changes(team)["agent/checker"]["gainsPower"]
 
 
 def test_a_skill_that_is_not_copied_is_reviewed_too(team, remote):
@@ -118,7 +118,7 @@ def test_only_the_named_source_moves(team, remote, tmp_path):
     for name in (remote.path.as_uri(), "kit"):
         sources = team.aiwg("update", name, "--dry-run", "--json").json["review"]["sources"]
         assert [source["new"] for source in sources] == [new]
-    team.aiwg("update", "kit")
+    team.aiwg("update", "kit", "--accept-code")
     assert new in team.read(".omp/aiwg.yml")
     assert pinned in team.read(".omp/aiwg.yml")
     assert "did you mean kit?" in refused(team, "update", "kti")
@@ -135,7 +135,7 @@ def test_an_update_works_when_the_old_commit_is_gone(team, remote, home):
     for folder in (remote / ".git", home / ".cache"):
         shutil.rmtree(folder)
     widen(remote)
-    assert "The old version cannot be read" in team.aiwg("update").out
+    assert "The old version cannot be read" in team.aiwg("update", "--accept-code").out
     assert team.has(".omp/prompts/ship.md")
 
 

@@ -1,6 +1,7 @@
 """`list`."""
 
 import os
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Sequence
@@ -15,7 +16,15 @@ from aiwg_omp.cli.spellings import project_local_option
 from aiwg_omp.config.model import LOCAL
 from aiwg_omp.search.types import TYPE_WORDS, TYPES
 
-LISTS = ("all", "sources", "bundles", *(f"{kind}s" for kind in TYPES), "commands")
+LISTS = (
+    "all",
+    "sources",
+    "bundles",
+    *(f"{kind}s" for kind in TYPES),
+    "commands",
+    "hooks",
+    "servers",
+)
 
 
 @click.command("list")
@@ -34,13 +43,19 @@ def list_command(
 ) -> None:
     """List the sources, or their bundles or resources. A * marks what is deployed.
 
-    Without an argument, the text is a summary by bundle.
+    Without an argument, the text is a summary by bundle. `hooks` and `servers` show the code of the
+    chosen bundles: what runs, and what waits for your consent.
 
     \b
     Examples:
       aiwg list bundles --source ~/agent-library
       aiwg list skills --deployed
     """
+    if what in ("hooks", "servers"):
+        if sources:
+            raise click.UsageError(f"`list {what}` shows a deployment, and takes no --source")
+        _list_code(common._replace(as_json=common.as_json or form == "json"), what, deployed)
+        return
     library = open_reporting(common, sources)
     kind = TYPE_WORDS.get(what or "", "")
     if what == "sources":
@@ -66,6 +81,31 @@ def list_command(
         say(f"{total}, {installed} deployed{' (*)' if installed else ''}")
         if rows and what is None:
             say("For names: `aiwg discover PHRASE`, `aiwg list skills` or `aiwg list all`.")
+
+
+def _list_code(common: Common, what: str, only_deployed: bool) -> None:
+    from aiwg_omp.deploy.code.model import HOOKS, SERVERS  # no other list needs a plan
+    from aiwg_omp.deploy.status import refresh_plan
+
+    code = refresh_plan(common.scope).code
+    sort, running = (HOOKS, code.hooks) if what == "hooks" else (SERVERS, code.servers)
+    waiting = [offer for offer in code.offers if offer.sort is sort and not only_deployed]
+    rows = [(bundle, line, True) for bundle, lines in running.items() for line in lines]
+    rows += [(offer.bundle, line, False) for offer in waiting for line in offer.lines]
+    if common.as_json:
+        listed = [dict(zip(("bundle", "what", "allowed"), row, strict=True)) for row in rows]
+        say_json({what: listed, "total": len(rows)})
+        return
+    if rows:  # a command is never cut, since its end may be what matters
+        cells = [["runs" if allowed else "waits", bundle, line] for bundle, line, allowed in rows]
+        say(_table(cells, common._replace(verbose=True)))
+    if not common.quiet:
+        allowed = sum(row[2] for row in rows)
+        say(f"{counted(len(rows), what[:-1])}: {allowed} allowed, {len(rows) - allowed} waiting")
+        scope = [] if common.scope.is_project else ["--scope", "user"]
+        for offer in waiting:
+            command = ["aiwg", "deploy", "omp", offer.bundle, sort.flag, *scope]
+            say(f"To allow: {shlex.join(command)}")
 
 
 def _summary(resources: Sequence[dict[str, Any]], common: Common) -> str:

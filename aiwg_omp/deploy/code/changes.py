@@ -3,31 +3,13 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from aiwg_omp.bridge.hooks import Hook
-from aiwg_omp.config.model import Config, SourceChoice
 from aiwg_omp.deploy.code.hooks import describe
-from aiwg_omp.deploy.code.model import EXTENSIONS, SERVERS, CodeChange, Sort
+from aiwg_omp.deploy.code.model import EXTENSIONS, HOOKS, SERVERS, CodeChange, Sort
 from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.ownership import Action, Step
-from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import owner_of
-from aiwg_omp.sources.addresses import location_of
-
-
-def moved_sources(stored: Config | None, choices: Choices) -> dict[str, SourceChoice]:
-    """Each as it was recorded. Only a consent that was given before the move needs a new yes."""
-    moved = {}
-    for old in stored.sources if stored else ():
-        new = choices.get(location_of(old))
-        if new and new.commit and _has_moved(old, new):
-            moved[location_of(old)] = old
-    return moved
-
-
-def _has_moved(old: SourceChoice, new: SourceChoice) -> bool:
-    """A pin that was typed in has another check, or none."""
-    return old.commit != new.commit or old.pin_check != new.pin_check
 
 
 def hook_changes(
@@ -47,9 +29,10 @@ def step_changes(
     steps: Sequence[Step],
     bundles: Collection[str],
     running: Mapping[str, Sort],
+    skills: Collection[str],
     scope: Scope,
 ) -> Iterator[CodeChange]:
-    """`running` has the bundles whose files a hook or a server may run."""
+    """A hook or a server may run the files of the `running` bundles, and in the folders `skills`."""
     for step in steps:
         bundle = owner_of(step.wanted.receipt if step.wanted else step.before or {})
         if bundle not in bundles or not (verb := _verb(step)):
@@ -60,6 +43,8 @@ def step_changes(
             sort = EXTENSIONS
         elif step.path.startswith(f"{scope.plugin_files}/") and bundle in running:
             sort = running[bundle]
+        elif step.path.startswith(tuple(skills)) and not step.path.endswith(".md"):
+            sort = HOOKS
         else:
             continue
         yield template._replace(sort=sort, verb=verb, subject=scope.show(step.path), path=step.path)

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge.hooks import Hook
-from aiwg_omp.config.model import Config, SourceChoice
+from aiwg_omp.config.model import Config, SourceChoice, location_of
 from aiwg_omp.deploy.code import hooks, servers
+from aiwg_omp.deploy.code.consent import is_chosen_from
 from aiwg_omp.deploy.code.model import EXTENSIONS, HOOKS, SERVERS, Offer, Sort
 from aiwg_omp.deploy.code.places import Place, place_of
 from aiwg_omp.deploy.code.servers import Server
 from aiwg_omp.deploy.found.model import Survey
+from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.resources import Resources
-from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import owner_of
-from aiwg_omp.sources.addresses import location_of
 from aiwg_omp.sources.owners import Owner
 
 
@@ -41,7 +41,7 @@ class Declared(NamedTuple):
 def declared_code(
     resources: Resources,
     work: Sequence[Work],
-    choices: Choices,
+    chosen: Chosen,
     stored: Config | None,
     survey: Survey,
 ) -> Declared:
@@ -55,12 +55,14 @@ def declared_code(
 
     for owner in resources.selection.owners:
         location = owner.source.location
-        choice = choices[location]
+        choice = chosen.choices[location]
         its_own = [each for each in hooked if each.card.owner is owner]
         code, withheld, diagnostics = _code_of(owner, its_own, choice, survey.scope)
-        if not EXTENSIONS.is_allowed(choice):
+        if not EXTENSIONS.is_allowed(choice, owner.name):
             withheld[EXTENSIONS] = [card.origin for card in extensions if card.owner is owner]
         is_news = owner.name in arriving or _is_newly_chosen(owner, choice, before.get(location))
+        if not is_chosen_from(owner, choice, chosen.catalog):
+            withheld = {}
         for sort, lines in withheld.items():
             if lines:
                 declared.offers.append(Offer(location, owner.name, sort, lines, is_news))
@@ -82,23 +84,23 @@ def _code_of(
     code, withheld, diagnostics = BundleCode(owner, place), {}, []
     programs = owner.bundle.programs
 
-    if HOOKS.is_allowed(choice):
+    if HOOKS.is_allowed(choice, owner.name):
         code = code._replace(hooks=its_hooks.hooks, headers=its_hooks.headers, programs=programs)
     else:
         lines = [*map(hooks.describe, its_hooks.hooks), *(f"On PATH: bin/{p}" for p in programs)]
         withheld[HOOKS] = lines
-    if SERVERS.is_allowed(choice):
+    if SERVERS.is_allowed(choice, owner.name):
         code = code._replace(servers=its_servers.servers)
     else:
         withheld[SERVERS] = list(map(servers.describe, its_servers.servers))
 
     for sort, read in ((HOOKS, its_hooks), (SERVERS, its_servers)):
-        if sort.is_allowed(choice):
+        if sort.is_allowed(choice, owner.name):
             diagnostics += [*read.faults, *read.diagnostics]
             if read.faults:
                 code = code._replace(unreadable=(*code.unreadable, sort))
         elif not withheld[sort]:  # no flag would bring them, so they are named now
-            diagnostics += [each._replace(code="manifest-invalid") for each in read.faults]
+            diagnostics += [each._replace(code="not-carried") for each in read.faults]
             diagnostics += read.diagnostics
     return code, withheld, diagnostics
 

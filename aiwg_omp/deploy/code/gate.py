@@ -12,6 +12,7 @@ from aiwg_omp.deploy.code.model import (
     extension_path,
     relies_on_a_hook,
 )
+from aiwg_omp.deploy.entries.paths import mcp_path
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Step
@@ -20,6 +21,7 @@ from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.stages import Named
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.render.cached import Renderer
 
 if TYPE_CHECKING:
@@ -60,11 +62,16 @@ def _is_offered(named: Named) -> bool:
 
 def _has_consent(chosen: Chosen) -> bool:
     """Then code that a new pin changes or removes must be reviewed."""
-    return any(sort.is_allowed(choice) for choice in chosen.choices.values() for sort in SORTS)
+    return any(sort.allowed_in(choice) for choice in chosen.choices.values() for sort in SORTS)
 
 
 def _may_be_deployed(survey: Survey) -> bool:
     path = extension_path(survey.scope)
     if survey.claims or path in survey.disk or path in survey.receipts:
         return True
-    return any(map(relies_on_a_hook, survey.receipts.values()))
+    # A server or an extension that was edited stays on when its consent is taken back.
+    code = (f"{mcp_path(survey.scope)}#", f"{survey.scope.folders[EXTENSION.name]}/")
+    return any(
+        relies_on_a_hook(receipt) or ("bundle" in receipt and path.startswith(code))
+        for path, receipt in survey.receipts.items()
+    )

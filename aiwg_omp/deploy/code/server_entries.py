@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from aiwg_omp.deploy.code.servers import Server
 from aiwg_omp.deploy.entries.paths import server_path
@@ -17,7 +17,9 @@ from aiwg_omp.receipts.manifest import owner_of
 from aiwg_omp.system.files import digest
 
 
-def named_servers(servers: Iterable[Server], survey: Survey) -> list[tuple[str, Server]]:
+def named_servers(
+    servers: Iterable[Server], survey: Survey, held: Collection[str]
+) -> list[tuple[str, Server]]:
     """Of two different servers with one name, the later to arrive gets its bundle's as a prefix."""
 
     def is_newcomer(server: Server) -> bool:
@@ -28,7 +30,10 @@ def named_servers(servers: Iterable[Server], survey: Survey) -> list[tuple[str, 
     named = []
     for server in sorted(servers, key=is_newcomer):
         name = _plain(server.name)
-        while first.setdefault(name, server).entry != server.entry:
+        while (
+            server_path(survey.scope, name) in held
+            or first.setdefault(name, server).entry != server.entry
+        ):
             name = _plain(f"{server.owner.name}-{name}")
         named.append((name, server))
     return named

@@ -17,6 +17,9 @@ Entry = dict[str, Any]
 
 # `auth` names a login on the author's machine.
 _KEYS = {key: kind for key, kind in SERVER_KEYS.items() if key != "auth"}
+# Other programs' keys that offer only some of a server's tools, or all but some.
+_ONLY = ("includeTools", "enabledTools", "enabled_tools", "allowedTools", "tools")
+_TOOL_LIMITS = (*_ONLY, "disabledTools", "disabled_tools", "excludeTools")
 _TYPES = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
 # As Cursor and VS Code spell them.
 _EDITOR_VARIABLES = {
@@ -75,6 +78,8 @@ def servers_of(owner: Owner, place: Place, scope: Scope) -> BundleServers:
             origin = f"{owner.source.location}/{path}"
             found.faults.append(Diagnostic("code-unreadable", origin, cause))
     for name, server in declared.items():
+        if name in owner.bundle.disabled_servers:
+            continue
         try:
             checked = _checked(server)
             if not place.in_place:
@@ -118,6 +123,9 @@ def _checked(server: object) -> Entry:
         raise _Unusable(f"OMP cannot start it as type `{entry['type']}`")
     for key in server.keys() & {"headersHelper", "envFile"}:
         raise _Unusable(f"OMP has no `{key}`")
+    for key in _TOOL_LIMITS:
+        if server.get(key) not in ((None, ["*"]) if key in _ONLY else (None, [])):
+            raise _Unusable(f"OMP cannot limit a server's tools, as `{key}` does")
     if "${input:" in json.dumps(entry):
         raise _Unusable("it needs an input that the editor asks for")
     if "${user_config." in json.dumps(entry):

@@ -1,27 +1,41 @@
 """The three places where the pipeline deals with code: before rendering, after it, and last."""
 
+import json
 from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge.hooks import Hook, Names
-from aiwg_omp.config.model import Config
+from aiwg_omp.config.model import Config, SourceChoice
 from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
 from aiwg_omp.deploy.code.hooks import describe, has_credential, label_of, texts_of
-from aiwg_omp.deploy.code.model import HOOKS, SERVERS, Code, CodeChange, commits_of, extension_path
+from aiwg_omp.deploy.code.model import (
+    EXTENSIONS,
+    HOOKS,
+    SERVERS,
+    SORTS,
+    Code,
+    CodeChange,
+    Sort,
+    commits_of,
+    extension_path,
+    moved_sources,
+)
 from aiwg_omp.deploy.code.places import absent_scripts, lost_helpers, plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
 from aiwg_omp.deploy.code.servers import Server
-from aiwg_omp.deploy.entries.paths import server_name
+from aiwg_omp.deploy.code.servers import describe as describe_server
+from aiwg_omp.deploy.entries.paths import server_name, server_path
 from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.ownership import Step, Wanted
+from aiwg_omp.deploy.ownership import Action, Step, Wanted
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.contribution import Contribution
+from aiwg_omp.deploy.wanted.failed import Failed
 from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.plugin_files import plugin_files
 from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import AGENT, SKILL
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, SKILL
 from aiwg_omp.receipts.manifest import owner_of
 from aiwg_omp.render.cached import Renderer
 
@@ -38,10 +52,13 @@ class CodeStage:
         observer: Observer,
     ) -> None:
         self._chosen, self._stored, self._observer = chosen, stored, observer
+        self._failed = resources.failed
         self._code, self.work = _choose_code(resources, work, chosen, stored, observer)
 
     def files(self, resources: Contribution, renderer: Renderer) -> Contribution:
-        code = _want_code(self._code, resources.held, self._chosen, self._observer, renderer)
+        code = _want_code(
+            self._code, resources.held, self._failed, self._chosen, self._observer, renderer
+        )
         self._wanted = code
         # A file that a text refers to as well has its paths rewritten, and that version counts.
         wanted = {path: code.wanted[path] for path in code.wanted if path not in resources.wanted}
@@ -76,8 +93,9 @@ def _choose_code(
 ) -> tuple[ChosenCode, list[Work]]:
     """Also tells each render whether its header's hooks run, and an agent's the servers' names."""
     survey = observer.survey
-    declared = declared_code(resources, work, chosen.choices, stored, survey)
-    servers = named_servers((s for code in declared.bundles for s in code.servers), survey)
+    declared = declared_code(resources, work, chosen, stored, survey)
+    wanted_servers = (server for code in declared.bundles for server in code.servers)
+    servers = named_servers(wanted_servers, survey, resources.failed.paths(survey))
     prefixes = {prefix: name for name, server in servers for prefix in server.claude_prefixes}
     hooked = {code.owner.name for code in declared.bundles if code.hooks}
     agents = {
@@ -103,7 +121,12 @@ def _choose_code(
 
 
 def _want_code(
-    code: ChosenCode, held: Collection[str], chosen: Chosen, observer: Observer, renderer: Renderer
+    code: ChosenCode,
+    held: Collection[str],
+    failed: Failed,
+    chosen: Chosen,
+    observer: Observer,
+    renderer: Renderer,
 ) -> WantedCode:
     """`held` has the deployed paths that stay, because their source cannot be read."""
     scope, catalog = observer.survey.scope, chosen.catalog
@@ -118,7 +141,7 @@ def _want_code(
                 refusals.append(Diagnostic("secret-in-source", subject))
             else:
                 hooks.append(hook)
-    staying = _hooks_that_stay(bundles, held, chosen, observer)
+    staying = _hooks_that_stay(bundles, held, failed, chosen, observer)
     hooks += [hook for hook in staying if hook not in hooks]
     diagnostics = [*code.declared.diagnostics, *refusals]
     result = WantedCode(code, hooks, wanted, held=refused, unread={}, diagnostics=diagnostics)
@@ -151,25 +174,26 @@ def _want_code(
 
 
 def _hooks_that_stay(
-    bundles: Sequence[BundleCode], held: Collection[str], chosen: Chosen, observer: Observer
+    bundles: Sequence[BundleCode],
+    held: Collection[str],
+    failed: Failed,
+    chosen: Chosen,
+    observer: Observer,
 ) -> list[Hook]:
     """A file that cannot be read must not switch off the hooks that it had deployed."""
     survey = observer.survey
     unreadable = {each.owner.name for each in bundles if HOOKS in each.unreadable}
-    if not held and not unreadable:
+    if not (held or unreadable or failed.owners):
         return []
     present = {owner.name: owner for owner in chosen.catalog.owners}
-    allowed = {
-        name for choice in chosen.choices.values() if choice.allow_hooks for name in choice.bundles
-    }
 
     def stays(hook: Hook) -> bool:
-        if owner := present.get(hook.bundle):
-            choice = chosen.choices.get(owner.source.location)
-            if not HOOKS.is_allowed(choice):
-                return False
-        elif hook.bundle.rpartition("/")[2] not in allowed:
+        owner = present.get(hook.bundle)
+        choices = [chosen.choices.get(owner.source.location)] if owner else chosen.choices.values()
+        if not any(HOOKS.is_allowed(choice, hook.bundle) for choice in choices):
             return False
+        if failed.has(hook.bundle):
+            return True
         if hook.agent:
             return extension.agent_path(survey.scope, hook.agent) in held
         if hook.skill:
@@ -210,8 +234,30 @@ def _review_code(
     lines: dict[str, list[str]] = {}
     for hook in code.hooks:
         lines.setdefault(hook.bundle, []).append(describe(hook))
-    review = Code(code.chosen.declared.offers, changed, commits_of(chosen.choices), lines)
-    return review, list(extension.extension_diagnostics(scope, steps, guarded))
+    started: dict[str, list[str]] = {}
+    for name, server in code.chosen.servers:
+        if server_path(scope, name) in code.wanted:
+            started.setdefault(server.owner.name, []).append(describe_server(server))
+    review = Code(code.chosen.declared.offers, changed, commits_of(chosen.choices), lines, started)
+    still_on = _still_on(steps, chosen, observer)
+    return review, [*extension.extension_diagnostics(scope, steps, guarded), *still_on]
+
+
+def _still_on(steps: Sequence[Step], chosen: Chosen, observer: Observer) -> Iterator[Diagnostic]:
+    """A server or an extension that lost its consent, but is kept because it was edited."""
+    scope = observer.survey.scope
+    sources = {owner.name: owner.source.location for owner in chosen.catalog.owners}
+    for step in steps:
+        bundle = owner_of(step.before or {})
+        if step.action != Action.KEEP or step.wanted or bundle not in sources:
+            continue
+        if server_name(scope, step.path) is not None:
+            entry = json.loads(observer.content(step.path) or b"{}")
+            sort, is_on = SERVERS, isinstance(entry, dict) and entry.get("enabled") is not False
+        else:
+            sort, is_on = EXTENSIONS, step.path.startswith(f"{scope.folders[EXTENSION.name]}/")
+        if is_on and not sort.is_allowed(chosen.choices.get(sources[bundle]), bundle):
+            yield Diagnostic("code-still-on", scope.show(step.path))
 
 
 def _changes(
@@ -222,24 +268,36 @@ def _changes(
     observer: Observer,
 ) -> Iterator[CodeChange]:
     survey = observer.survey
-    for location, before in changes.moved_sources(stored, chosen.choices).items():
+    for location, before in moved_sources(stored, chosen.choices).items():
         choice = chosen.choices[location]
         is_first_pin = not before.pin_check and before.commit in ("", choice.commit)
         if is_first_pin and not survey.deployed:
             continue  # the config was typed in
-        bundles = {owner.name for owner in chosen.catalog.owners_in(location)}
-        declared = code.chosen.declared.bundles
-        running = {each.owner.name: SERVERS for each in declared if each.servers}
-        if before.allow_hooks:
-            running |= {each.owner.name: HOOKS for each in declared if each.programs}
-            running |= {hook.bundle: HOOKS for hook in code.hooks}
         template = CodeChange(location, choice.commit, HOOKS, "", "")
         old_hooks = extension.deployed_hooks(observer)
-        found = [
-            template._replace(verb=verb, subject=line)
-            for verb, line in changes.hook_changes(old_hooks, code.hooks, bundles)
-        ]
-        found += changes.step_changes(template, steps, bundles, running, survey.scope)
-        unread = {path: bundle for path, bundle in code.unread.items() if bundle in bundles}
-        found += changes.unread_changes(template, unread, running, survey.scope)
-        yield from (c for c in found if c.sort.is_allowed(before) and c.sort.is_allowed(choice))
+        skills = {f"{hook.skill}/" for hook in code.hooks if hook.skill}
+        for sort in SORTS:
+            # Consent that this command gives is for the new code, and needs no second yes.
+            bundles = {
+                owner.name
+                for owner in chosen.catalog.owners_in(location)
+                if sort.is_allowed(before, owner.name) and sort.is_allowed(choice, owner.name)
+            }
+            running = _running(code, before)
+            found = [
+                template._replace(verb=verb, subject=line)
+                for verb, line in changes.hook_changes(old_hooks, code.hooks, bundles)
+            ]
+            found += changes.step_changes(template, steps, bundles, running, skills, survey.scope)
+            unread = {path: bundle for path, bundle in code.unread.items() if bundle in bundles}
+            found += changes.unread_changes(template, unread, running, survey.scope)
+            yield from (change for change in found if change.sort is sort)
+
+
+def _running(code: WantedCode, before: SourceChoice) -> dict[str, Sort]:
+    """The bundles whose files a hook or a server may run."""
+    declared = code.chosen.declared.bundles
+    hooked = [each.owner.name for each in declared if each.programs]
+    hooked += [hook.bundle for hook in code.hooks]
+    running = {each.owner.name: SERVERS for each in declared if each.servers}
+    return running | {name: HOOKS for name in hooked if HOOKS.is_allowed(before, name)}

@@ -11,7 +11,7 @@ from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of
-from aiwg_omp.deploy.plan import Plan, steps_for
+from aiwg_omp.deploy.plan import Plan, lost_receipts, steps_for
 from aiwg_omp.deploy.status import refresh_plan
 from aiwg_omp.deploy.takeover.handlers import require_working_handlers
 from aiwg_omp.deploy.wanted.recorded import NotDeployed
@@ -74,6 +74,17 @@ def plan_restore(plan: Plan, typed: Sequence[str]) -> Plan:
                 "restore that SKILL.md too",
             )
     return _only(plan, [step for step in restored.values() if step.changes])
+
+
+def plan_taking_back(plan: Plan) -> Plan:
+    """Give a receipt to each file that lost its own. No byte of the operator's is at stake."""
+    steps = []
+    for step in lost_receipts(plan.observer, plan.steps):
+        assert step.wanted and step.found
+        receipt = {**step.wanted.receipt, "hash": step.found.digest}
+        step = decide(step.path, step.wanted, receipt, step.found)
+        steps.append(step if step.changes else step._replace(action=Action.RECORD))
+    return _only(plan, steps)
 
 
 def _restored(plan: Plan, step: Step) -> Step:

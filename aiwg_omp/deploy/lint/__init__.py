@@ -13,7 +13,8 @@ from aiwg_omp.deploy.lint.placing import files_by_subject, findings_in
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import project_scope
-from aiwg_omp.sources.layouts.marketplace import MARKETPLACE, InvalidMarketplace
+from aiwg_omp.sources.layouts.manifests import InvalidManifest
+from aiwg_omp.sources.layouts.marketplace import MARKETPLACE
 from aiwg_omp.sources.opening import read_source
 from aiwg_omp.system.cache import Cache
 
@@ -34,11 +35,10 @@ def lint_library(folder: str) -> Linted:
     cache = Cache(root, fresh=True)  # it is never saved
     try:
         source = read_source(SourceChoice(root), nowhere.base, cache)
-    except InvalidMarketplace as error:
+    except InvalidManifest as error:
+        code = "marketplace-invalid" if error.path == MARKETPLACE else "manifest-invalid"
         line = getattr(error.fault, "lineno", 1)
-        return Linted(
-            root, 0, [Finding(MARKETPLACE, line, "marketplace-invalid", str(error.fault))]
-        )
+        return Linted(root, 0, [Finding(error.path, line, code, str(error.fault))])
     # A marketplace's entry may point to another repository, or to nothing.
     pointers = {
         bundle.name: each

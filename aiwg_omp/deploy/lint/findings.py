@@ -25,7 +25,9 @@ MEANINGS = CODES | {
         "error", "cannot be read, so nothing in it runs", "correct the file"
     ),
     "refused": Meaning("error", "refused, so it is not deployed", "correct the file"),
-    "manifest-invalid": Meaning("error", "the manifest is ignored", "correct the JSON"),
+    "manifest-invalid": Meaning(
+        "error", "cannot be read, so its bundle is not deployed or checked", "correct the JSON"
+    ),
     "marketplace-invalid": Meaning(
         "error", "cannot be read, so nothing is deployed or checked", "correct the JSON"
     ),

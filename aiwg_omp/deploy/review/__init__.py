@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.deploy import plan_deployment
+from aiwg_omp.deploy.code.model import POWERS
 from aiwg_omp.deploy.edits.diff import Side, unified_diffs
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import Plan
@@ -61,7 +62,7 @@ def _left_out(plan: Plan, request: Request, cache: Cache) -> Iterator[tuple[str,
     requests = {}
     if plan.contents.skills_not_copied:
         requests["not copied"] = request._replace(skills="listed", on_collision="prefix")
-    if consents := [(offer.source, offer.sort.field) for offer in plan.code.offers]:
+    if consents := [(offer.source, offer.sort.field, offer.bundle) for offer in plan.code.offers]:
         requests["no consent"] = request._replace(consents=consents, on_collision="prefix")
     for aside, wider in requests.items():
         for subject, item in items_in(plan_deployment(plan.scope, wider, cache)).items():
@@ -83,7 +84,7 @@ def _with_what_stays(change: Change, plan: Plan) -> Change:
 
 def without_code_to_accept(review: Review, plan: Plan) -> Review:
     """For a run that goes on to ask about this code, and shows it then."""
-    paths = {change.path for change in plan.code.changes}
+    paths = {change.path for change in plan.code.changes if change.sort is not POWERS}
     hooks = {change.subject for change in plan.code.changes if not change.path}
     others = [
         change

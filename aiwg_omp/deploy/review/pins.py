@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.config.model import Config, SourceChoice
-from aiwg_omp.deploy.wanted.sources import names_source
+from aiwg_omp.config.model import Config, SourceChoice, location_of
+from aiwg_omp.deploy.wanted.sources import names_source, unreachable
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.sources.addresses import is_git, location_of, without_credentials
+from aiwg_omp.sources.addresses import is_git, without_credentials
 from aiwg_omp.sources.git import pin
 
 
@@ -22,14 +23,21 @@ class Pin(NamedTuple):
         return self.old != self.new
 
 
-def latest_pins(config: Config, words: Sequence[str], scope: Scope) -> list[Pin]:
-    """Of the sources that `words` name, or of all. It asks their servers."""
+def latest_pins(
+    config: Config, words: Sequence[str], scope: Scope
+) -> tuple[list[Pin], list[Diagnostic]]:
+    """Of the sources that `words` name, or of all, and those whose server gave no answer."""
     named = {location_of(each) for word in words for each in _named(word, config.sources, scope)}
-    return [
-        Pin(location_of(choice), choice.ref, choice.commit, pin(choice).commit)
-        for choice in config.sources
-        if is_git(choice) and (not words or location_of(choice) in named)
-    ]
+    pins, failures = [], {}
+    for choice in config.sources:
+        if is_git(choice) and (not words or location_of(choice) in named):
+            try:
+                pins.append(Pin(location_of(choice), choice.ref, choice.commit, pin(choice).commit))
+            except AiwgError as error:
+                failures[location_of(choice)] = error
+    if failures and not pins:
+        raise next(iter(failures.values()))
+    return pins, [unreachable(location, error) for location, error in failures.items()]
 
 
 def _named(word: str, choices: Sequence[SourceChoice], scope: Scope) -> list[SourceChoice]:

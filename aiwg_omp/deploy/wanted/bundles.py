@@ -20,6 +20,7 @@ class Selection(NamedTuple):
     # Bundles that are chosen, but not in their source, each with the owners that the source has.
     missing: dict[str, list[Owner]]
     diagnostics: list[Diagnostic]
+    failed: list[Owner]  # chosen, but not among `owners`, because they cannot be read
 
 
 def find_bundles(owners: Sequence[Owner], word: str) -> list[Owner]:
@@ -81,7 +82,10 @@ def select_bundles(choices: Choices, catalog: Catalog, utils: bool) -> Selection
         along = [owner for owner in owners if brings and owner.bundle.comes_along]
         selected += _with_requirements([*named[location], *along], choice, owners)
     asked = {owner.name for owners in named.values() for owner in owners}
-    return Selection(selected, asked, missing, _missing_dependencies(selected))
+    sound = [owner for owner in selected if not owner.bundle.fault]
+    failed = [owner for owner in selected if owner.bundle.fault]
+    faults = dict.fromkeys(each for owner in failed for each in owner.bundle.diagnostics)
+    return Selection(sound, asked, missing, [*faults, *_missing_dependencies(selected)], failed)
 
 
 def _with_requirements(

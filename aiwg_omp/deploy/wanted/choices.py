@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from aiwg_omp.config.model import LOCAL, Config, SourceChoice
-from aiwg_omp.deploy.code.consent import with_consent
+from aiwg_omp.deploy.code.consent import spelled_out, with_consent
 from aiwg_omp.deploy.wanted.bundles import find_bundles, sources_with
 from aiwg_omp.deploy.wanted.only import apply_only
 from aiwg_omp.deploy.wanted.removing import remove_bundles
@@ -27,6 +27,7 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
     utils = config.utils if request.utils is None else request.utils
     as_typed, request = request, request._replace(bundles=opened.to_add)
     before, catalog = remove_bundles(opened.choices, opened.catalog, opened.to_remove, utils)
+    before = spelled_out(before, catalog, config.utils)
     choices, named = _add_bundles(before, catalog, request.bundles, opened)
     aimed = [*opened.given, *named]  # the sources that the command is about
     choices, notes = apply_only(before, choices, catalog, request, aimed, utils)
@@ -35,7 +36,7 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
         choices = _changed(choices, foreign, skills="auto")
     if request.skills is not None:
         choices = _changed(choices, aimed, skills=request.skills)
-    choices = with_consent(choices, catalog, as_typed, aimed)
+    choices = with_consent(choices, catalog, as_typed, aimed, utils)
 
     policy = config.policy._replace(mode=request.policy or config.policy.mode)
     still_excluded = [pattern for pattern in config.exclude if pattern not in request.only]

@@ -14,7 +14,8 @@ from aiwg_omp.bridge import (
 from aiwg_omp.config.location import outer_deployments
 from aiwg_omp.config.model import Config
 from aiwg_omp.deploy.entries.block import block_of
-from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE
+from aiwg_omp.deploy.entries.paths import CONTEXT, GUIDE, WORKSPACE, server_path
+from aiwg_omp.deploy.entries.server import entry_bytes
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import with_placement
@@ -54,6 +55,7 @@ def generated_files(
     root_file = root_context(observer, config.root_context)
     context, diagnostics = context_files(observer, root_file, own_source(catalog))
     config = config._replace(root_context=root_file)
+    wanted |= switched_off_servers(observer, own_source(catalog))
     return Contribution(wanted | context, diagnostics, held=set()), config
 
 
@@ -68,6 +70,21 @@ def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Wanted]
         return {}
     file = generated_file(typescript(ROOT_FILE).encode(), "omp-root", EXTENSION.transformation)
     return {f"{scope.folders[EXTENSION.name]}/{ROOT_FILE}": file}
+
+
+def switched_off_servers(observer: Observer, own: Source | None) -> dict[str, Wanted]:
+    """OMP starts the servers of the project's `.mcp.json` itself, unless its own file has the name.
+
+    These entries start nothing, so they need no consent.
+    """
+    wanted = {}
+    content = entry_bytes({"command": "switched-off-in-claude-settings", "enabled": False})
+    for bundle in own.bundles if own else ():
+        for name in bundle.disabled_servers:
+            path = server_path(observer.survey.scope, name)
+            entry = Wanted({"bundle": bundle.name, "hash": digest(content)}, lambda: content)
+            wanted[path] = with_placement(observer, path, entry)
+    return wanted
 
 
 def context_files(

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from aiwg_omp.bridge import GUARD_FILES, SUBFOLDERS_FILE
 from aiwg_omp.bridge.policy import Policy, is_in_force, render_guard, render_subfolder_guard
-from aiwg_omp.config.model import CLAUDE_SETTINGS
+from aiwg_omp.config.model import CLAUDE_SETTINGS, LOCAL_CLAUDE_SETTINGS
 from aiwg_omp.config.permissions import Permissions, read_permissions
-from aiwg_omp.config.policies import policy_in
+from aiwg_omp.config.policies import policy_in, user_policy
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.found.observe import Observer
 from aiwg_omp.deploy.ownership import Action, Step
@@ -35,7 +35,11 @@ def plan_guard(chosen: Chosen, survey: Survey, cache: Cache) -> Guard:
     scope, path = survey.scope, guard_path(survey.scope)
     permissions, diagnostics = _project_permissions(chosen, scope)
     policy = policy_in(chosen.config, scope, permissions)
-    if permissions.fault and path in survey.disk:
+    personal = _personal_denials(chosen, scope, policy)
+    diagnostics += personal
+    # The deployed guard may hold the rules of a settings file that git has begun to ignore.
+    is_unknown = permissions.fault or any(each.subject == CLAUDE_SETTINGS for each in personal)
+    if is_unknown and path in survey.disk:
         return Guard(policy, Contribution({}, diagnostics, held={path}))
 
     wanted = {}
@@ -68,6 +72,28 @@ def _project_permissions(chosen: Chosen, scope: Scope) -> tuple[Permissions, lis
         fault = Diagnostic("permissions-unreadable", CLAUDE_SETTINGS, permissions.fault)
         return permissions, [fault]
     return permissions, [Diagnostic("permission-skipped", *each) for each in permissions.skipped]
+
+
+def _personal_denials(chosen: Chosen, scope: Scope, policy: Policy | None) -> list[Diagnostic]:
+    """The guard is committed, so it cannot hold the rules of a file that is not."""
+    source = own_source(chosen.catalog)
+    if source is None or chosen.config.policy.mode == "none":
+        return []
+    paths = [LOCAL_CLAUDE_SETTINGS, *([CLAUDE_SETTINGS] * source.leaves_out(CLAUDE_SETTINGS))]
+    found = []
+    for path in paths:
+        personal = read_permissions(scope, path)
+        missing = _denied_by(personal.policy) - _denied_by(policy)
+        if missing:
+            missing -= _denied_by(user_policy())
+        if missing or personal.fault:
+            rules = ", ".join(sorted(missing))
+            found.append(Diagnostic("denial-not-in-force", path, personal.fault or rules))
+    return found
+
+
+def _denied_by(policy: Policy | None) -> set[str]:
+    return {f"{rule.tool}: {rule.pattern}" for rule in (policy.deny if policy else ())}
 
 
 def guard_diagnostics(observer: Observer, guard: Guard, steps: Iterable[Step]) -> list[Diagnostic]:

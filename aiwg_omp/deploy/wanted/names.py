@@ -1,13 +1,13 @@
 """Decide the name that each resource is deployed under, before anything is written. Pure."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import PROMPT
-from aiwg_omp.omp.names import COMMANDS
+from aiwg_omp.omp.kinds import AGENT, PROMPT
+from aiwg_omp.omp.names import BUNDLED_AGENTS, COMMANDS
 from aiwg_omp.sources.catalog import Card, ResourceId
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.filenames import fold
@@ -46,10 +46,13 @@ def decide_names(
     *,
     may_prefix: bool,
     in_place: Sequence[Card] = (),
+    held: Collection[str] = (),
+    takes_omps_name: Callable[[Card], bool] = lambda card: False,
 ) -> Names:
     """Raises ClashError if two bundles that were both asked for have different namesakes.
 
-    OMP loads the cards `in_place` by itself, so they keep their names.
+    OMP loads the cards `in_place` by itself, so they keep their names. So do the deployed
+    resources whose labels are `held`.
     """
     groups: dict[str, list[Card]] = {}
     shortcuts: dict[str, list[Card]] = {}
@@ -59,14 +62,20 @@ def decide_names(
         # One that cannot be read keeps its place in a recorded clash, so that no name moves.
         elif not card.facts.fault or fold(card.label) in precedence.plain_names:
             groups.setdefault(fold(card.label), []).append(card)
-    keepers = {fold(card.label): card for card in reversed(in_place)}
+    keepers = {fold(label): "a bundle that cannot be read" for label in held}
+    keepers |= {fold(card.label): card.resource.file.path for card in reversed(in_place)}
     taken = {*groups, *keepers}
     names = Names(deployed={}, stand_ins={}, plain_names={}, diagnostics=[])
     names.stand_ins.update((card.id, card.id.name) for card in in_place)
+    recorded = precedence.plain_names
+    names.plain_names.update(
+        (label, recorded[label]) for label in map(fold, held) if label in recorded
+    )
     clashes = []
 
     for label, group in groups.items():
         group = _without_namespaced_prompts(group, names, taken)
+        group = _without_namesakes_of_omps_agents(group, names, taken, takes_omps_name)
         if label in keepers:
             _name_beside(keepers[label], group, names, taken)
         if label in keepers or not group:
@@ -134,10 +143,10 @@ def _name_beside_omps_command(card: Card, names: Names, taken: set[str]) -> None
     names.diagnostics.append(Diagnostic("prompt-shadowed", f"{PROMPT.name}/{name}", detail))
 
 
-def _name_beside(keeper: Card, group: list[Card], names: Names, taken: set[str]) -> None:
+def _name_beside(keeper: str, group: list[Card], names: Names, taken: set[str]) -> None:
     for card in group:
         name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
-        detail = f"{keeper.resource.file.path} keeps {card.id.name}"
+        detail = f"{keeper} keeps {card.id.name}"
         names.diagnostics.append(Diagnostic("prefixed", f"{card.id.kind}/{name}", detail))
 
 
@@ -154,6 +163,22 @@ def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]
             name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
             detail = f"another namespace has /{card.id.name} too"
             names.diagnostics.append(Diagnostic("prefixed", f"{PROMPT.name}/{name}", detail))
+        else:
+            others.append(card)
+    return others
+
+
+def _without_namesakes_of_omps_agents(
+    group: list[Card], names: Names, taken: set[str], takes_omps_name: Callable[[Card], bool]
+) -> list[Card]:
+    """Another harness's `scout` must not replace the read-only agent that OMP ships."""
+    others = []
+    for card in group:
+        is_namesake = card.kind is AGENT and card.id.name in BUNDLED_AGENTS and not card.facts.fault
+        if is_namesake and card.resource.dialect != "omp" and not takes_omps_name(card):
+            name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
+            detail = f"in place of {card.id.name}"
+            names.diagnostics.append(Diagnostic("agent-renamed", f"{AGENT.name}/{name}", detail))
         else:
             others.append(card)
     return others

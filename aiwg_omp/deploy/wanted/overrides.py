@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.config.location import config_path
-from aiwg_omp.config.model import Config
+from aiwg_omp.config.model import CONFIG_FILE, Config
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.override_values import typed_values
@@ -16,7 +16,7 @@ from aiwg_omp.omp.kinds import AGENT, SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS
 from aiwg_omp.render.job import HeaderValue
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.patterns import cards_matching, matches, parse_pattern
+from aiwg_omp.sources.patterns import cards_matching, matches, matches_prefixed, parse_pattern
 
 # The keys that name other resources, each with the kind that it names.
 NAMING_KEYS = {"spawns": AGENT.name, "autoloadSkills": SKILL.name, "skills": SKILL.name}
@@ -35,6 +35,8 @@ class Override(NamedTuple):
         pattern = parse_pattern(self.pattern)
         if pattern.name == work.name.lower():
             return matches(f"{pattern.bundle}/{pattern.kind}/*", work.card)
+        if self.values.get("name") == work.name and matches_prefixed(self.pattern, work.card):
+            return True
         return matches(self.pattern, work.card)
 
 
@@ -61,6 +63,15 @@ def with_overrides(
     return [_overridden(each, overrides) for each in work], diagnostics
 
 
+def has_its_name_back(card: Card, config: Config) -> bool:
+    """`name` lets an agent replace the one of OMP's that it shares its name with."""
+    for pattern, settings in config.overrides.items():
+        name = typed_values(pattern, settings, f"{CONFIG_FILE}: overrides").get("name")
+        if name == card.id.name and (matches(pattern, card) or matches_prefixed(pattern, card)):
+            return True
+    return False
+
+
 def _exactness(override: Override) -> tuple[bool, bool]:
     """A full name outranks a glob, wherever it stands. Among equals, the later one wins."""
     pattern = parse_pattern(override.pattern)
@@ -73,7 +84,7 @@ def _overridden(work: Work, overrides: Sequence[Override]) -> Work:
         for override in overrides
         if override.applies_to(work)
         for key, value in override.values.items()
-        if key in HEADER_KEYS.get(work.card.id.kind, ())
+        if key in HEADER_KEYS.get(work.card.id.kind, ()) and key != "name"
     }
     main, *support = work.parts
     if not values or main.job is None:

@@ -39,7 +39,8 @@ def _bundles_named(
     choices: Choices, catalog: Catalog, word: str, utils: bool
 ) -> dict[str, set[str]]:
     """By source. A recorded bundle counts even if its source no longer has it."""
-    deployed = [owner.name for owner in select_bundles(choices, catalog, utils).owners]
+    selection = select_bundles(choices, catalog, utils)
+    deployed = [owner.name for owner in (*selection.owners, *selection.failed)]
     named = {}
     for location, choice in choices.items():
         owners = find_bundles(catalog.owners_in(location), word)

@@ -23,7 +23,7 @@ class Request(NamedTuple):
     allow_extensions: bool | None = None
     allow_hooks: bool | None = None
     allow_mcp: bool | None = None
-    consents: Sequence[tuple[str, str]] = ()  # each yes at the terminal: a source, and its field
+    consents: Sequence[tuple[str, str, str]] = ()  # each yes at the terminal: source, field, bundle
     accept_code: bool = False  # the code that changes when a pin moves
     update: bool = False
     pins: Mapping[str, str] = {}  # by git source, the commit that it is to have

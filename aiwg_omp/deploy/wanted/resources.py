@@ -12,10 +12,12 @@ from aiwg_omp.bridge import (
     SUBFOLDERS_FILE,
 )
 from aiwg_omp.config.model import OWN, STARTER, Config, SourceChoice
+from aiwg_omp.deploy.code.model import EXTENSIONS
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection, find_bundles, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.directory import Directory
+from aiwg_omp.deploy.wanted.failed import Failed, failed_in
 from aiwg_omp.deploy.wanted.own import sort_own
 from aiwg_omp.deploy.wanted.shortcuts import shortcuts_to
 from aiwg_omp.deploy.wanted.skills import sort_skills
@@ -39,6 +41,7 @@ OUR_EXTENSIONS = frozenset(
 
 class Resources(NamedTuple):
     selection: Selection
+    failed: Failed
     offered: list[Card]  # all that the chosen bundles and the starter's kernel hold
     directory: Directory  # of those
     wanted: list[Card]  # with those that cannot be read
@@ -48,7 +51,7 @@ class Resources(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def choose_resources(chosen: Chosen, survey: Survey) -> Resources:
+def choose_resources(chosen: Chosen, stored: Config | None, survey: Survey) -> Resources:
     config, choices, catalog, _ = chosen
     selection = select_bundles(choices, catalog, config.utils)
     kernel = [card for card in catalog.cards(catalog.owners_in(STARTER)) if card.facts.kernel]
@@ -92,6 +95,7 @@ def choose_resources(chosen: Chosen, survey: Survey) -> Resources:
     wanted += [card for card in kernel if card.label not in taken and not excluding(config, card)]
     return Resources(
         selection,
+        failed_in(selection, chosen, stored),
         offered=[*offered, *shortcuts],
         directory=directory,
         wanted=wanted,
@@ -135,7 +139,7 @@ def _wants_shortcut(card: Card, choice: SourceChoice, config: Config) -> bool:
 def _reason_to_leave_out(card: Card, choice: SourceChoice) -> Diagnostic | None:
     if card.facts.fault:
         return None
-    if card.kind.is_code and not choice.allow_extensions:
+    if card.kind.is_code and not EXTENSIONS.is_allowed(choice, card.owner.name):
         return Diagnostic("extension-skipped", card.label)
     # A source that is recorded without `skills` has always had its drafts too.
     if card.facts.unpublished and choice.skills:

@@ -5,18 +5,19 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from aiwg_omp.config.model import LOCAL, OWN, STARTER, Config, SourceChoice
+from aiwg_omp.config.model import LOCAL, OWN, STARTER, Config, SourceChoice, location_of
 from aiwg_omp.deploy.wanted.hosted import hosted_elsewhere
 from aiwg_omp.deploy.wanted.pins import pin_notes, pinned, pinned_at
 from aiwg_omp.deploy.wanted.plugin_files import TRANSFORMATION
 from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
-from aiwg_omp.sources.addresses import is_git, location_of
+from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.extras import with_extras
-from aiwg_omp.sources.model import Source
+from aiwg_omp.sources.model import Bundle, Source
 from aiwg_omp.sources.opening import (
     choose_source,
     default_source,
@@ -76,8 +77,18 @@ def open_sources(
         source = read_source(choices[location], scope.base, cache)
         sources[location] = _with_wanted_extras(source, [*choice.only, *request.only], receipts)
 
-    for location in choices:
-        read(location)
+    failures = []
+    for location, choice in choices.items():
+        try:
+            read(location)
+        except AiwgError as error:
+            if location in given or location in (OWN, LOCAL):
+                raise
+            failures.append(error)
+            choices[location], sources[location] = choice, _out_of_reach(choice, error)
+            notes.pop(location, None)
+    if failures and len(failures) == len(recorded.keys() - {LOCAL}) and not (given or to_remove):
+        raise failures[0]  # there is nothing else to do
     searched = [sources[location] for location in given or choices]
     whole = [] if request.bundles else [sources[each] for each in given if each not in recorded]
     plugins, to_add = hosted_elsewhere(searched, request.bundles, whole)
@@ -96,6 +107,18 @@ def open_sources(
     lines = [line for location in choices for line in notes.get(location, ())]
     catalog = Catalog(list(sources.values()), cache)
     return Opened(choices, catalog, given, new, to_add, to_remove, lines)
+
+
+def unreachable(location: str, error: AiwgError) -> Diagnostic:
+    return Diagnostic("source-unreachable", location, f"{error.message}; {error.hint}")
+
+
+def _out_of_reach(choice: SourceChoice, error: AiwgError) -> Source:
+    """Stands in for it, so that its bundles keep their names and their files."""
+    location = location_of(choice)
+    fault = unreachable(location, error)
+    bundles = (Bundle(n, "plugin", (), diagnostics=(fault,), fault=True) for n in choice.bundles)
+    return Source(location, "", tuple(bundles))
 
 
 def _add(choices: dict[str, SourceChoice], typed: SourceChoice, scope: Scope) -> str:
@@ -124,6 +147,7 @@ def _typed_into_config(
         for location, choice in recorded.items()
         if choice.bundles == ("*",)
         and location in sources
+        and sources[location].root
         and {bundle.name for bundle in sources[location].bundles}.isdisjoint(
             receipt.get("bundle") for receipt in receipts
         )

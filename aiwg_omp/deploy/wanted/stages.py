@@ -14,8 +14,8 @@ from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files, with_shared_agents
 from aiwg_omp.deploy.wanted.jobs import Work, with_names, work_for
 from aiwg_omp.deploy.wanted.names import decide_names
-from aiwg_omp.deploy.wanted.overrides import with_overrides
-from aiwg_omp.deploy.wanted.recorded import precedence_in
+from aiwg_omp.deploy.wanted.overrides import has_its_name_back, with_overrides
+from aiwg_omp.deploy.wanted.recorded import label_at, precedence_in
 from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.deploy.wanted.resources import Resources
@@ -48,6 +48,8 @@ def name_resources(
         operators_prompts(survey),
         may_prefix=chosen.config.on_collision == "prefix",
         in_place=resources.in_place,
+        held={label_at(path, survey.scope) for path in resources.failed.paths(survey)},
+        takes_omps_name=partial(has_its_name_back, config=chosen.config),
     )
     config = chosen.config._replace(plain_names=names.plain_names)
     resolver = with_names(resolver, names, survey)

@@ -11,7 +11,7 @@ from aiwg_omp.deploy.wanted.files import Files
 from aiwg_omp.deploy.wanted.recorded import label_at, receipts_in
 from aiwg_omp.deploy.wanted.resources import Resources, excluding
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.omp.kinds import EXTENSION, SKILL
 from aiwg_omp.receipts.manifest import Receipt, owner_of
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.owners import Owner
@@ -33,6 +33,7 @@ def unreadable(
         *_vanished(resources.selection, unwanted, survey),
     ]
     held = {path for problem in problems for path in problem.paths}
+    held |= resources.failed.paths(survey)
     # A text that stays still needs the files that it refers to.
     bundles = {owner_of(receipts[path]) for path in held}
     held.update(
@@ -114,7 +115,8 @@ def _unrecognised(
     }
     for path, receipt in unwanted.items():
         origin = receipt.get("source", "")
-        is_main = label_at(path, survey.scope)
+        is_extension = path.startswith(f"{survey.scope.folders[EXTENSION.name]}/")
+        is_main = is_extension or label_at(path, survey.scope)
         if is_main and origin not in known and os.path.lexists(f"{source.root}/{origin}"):
             folder = path.removesuffix(SKILL.main_file)  # a skill's support files stay with it
             paths = [each for each in unwanted if each == path or each.startswith(f"{folder}/")]

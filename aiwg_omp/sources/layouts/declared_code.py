@@ -1,15 +1,17 @@
 """The hooks, MCP servers and programs that a bundle declares, wherever Claude Code reads them."""
 
 import json
+import os
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.sources.conventions import EDITOR_SERVERS
-from aiwg_omp.sources.layouts.manifests import path_from, read_manifest
-from aiwg_omp.sources.model import Bundle, Declaration
+from aiwg_omp.sources.layouts.manifests import path_from, read_manifest, strings
+from aiwg_omp.sources.model import Bundle, Declaration, is_below_any
 from aiwg_omp.sources.tree import Tree, join
+from aiwg_omp.system.files import read_bytes
 
 HOOKS, SERVERS = "hooks", "mcpServers"
 PLUGIN_FILES = {HOOKS: "hooks/hooks.json", SERVERS: ".mcp.json"}
@@ -43,6 +45,7 @@ def with_plugin_code(
 
     programs = () if only_listed else _programs(tree, join(bundle.root, "bin"))
     bundle = bundle._replace(hooks=declared(HOOKS), servers=declared(SERVERS), programs=programs)
+    bundle = bundle._replace(disabled_servers=disabled_servers(tree, bundle.root))
     return _with_other_tools_hooks_named(bundle, tree)
 
 
@@ -55,13 +58,27 @@ def with_folder_code(bundle: Bundle, tree: Tree) -> Bundle:
             hooks += _in_file(tree, path, HOOKS)
     server_files = (PLUGIN_FILES[SERVERS], ".omp/mcp.json")
     servers = [each for path in server_files for each in _in_file(tree, path, SERVERS)]
-    bundle = bundle._replace(hooks=tuple(hooks), servers=tuple(servers))
+    bundle = bundle._replace(
+        hooks=tuple(hooks), servers=tuple(servers), disabled_servers=disabled_servers(tree, "")
+    )
     return _with_other_tools_hooks_named(bundle, tree)
+
+
+def disabled_servers(tree: Tree, folder: str) -> tuple[str, ...]:
+    settings = (read_manifest(tree, join(folder, path))[0] for path in SETTINGS_FILES)
+    return tuple(name for each in settings for name in strings(each.get("disabledMcpjsonServers")))
 
 
 def settings_hooks(tree: Tree) -> tuple[Declaration, ...]:
     """For the project itself, whose `hooks/` is its own code."""
-    return tuple(_in_file(tree, SETTINGS_FILES[0], HOOKS))
+    path = SETTINGS_FILES[0]
+    found = _in_file(tree, path, HOOKS)
+    location = os.path.join(tree.root, path)
+    is_ignored = is_below_any(path, tree.left_out) and os.path.isfile(location)
+    # Its hooks may be deployed already, and must not go without a word.
+    if is_ignored and b'"hooks"' in read_bytes(location):
+        return ((path, "", "git ignores it, so your team would not get its hooks"),)
+    return tuple(found)
 
 
 def editor_servers(tree: Tree) -> tuple[Declaration, ...]:

@@ -4,7 +4,22 @@ import posixpath
 from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.tree import Tree
+
+
+class InvalidManifest(AiwgError):
+    def __init__(self, root: str, path: str, fault: ValueError) -> None:
+        super().__init__(f"{root}/{path}: {fault}", "correct that file")
+        self.path, self.fault = path, fault
+
+
+def source_manifest(tree: Tree, path: str) -> dict[str, Any]:
+    """One that names the source's bundles. Without it they would change names, and lose files."""
+    try:
+        return tree.json(path) or {}
+    except ValueError as error:
+        raise InvalidManifest(tree.root, path, error) from None
 
 
 def read_manifest(tree: Tree, path: str) -> tuple[dict[str, Any], list[Diagnostic]]:

@@ -5,17 +5,17 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from aiwg_omp.config.model import SourceChoice
+from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.addresses import GITHUB, SERVER_URL, checked, folder_of, without_credentials
+from aiwg_omp.sources.addresses import GITHUB, SERVER_URL, checked, without_credentials
 from aiwg_omp.sources.conventions import COMPONENTS
 from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
     first_string,
     path_from,
-    read_manifest,
     section,
+    source_manifest,
 )
 from aiwg_omp.sources.layouts.plugins import PLUGIN, read_plugin
 from aiwg_omp.sources.model import Bundle
@@ -24,12 +24,6 @@ from aiwg_omp.sources.tree import Tree
 MARKETPLACE = ".claude-plugin/marketplace.json"
 # What an entry says about its plugin that is still needed once the plugin is a source of its own.
 _ENTRY_KEYS = ("name", "strict", "dependencies", "hooks", "mcpServers", *COMPONENTS)
-
-
-class InvalidMarketplace(AiwgError):
-    def __init__(self, root: str, fault: ValueError) -> None:
-        super().__init__(f"{root}/{MARKETPLACE}: {fault}", "correct that file")
-        self.fault = fault
 
 
 def read_marketplace(tree: Tree, name: str) -> list[Bundle]:
@@ -54,16 +48,12 @@ def remote_bundles(tree: Tree, present: Sequence[Bundle]) -> list[Bundle]:
 
 def _entries(tree: Tree) -> list[tuple[dict[str, Any], str | None]]:
     """Each with its folder, if that is in the source."""
-    try:
-        marketplace = tree.json(MARKETPLACE) or {}
-    except ValueError as error:
-        # Without it the bundles would change names, and their files would be removed.
-        raise InvalidMarketplace(tree.root, error) from None
+    marketplace = source_manifest(tree, MARKETPLACE)
     entries = marketplace.get("plugins")
     if not isinstance(entries, list):
         return []
     plugin_root = path_from("", first_string(section(marketplace, "metadata").get("pluginRoot")))
-    own_name = read_manifest(tree, PLUGIN)[0].get("name")
+    own_name = source_manifest(tree, PLUGIN).get("name")
 
     def folder_for(entry: dict[str, Any]) -> str | None:
         place = entry.get("source", ".")

@@ -37,6 +37,10 @@ def finished(tree: Tree, bundles: Sequence[Bundle]) -> list[Bundle]:
 
 
 def _with_extras_apart(tree: Tree, bundle: Bundle) -> Bundle:
+    if faults := tuple(each for each in bundle.diagnostics if each.code == "manifest-invalid"):
+        # Without its manifest, a plugin might be deployed without the hooks that limit it.
+        empty = bundle._replace(resources=(), hooks=(), servers=(), programs=())
+        return empty._replace(diagnostics=faults, fault=True)
     found = with_mirrors_aside(bundle.resources)
     if all(resource.aside for resource in found):  # then they are all that the bundle is for
         found = [r if r.aside in ("no-header", "disabled") else r._replace(aside="") for r in found]

@@ -9,7 +9,7 @@ from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, RULE
 from aiwg_omp.sources.conventions import TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place
-from aiwg_omp.sources.layouts.declared_code import editor_servers, settings_hooks
+from aiwg_omp.sources.layouts.declared_code import disabled_servers, editor_servers, settings_hooks
 from aiwg_omp.sources.layouts.manifests import read_manifest, section
 from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.own import INSTRUCTION_FILES, OWN_BUNDLE, OWN_FOLDERS, OWN_RULE_FILES
@@ -23,7 +23,7 @@ _OPENCODE_KEYS = ("permission", "agent", "command", "instructions")
 _UNREAD_KEYS = {
     CLAUDE_SETTINGS: (
         *("env", "sandbox", "enabledPlugins", "outputStyle", "ignorePatterns"),
-        *("disabledMcpjsonServers", "deniedMcpServers", "allowedMcpServers"),
+        *("deniedMcpServers", "allowedMcpServers"),
     ),
     "opencode.json": _OPENCODE_KEYS,
     ".opencode/opencode.json": _OPENCODE_KEYS,
@@ -54,6 +54,7 @@ def read_own(tree: Tree) -> Bundle:
         diagnostics=(*walk.diagnostics, *_unread(tree)),
         hooks=settings_hooks(tree),
         servers=editor_servers(tree),
+        disabled_servers=disabled_servers(tree, ""),
         extras=tuple(resource for resource in found if resource.aside),
     )
 

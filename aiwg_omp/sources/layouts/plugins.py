@@ -21,6 +21,7 @@ from aiwg_omp.sources.layouts.manifests import (
     first_string,
     path_from,
     read_manifest,
+    source_manifest,
     strings,
 )
 from aiwg_omp.sources.layouts.npm import declared_extensions
@@ -32,6 +33,7 @@ PLUGIN = ".claude-plugin/plugin.json"
 
 
 def read_root_plugin(tree: Tree, name: str) -> list[Bundle]:
+    source_manifest(tree, PLUGIN)
     plugins = [read_plugin(tree, "", name, {})] if tree.entry(PLUGIN) else []
     return [plugin for plugin in plugins if not plugin.is_empty]
 

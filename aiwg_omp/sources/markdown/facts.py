@@ -6,6 +6,7 @@ from contextlib import suppress
 from aiwg_omp.omp.kinds import AGENT, SKILL
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.markdown.document import Document, parse_document, resource_name
+from aiwg_omp.sources.markdown.invisible import hidden_characters
 from aiwg_omp.sources.markdown.lists import names_of
 from aiwg_omp.sources.markdown.mentions import distinct_mentions
 from aiwg_omp.sources.markdown.referred import header_references
@@ -20,6 +21,7 @@ def read_facts(resource: Resource) -> Facts:
     content = read_bytes(resource.file.location)
     try:
         document = parse_document(content, resource.kind, resource.file.path)
+        hidden_characters(content)  # also for a skill that `show` serves from its source
     except Unreadable as fault:
         return Facts(resource.stem, fault=str(fault))
     name = resource_name(resource, document)
