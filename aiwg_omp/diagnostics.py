@@ -216,8 +216,8 @@ CODES: dict[str, Meaning] = {
     "html-comment": Meaning("note", "OMP 18 deletes HTML comments before the model sees them", ""),
     "dead-reference": Meaning(
         "warning",
-        "refers to a path that does not exist after the move",
-        "`aiwg show NAME --resource PATH` reads such a file from the source",
+        "refers to a file that its plugin lacks, or that cannot be copied",
+        "`aiwg lint` in the source shows each place",
     ),
     "unknown-name": Meaning(
         "warning",
@@ -254,10 +254,20 @@ CODES: dict[str, Meaning] = {
     "extension-skipped": Meaning(
         "warning", "extensions are code, and are not deployed without --allow-extensions", ""
     ),
+    "extension-is-twin": Meaning(
+        "note",
+        "left out, because the plugin's start-up hook does this job",
+        "for the extension instead, pass --no-allow-hooks --allow-extensions",
+    ),
+    "packages-needed": Meaning(
+        "warning",
+        "its code needs packages, which aiwg does not install",
+        "install them in the deployed folder, or where its interpreter finds them",
+    ),
     "hook-not-carried": Meaning("warning", "a hook does not work as it does in Claude Code", ""),
     "script-absent": Meaning(
         "warning",
-        "a hook or a server names a script that the source does not have, so it will fail",
+        "a hook or a server names a script that will not be there, so it will fail",
         "if git ignores it or the plugin must be built first, add a copy that has the script",
     ),
     "server-left-out": Meaning(

@@ -10,14 +10,16 @@ from aiwg_omp.cli.consent import can_ask
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import PROVIDERS, Common, common_options
 from aiwg_omp.cli.output import say
-from aiwg_omp.deploy.arrivals import TooCostly, require_fair_cost
+from aiwg_omp.deploy.arrivals import TooCostly, require_fair_cost, require_fair_size
 from aiwg_omp.deploy.plan import Plan
 
 
 @click.command("add")
 @click.argument("source", type=click.Path())
 @click.argument("bundles", nargs=-1, metavar="[BUNDLE]...", shell_complete=complete_bundles)
-@click.option("-y", "--yes", is_flag=True, help="Do not ask about the cost. It approves no code.")
+@click.option(
+    "-y", "--yes", is_flag=True, help="Do not ask about cost or size. It approves no code."
+)
 @choice_options
 @common_options(writes=True)
 def add_command(common: Common, source: str, yes: bool, force: bool, **choices: Any) -> int:
@@ -43,10 +45,12 @@ def add_command(common: Common, source: str, yes: bool, force: bool, **choices: 
         try:
             if not is_approved:
                 require_fair_cost(plan)
+            if not is_approved and can_ask(common):
+                require_fair_size(plan)
         except TooCostly as question:
             if not can_ask(common):
                 raise
-            say(question.message.capitalize(), err=True)
+            say(question.message[0].upper() + question.message[1:], err=True)
             if not click.confirm("Add all of it?", err=True):
                 question.message = "you chose not to add all of it"
                 raise

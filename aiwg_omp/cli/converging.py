@@ -83,6 +83,8 @@ def _what_arrived(plan: Plan, common: Common) -> list[str]:
     if arrivals.resources:
         counts = counted_by_kind([each.card for each in arrivals.resources])
         lines.append(f"New: {counts}. That adds about {arrivals.tokens:,} tokens to every request.")
+    if arrivals.files:
+        lines.append(f"On disk: {arrivals.volume}.")
     if code := _code_that_arrived(plan):
         lines.append(f"With your consent, OMP runs {code}.")
     if hidden := sum(each.hidden for each in arrivals.resources):

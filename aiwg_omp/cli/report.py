@@ -116,7 +116,7 @@ def counted_by_kind(cards: Iterable[Card]) -> str:
 
 
 def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
-    scope, counts = plan.scope, plan.contents.counts
+    scope, counts, arrivals = plan.scope, plan.contents.counts, arrivals_in(plan)
     degraded = any(severity(diagnostic) == "warning" for diagnostic in plan.diagnostics)
     outcome = "planned" if common.dry_run else "degraded" if degraded else "ready"
     return {
@@ -129,7 +129,9 @@ def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
         "counts": {kind: counts[kind] for kind in KINDS},
         "undeployedSkills": plan.contents.skills_not_copied,
         "hiddenSkills": sum(each.hidden for each in plan.contents.resources),
-        "tokensAdded": arrivals_in(plan).tokens,
+        "tokensAdded": arrivals.tokens,
+        "filesAdded": arrivals.files,
+        "bytesAdded": arrivals.size,
         "changed": not plan.idle,
         "configChanged": plan.config is not None,
         "steps": [

@@ -10,6 +10,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
 
 COSTLY = 15_000  # tokens in every request; `add` asks before it adds more
+MANY_FILES, MANY_MEGABYTES = 500, 5  # on a terminal, it also asks before it writes more
 BUNDLES_LISTED = 20
 
 # What to type in OMP, the easiest first. Rules and extensions work by themselves.
@@ -24,6 +25,16 @@ THINGS_TO_TRY = {
 class Arrivals(NamedTuple):
     resources: list[Deployed]  # without the kernel that every deployment has
     tokens: int
+    files: int
+    size: int  # in bytes
+
+    @property
+    def volume(self) -> str:
+        return f"{self.files:,} files, {max(self.size / 1e6, 0.1):.1f} MB"
+
+    @property
+    def is_large(self) -> bool:
+        return self.files > MANY_FILES or self.size > MANY_MEGABYTES * 1e6
 
     @property
     def tokens_by_bundle(self) -> Counter[str]:
@@ -59,7 +70,8 @@ def arrivals_in(plan: Plan) -> Arrivals:
     created = {step.path for step in plan.steps if step.action == Action.CREATE}
     new = [each for each in plan.contents.resources if each.path in created]
     chosen = [each for each in new if each.card.owner.name in plan.contents.bundles]
-    return Arrivals(chosen, sum(each.tokens for each in new))
+    sizes = [step.wanted.size for step in plan.steps if step.wanted and step.path in created]
+    return Arrivals(chosen, sum(each.tokens for each in new), len(sizes), sum(sizes))
 
 
 def require_fair_cost(plan: Plan) -> None:
@@ -68,6 +80,8 @@ def require_fair_cost(plan: Plan) -> None:
         return
     costs = arrivals.tokens_by_bundle
     lines = [f"this would add about {arrivals.tokens:,} tokens to every request"]
+    if arrivals.is_large:
+        lines[0] += f", and write {arrivals.volume}"
     lines += [f"{tokens:>8,}  {name}" for name, tokens in costs.most_common(BUNDLES_LISTED)]
     if len(costs) > BUNDLES_LISTED:
         lines.append(f"{'':>8}  and {len(costs) - BUNDLES_LISTED} smaller bundles")
@@ -81,3 +95,11 @@ def require_fair_cost(plan: Plan) -> None:
         tokens=arrivals.tokens,
         tokensByBundle=dict(costs.most_common()),
     )
+
+
+def require_fair_size(plan: Plan) -> None:
+    if (arrivals := arrivals_in(plan)).is_large:
+        raise TooCostly(
+            f"this would write {arrivals.volume}",
+            "nothing was written; name fewer bundles, choose resources with --only, or pass --yes",
+        )

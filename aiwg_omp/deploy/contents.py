@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.sources.catalog import Card
 
 
@@ -20,6 +21,7 @@ class Contents(NamedTuple):
     bundles: Mapping[str, tuple[str, ...]] = {}  # each with the words that name it
     skills_not_copied: int = 0
     in_place: Sequence[Card] = ()  # the project's own, which OMP loads where they are
+    resolver: Resolver | None = None  # it knows what their references lead to
 
     @property
     def counts(self) -> Counter[str]:

@@ -40,6 +40,7 @@ class Wanted(NamedTuple):
     receipt: Receipt
     content: Callable[[], bytes]
     history: Callable[[], Iterator[bytes]] | None = None  # renders of the source's past versions
+    size: int = 0  # in bytes, for what comes from a source
 
 
 class Found(NamedTuple):

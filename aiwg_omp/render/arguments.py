@@ -13,18 +13,12 @@ from aiwg_omp.system.fences import fences
 # Claude Code counts from 0 today, and counted from 1 before. The other harnesses count from 1.
 MAY_COUNT_FROM_ZERO = ("claude", "aiwg")
 
-# One digit that is no part of an amount such as $1.50, $5k or $2/month.
-_AMOUNT_GOES_ON = r"[\d+]|[.,-]\d|[kKMB]\b|/(?:mo|month|yr|year|hr?|hour)\b"
+# One digit that is no part of an amount such as $1.50 or $5k.
+_AMOUNT_GOES_ON = r"[\d+]|[.,-]\d|[kKMB]\b"
 _POSITION = re.compile(rf"(?<![\\$])\$(?:\{{(\d)\}}|(\d)(?!{_AMOUNT_GOES_ON}))")
-_AMOUNT = re.compile(rf"\$\d(?:{_AMOUNT_GOES_ON})")
 # A span that holds nothing but `$1` only marks the placeholder.
 _SPAN = re.compile(r"`(?!\$\w`)(?<!\$\w`)[^`\n]+`")
 _AWK_PROGRAM = re.compile(r"\bg?awk\b[^'\n`]{0,80}(?:'.' *)?'[^'`]{2,2000}'")
-# Right before or after `$0`, these show that it is a script's own name, or money.
-_BEFORE_OTHER_ZERO = re.compile(
-    r"(?i)\b(?:dirname|basename|readlink|realpath|usage|print|costs?|pays?|price|free)\W*\Z"
-)
-_AFTER_OTHER_ZERO = re.compile(r"(?i)\W*(?:costs?|budget|revenue|spend|per|a month)\b")
 
 
 class Position(NamedTuple):
@@ -58,6 +52,8 @@ def positional_arguments(document: Document, dialect: str) -> dict[int, int]:
     telling = found if expected and not has_another_way_in else in_prose
     # A `$0` in code says nothing about how the prose counts.
     has_zero = any(position.digit == 0 for position in in_prose or telling)
+    # With two arguments, `$2` can only count from 1.
+    has_zero = has_zero and not (expected and any(each.digit == expected for each in telling))
     first = 0 if dialect in MAY_COUNT_FROM_ZERO and (has_zero or _is_recent(document)) else 1
 
     digits: set[int] = set()
@@ -88,22 +84,7 @@ def _positions(body: str) -> list[Position]:
     if not found:
         return []
     awk_edges = [edge for match in _AWK_PROGRAM.finditer(body) for edge in match.span()]
-    return [
-        position
-        for position in found
-        if not is_within(awk_edges, position.start) and not _is_other_zero(position, body)
-    ]
-
-
-def _is_other_zero(position: Position, body: str) -> bool:
-    if position.digit:
-        return False
-    before = body[max(0, position.start - 20) : position.start].rpartition("\n")[2]
-    after = body[position.end : position.end + 20].partition("\n")[0]
-    is_in_a_range = _AMOUNT.search(after) and re.match(r" *(?:to|-|\u2013|\u2192) *\$", after)
-    return bool(
-        _BEFORE_OTHER_ZERO.search(before) or _AFTER_OTHER_ZERO.match(after) or is_in_a_range
-    )
+    return [position for position in found if not is_within(awk_edges, position.start)]
 
 
 def is_within(edges: list[int], index: int) -> bool:

@@ -21,6 +21,7 @@ class Rendered(NamedTuple):
     source_digest: str = ""
     notes: Sequence[tuple[str, str]] = ()  # diagnostic code and detail
     tokens: int = 0  # what it adds to every request
+    size: int = 0
     fault: str = ""  # why there is no result
 
 
@@ -75,7 +76,7 @@ def render_content(job: Job | None, source: bytes) -> tuple[Rendered, bytes]:
     original = source.replace(b"\r\n", b"\n") if job and b"\r" in source else source
     source_digest = digest(original)
     content_digest = source_digest if content == original else digest(content)
-    return Rendered(content_digest, source_digest, notes, tokens), content
+    return Rendered(content_digest, source_digest, notes, tokens, len(content)), content
 
 
 def _render_file(file: SourceFile, job: Job | None) -> tuple[tuple[Any, ...], bytes]:

@@ -32,6 +32,7 @@ class Job(NamedTuple):
     root_folders: str = ""  # the end of the source's root, if that lies in `.claude`
     models: Models = ()
     references: References = ()
+    scripts_folder: str = ""  # the copy among its plugin's files that a skill's scripts run from
     hooks_run: bool = False  # those in the agent's or the skill's own header
     servers: tuple[tuple[str, str], ...] = ()  # Claude's prefix of its tools, and its deployed name
     overrides: tuple[tuple[str, HeaderValue], ...] = ()  # the operator's, by OMP's header key

@@ -10,27 +10,28 @@ from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.search.own_file import Referred
 from aiwg_omp.sources.aiwg_root import CODE
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.conventions import KIND_FOLDERS
-from aiwg_omp.sources.layouts.plugins import PLUGIN
+from aiwg_omp.sources.facts import BARE_PATH, CLAUDE_PATH, PLUGIN_PATH, SKILL_PATH
+from aiwg_omp.sources.markdown.scan import scan
 from aiwg_omp.sources.model import Source
+from aiwg_omp.sources.targets import candidates
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
 from aiwg_omp.system.files import is_within, read_bytes
 
-_VARIABLE = r"@?\$\{?(AIWG_ROOT|CLAUDE_PLUGIN_ROOT|CLAUDE_SKILL_DIR)\b\}?/*"
+_VARIABLE = r"@?\$\{?(AIWG_ROOT)\b\}?/*"
 
 
 def read_beside(card: Card, typed: str) -> Referred:
     """`typed` starts at the resource's own folder, or at a variable."""
     tree = _tree(card.owner.source)
     variable, path = _split(typed)
-    folder = posixpath.dirname(card.resource.file.path)
-    if variable == "CLAUDE_PLUGIN_ROOT":
-        folder = _plugin_root(tree, folder)
-    elif variable == "AIWG_ROOT":
-        folder = ""
-    path = posixpath.join(folder, path)
-    # A leading @ usually marks a mention, but may be part of a name.
-    found = _read(tree, path, typed) or _read(tree, posixpath.join(folder, typed), typed)
+    text = card.resource.file.path
+    folder = "" if variable else posixpath.dirname(text)
+    paths = [posixpath.join(folder, path), posixpath.join(folder, typed)]  # @ may be part of a name
+    for reference in scan(typed, is_main=True):
+        if reference.form in (PLUGIN_PATH, SKILL_PATH, CLAUDE_PATH, BARE_PATH):
+            whole = typed.removeprefix("@")
+            paths += candidates(card.owner, text, card.folder, reference.form, whole)
+    found = next(filter(None, (_read(tree, path, typed) for path in paths)), None)
     if found is None:
         support = [name for name, _ in card.resource.support]
         hint = near_names(typed, support) if support else f"paths start at {tree.root}/{folder}"
@@ -66,17 +67,8 @@ def _split(typed: str) -> tuple[str, str]:
     return (match[1], typed[match.end() :]) if match else ("", typed.removeprefix("@"))
 
 
-def _plugin_root(tree: Tree, folder: str) -> str:
-    """A marketplace's plugin needs no manifest; then it is what holds `skills/` or the like."""
-    parts = folder.split("/")
-    above = ["/".join(parts[:depth]) for depth in range(len(parts), -1, -1)]
-    marked = (path for path in above if tree.entry(join(path, PLUGIN)))
-    holders = (posixpath.dirname(p) for p in above if posixpath.basename(p) in KIND_FOLDERS)
-    return next(marked, next(holders, ""))
-
-
 def _read(tree: Tree, path: str, typed: str) -> Referred | None:
-    path = posixpath.normpath(path)
+    path = posixpath.normpath(path or ".")
     if path.partition("/")[0] in ("", ".."):
         raise AiwgError(f"{typed} is refused: it leaves the source", "name a file inside it")
     path = "" if path == "." else path

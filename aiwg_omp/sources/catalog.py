@@ -1,20 +1,24 @@
 """The catalog: a card for each resource. A file's header is read again only when it changes."""
 
+import posixpath
 from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from types import ModuleType
 from typing import NamedTuple
 
+from aiwg_omp.config.model import OWN
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, Kind
+from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, SKILL, Kind
 from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.sources.conventions import stays_behind
 from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
-from aiwg_omp.sources.model import Resource, Source, SourceFile
+from aiwg_omp.sources.model import Resource, Source, SourceFile, is_script
 from aiwg_omp.sources.other_files import OtherFiles
 from aiwg_omp.sources.owners import Owner, owners_of
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.cores import Task, done_ahead
+from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.progress import tracked
 
 
@@ -103,6 +107,7 @@ class Catalog:
         self.owners = owners_of(sources)
         self.cache = cache
         self._cards: dict[str, list[Card]] = {}
+        self._climbing: dict[ResourceId, bool] = {}
         self._other_files: dict[str, OtherFiles] = {}
 
     def owners_in(self, location: str) -> list[Owner]:
@@ -141,15 +146,55 @@ class Catalog:
         if not _can_mention(card, file):
             return ()
         try:
-            return self.cache.get(_mentions_key(card, file), partial(_read_mentions, card, file))
+            return self.cache.get(_mentions_key(file), partial(_read_mentions, file))
         except OSError:  # its render names the fault
             return ()
+
+    def climbs_out(self, card: Card) -> bool:
+        """Whether this is a skill whose scripts need the plugin around them."""
+        if card.id not in self._climbing:
+            has_surroundings = card.folder not in (None, card.owner.bundle.root)
+            is_foreign = card.kind is SKILL and not card.has_own_text and card.id.source != OWN
+            scripts = card.resource.support if is_foreign and has_surroundings else ()
+            heights = (self._height(file) - inner.count("/") for inner, file in scripts)
+            height = max(heights, default=0)
+            # One step out of it are the other skills, which lie beside it when deployed too.
+            self._climbing[card.id] = height > 1 or (
+                height == 1 and self._has_other_neighbours(card)
+            )
+        return self._climbing[card.id]
+
+    def _height(self, file: SourceFile) -> int:
+        if not is_script(file) or file.path.rpartition("/")[2].startswith("test_"):
+            return 0
+
+        def read() -> int:
+            from aiwg_omp.sources.climbing import steps_up  # a warm run compiles no pattern
+
+            return steps_up(read_bytes(file.location))
+
+        try:
+            return self.cache.get(file.stamp and ("climbs", file.location, file.stamp), read)
+        except OSError:  # its copy names the fault
+            return 0
+
+    def _has_other_neighbours(self, skill: Card) -> bool:
+        """Whether the folder of its skills holds anything else, such as shared code."""
+        source, above = skill.owner.source, posixpath.dirname(skill.folder or "")
+        resources = (each for bundle in source.bundles for each in bundle.resources)
+        skills = {
+            posixpath.dirname(each.file.path) for each in resources if each.kind == SKILL.name
+        }
+        names = self.other_files(source).names_in(above)
+        return any(
+            posixpath.join(above, name) not in skills for name in names if not stays_behind(name)
+        )
 
     def read_support_ahead(self, cards: Iterable[Card]) -> None:
         """Makes `mentions_in` quicker for the support files of these cards."""
         self._read_ahead(
             {
-                _mentions_key(card, file): partial(_read_mentions, card, file)
+                _mentions_key(file): partial(_read_mentions, file)
                 for card in cards
                 for _, file in card.resource.support
                 if _can_mention(card, file)
@@ -188,12 +233,12 @@ def _can_mention(card: Card, file: SourceFile) -> bool:
     return file.path.endswith(".md") and not (card.kind.is_code or card.has_own_text)
 
 
-def _mentions_key(card: Card, file: SourceFile) -> Hashable:
-    return file.stamp and ("mentions", file.location, file.stamp, card.resource.dialect)
+def _mentions_key(file: SourceFile) -> Hashable:
+    return file.stamp and ("mentions", file.location, file.stamp)
 
 
-def _read_mentions(card: Card, file: SourceFile) -> Mentions:
-    mentions: Mentions = _reader().read_mentions(file, card.resource.dialect)
+def _read_mentions(file: SourceFile) -> Mentions:
+    mentions: Mentions = _reader().read_mentions(file)
     return mentions
 
 

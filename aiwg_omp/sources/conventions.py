@@ -52,6 +52,9 @@ PROJECT_FOLDERS = frozenset(
     {"docs", "doc", "examples", "example", "tests", "test", "__tests__", "testdata", "vendor"}
     | {"dist", "build", "venv", "apm_modules", "ISSUE_TEMPLATE"}
 )
+_TESTS_AND_DOCS = frozenset(
+    {"test", "tests", "__tests__", "testdata", "fixtures", "e2e", "evals", "doc", "docs"}
+)
 NOT_RESOURCES = frozenset(
     {"manifest", "agent-template", "openai-compat", "factory-compat", "windsurf-compat"}
     | {"development_guide", "rules-index", "template", "_template"}
@@ -82,6 +85,12 @@ def is_about_resources(stem: str, kind: str) -> bool:
         or stem in PROJECT_FILES
         or (lower == "readme" and (kind != PROMPT.name or stem != lower))
     )
+
+
+def stays_behind(name: str) -> bool:
+    """At the top of a plugin: its tests, its docs, version control, and other tools' folders."""
+    is_about_project = name.partition(".")[0] in PROJECT_FILES - {"LICENSE"}
+    return is_about_project or name in _TESTS_AND_DOCS or name in TOOL_FOLDERS or name[:4] == ".git"
 
 
 def is_draft_folder(name: str, kind: str) -> bool:

@@ -5,33 +5,21 @@ from typing import NamedTuple
 # AIWG's and OMP's own text stays as it was written.
 OWN_DIALECTS = ("aiwg", "omp")
 
-# The forms in which a text names something else. A header names an "agent" or a "skill".
+# The forms of a reference. A header names an "agent" or a "skill".
 DELEGATION = "delegation"  # subagent_type="digger"
-SLASH_COMMAND = "slash command"  # /kit:ship, /ship
 QUALIFIED = "qualified name"  # crew:digger
+QUALIFIED_COMMAND = "qualified command"  # /kit:ship
 SKILL_URL = "skill URL"  # skill://notes
-RELATIVE_PATH = "relative path"  # ../notes/style.md, and the target of a link
-SAMPLE_PATH = "path in a sample"  # the same in fenced code, where it is often only an example
-SCRIPT_PATH = "script path"  # scripts/check.py
+LINK = "link"  # the target of a Markdown link
+CLIMB = "path upwards"  # ../notes/style.md outside a link, where it may be a sample's
 PLUGIN_PATH = "plugin path"  # ${CLAUDE_PLUGIN_ROOT}/scripts/check.py
-ROOT_ALIAS = "root alias"  # the variable in ROOT="${CLAUDE_PLUGIN_ROOT}"
-ALIAS_PATH = "alias path"  # $ROOT/scripts/check.py after that
-ABOUT_PLUGINS = "about plugins"  # a word that shows a text to be about writing a plugin
-DATA_PATH = "data path"  # ${CLAUDE_PLUGIN_DATA}
 SKILL_PATH = "skill path"  # ${CLAUDE_SKILL_DIR}/check.py, {baseDir}/check.py
 CLAUDE_PATH = "Claude path"  # ~/.claude/kit/steps.md, .claude/skills/notes/style.md
-PATH_FORMS = (
-    RELATIVE_PATH,
-    SAMPLE_PATH,
-    SCRIPT_PATH,
-    PLUGIN_PATH,
-    ROOT_ALIAS,
-    ALIAS_PATH,
-    ABOUT_PLUGINS,
-    DATA_PATH,
-    SKILL_PATH,
-    CLAUDE_PATH,
-)
+# These are never rewritten. A closing line says what they mean here.
+BARE_PATH = "bare path"  # guides/maps.md
+BARE_COMMAND = "bare command"  # /ship
+NAMED_VARIABLE = "named variable"  # ${CLAUDE_PLUGIN_ROOT} with no path, in prose
+PATH_FORMS = (LINK, CLIMB, PLUGIN_PATH, SKILL_PATH, CLAUDE_PATH, BARE_PATH, NAMED_VARIABLE)
 
 Mentions = tuple[tuple[str, str], ...]  # each a form, and the name or path as it was typed
 

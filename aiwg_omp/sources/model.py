@@ -41,6 +41,13 @@ def is_script(file: SourceFile) -> bool:
     return file.path.endswith(SCRIPT_ENDINGS) or (file.executable and has_script_name(file.path))
 
 
+def is_only_text(path: str) -> bool:
+    """Among a plugin's files, these cannot run. What the last ones declare is reviewed as such."""
+    name = path.rpartition("/")[2]
+    declarations = ("hooks.json", "plugin.json", "marketplace.json")
+    return name.endswith(".md") or name in ("LICENSE", "NOTICE", *declarations)
+
+
 class Resource(NamedTuple):
     """A resource that has been found, but not read: its name may be in its header."""
 
@@ -80,6 +87,7 @@ class Bundle(NamedTuple):
     servers: tuple[Declaration, ...] = ()
     disabled_servers: tuple[str, ...] = ()  # by its settings for Claude Code
     programs: tuple[str, ...] = ()  # the files in a plugin's `bin/`
+    twins: tuple[str, ...] = ()  # its extensions for pi that do what its start-up hook does
     fault: bool = False  # it cannot be read, and its diagnostics say why. What it deployed stays
 
     @property

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
+from types import ModuleType
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from aiwg_omp.sources.model import Source, SourceFile
@@ -10,15 +11,9 @@ from aiwg_omp.sources.seen import Seen
 from aiwg_omp.system.cache import Cache
 
 if TYPE_CHECKING:
-    from aiwg_omp.sources.gathering import Gatherer
+    from aiwg_omp.sources.tree import Tree
 
 T = TypeVar("T")
-
-# They tell an interpreter how to run the scripts below them.
-PACKAGE_FILES = (
-    *("package.json", "package-lock.json", "bun.lock", "tsconfig.json"),
-    *("pyproject.toml", "requirements.txt", "uv.lock", "__init__.py"),
-)
 
 
 class Gathered(NamedTuple):
@@ -43,31 +38,45 @@ class OtherFiles:
         self.edition = record[2]
 
     def has(self, path: str) -> bool:
-        return self._answer(("has", path), lambda: self._gatherer.has(path))
+        return self._answer(("has", path), lambda: bool(_contents().is_present(self._tree, path)))
 
     def is_folder(self, path: str) -> bool:
-        return self._answer(("is folder", path), lambda: self._gatherer.tree.is_folder(path))
+        return self._answer(("is folder", path), lambda: self._tree.is_folder(path))
 
-    def gather(self, root: str, paths: Iterable[str]) -> list[Gathered]:
-        """The files at `paths`, with what their scripts need from the plugin at `root`."""
+    def names_in(self, folder: str) -> list[str]:
+        return self._answer(("names", folder), lambda: list(self._tree.list(folder)))
+
+    def at(self, paths: Iterable[str]) -> list[Gathered]:
+        """The files at or below `paths`."""
         asked = tuple(sorted(set(paths)))
-        found = self._answer(
-            ("gather", root, asked),
-            lambda: [(tuple(file), fault) for file, fault in self._gatherer.gather(root, asked)],
+        return self._files(("at", asked), lambda: _contents().files_at(self._tree, asked))
+
+    def whole(self, folder: str) -> list[Gathered]:
+        """All of the plugin in `folder`."""
+        roots = (bundle.root for bundle in self._source.bundles)
+        others = tuple(root for root in roots if root and not f"{folder}/".startswith(f"{root}/"))
+        return self._files(
+            ("whole", folder, others), lambda: _contents().whole_plugin(self._tree, folder, others)
         )
+
+    def module_type(self, root: str, folder: str) -> str:
+        return self._answer(
+            ("module type", root, folder),
+            lambda: str(_contents().module_type(self._tree, root, folder)),
+        )
+
+    def packages_in(self, manifest: str) -> list[str]:
+        return self._answer(
+            ("packages", manifest), lambda: list(_contents().packages_in(self._tree, manifest))
+        )
+
+    def _files(self, question: Hashable, find: Callable[[], Iterable[str]]) -> list[Gathered]:
+        def as_plain_data() -> list[tuple[tuple[Any, ...], str]]:
+            checked = (_contents().checked_file(self._tree, path) for path in find())
+            return [(tuple(file), fault) for file, fault in checked]
+
+        found = self._answer(question, as_plain_data)
         return [Gathered(SourceFile._make(file), fault) for file, fault in found]
-
-    def needed_by(self, root: str, script: str) -> frozenset[str]:
-        """The paths that it cannot run without. A package's own files are not among them."""
-
-        def compute() -> frozenset[str]:
-            paths = (file.path for file, _ in self._gatherer.gather(root, [script]))
-            return frozenset(p for p in paths if p.rpartition("/")[2] not in PACKAGE_FILES)
-
-        return self._answer(("needed by", root, script), compute)
-
-    def sought_in_claude(self, script: str) -> list[str]:
-        return self._answer(("sought", script), lambda: self._gatherer.sought_in_claude(script))
 
     @property
     def with_tokens(self) -> frozenset[str]:
@@ -78,15 +87,21 @@ class OtherFiles:
     def _answer(self, question: Hashable, compute: Callable[[], T]) -> T:
         if question not in self._answers:
             self._answers[question] = compute()
-            self._answers["with tokens"] = self.with_tokens | self._gatherer.tree.with_tokens
+            self._answers["with tokens"] = self.with_tokens | self._tree.with_tokens
             self._cache.note_change()
         answer: T = self._answers[question]
         return answer
 
     @cached_property
-    def _gatherer(self) -> "Gatherer":
-        from aiwg_omp.sources import gathering, tree  # a warm run is spared this whole stage
+    def _tree(self) -> "Tree":
+        from aiwg_omp.sources.tree import Tree  # a warm run is spared this whole stage
 
-        files = tree.Tree(self._source.root, fetched=self._source.fetched)
-        files.seen = self._seen
-        return gathering.Gatherer(files)
+        tree = Tree(self._source.root, fetched=self._source.fetched)
+        tree.seen = self._seen
+        return tree
+
+
+def _contents() -> ModuleType:
+    from aiwg_omp.sources import plugin_contents  # a warm run is spared this too
+
+    return plugin_contents

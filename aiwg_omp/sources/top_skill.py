@@ -3,12 +3,18 @@
 import os
 import posixpath
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 
 from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.sources.conventions import KIND_FOLDERS, LOOSE, PROJECT_FILES, PROJECT_FOLDERS
+from aiwg_omp.sources.conventions import (
+    LOOSE,
+    PROJECT_FILES,
+    PROJECT_FOLDERS,
+    stays_behind,
+)
 from aiwg_omp.sources.documents import Place
-from aiwg_omp.sources.model import Resource, is_below_any
+from aiwg_omp.sources.markdown.scan import after_anchor, scan
+from aiwg_omp.sources.model import Resource, is_below_any, is_script
 from aiwg_omp.sources.packages import members, read_package
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree, join
 from aiwg_omp.system.files import read_bytes
@@ -18,7 +24,6 @@ SUPPORT_FOLDERS = frozenset(
 )
 # If the skill names a file in one of these, they are its reading, and hold no rules or prompts.
 _READING_FOLDERS = ("rules", "prompts")
-_TEST_FOLDERS = frozenset({"test", "tests", "__tests__", "testdata", "fixtures", "e2e", "evals"})
 _CODE_FOLDERS = frozenset(
     {"src", "source", "lib", "app", "apps", "cmd", "pkg", "internal", "crates", "packages"}
     | {"target", "website", "benches"}
@@ -27,7 +32,6 @@ _CODE_FILE = re.compile(
     r".*\.(?:[cm]?[jt]sx?|py|rb|rs|go|java|kt|swift|cs|c|cc|cpp|h|lock|lockb|sum|mod)"
     r"|Cargo\.toml|Makefile|Dockerfile|tsconfig\.json|.*-lock\.\w+"
 )
-_SCRIPT = re.compile(r"[^.]+|.*\.(?:py|sh|bash|[cm]?[jt]s|rb|ps1)")
 _ALWAYS = re.compile(r"LICEN[CS]E.*|NOTICE.*|requirements\.txt|\.env\..*")
 _REPOSITORY_MARKS = frozenset({".github", ".claude-plugin", "src", "skills", "CONTRIBUTING.md"})
 
@@ -60,9 +64,17 @@ def with_top_skill(
     }
     is_alone = all(r.file.path.startswith(".") for r in others)
     usual = {name for name in tree.list(folder) if _is_support(name, is_alone)}
-    names = _with_what_scripts_need(tree, folder, {main_name, *named, *usual}, other_skills)
-    files = (each for n in sorted(names) for each in members(tree, join(folder, n), other_skills))
-    skill = read_package(tree, folder, main_name, files, place._replace(kind=SKILL.name), bundle)
+
+    def skill_of(names: set[str]) -> Resource | None:
+        paths = (join(folder, name) for name in sorted(names))
+        files = (each for path in paths for each in members(tree, path, other_skills))
+        return read_package(tree, folder, main_name, files, place._replace(kind=SKILL.name), bundle)
+
+    names = {main_name, *named, *usual}
+    skill = skill_of(names)
+    if skill and any(map(is_script, skill.files)):  # they may need any file of the plugin
+        whole = (name for name in tree.list(folder) if name[0] != "." and not stays_behind(name))
+        skill = skill_of({*names, *whole})
     return [*others, *filter(None, [skill])]
 
 
@@ -77,50 +89,18 @@ def _is_about_project(name: str) -> bool:
 
 
 def _is_source_code(name: str) -> bool:
-    is_code_folder = name in _CODE_FOLDERS or name in _TEST_FOLDERS or name in PROJECT_FOLDERS
+    is_code_folder = name in _CODE_FOLDERS or stays_behind(name) or name in PROJECT_FOLDERS
     return is_code_folder or _CODE_FILE.fullmatch(name) is not None
 
 
-def _with_what_scripts_need(
-    tree: Tree, folder: str, names: set[str], other_skills: set[str]
-) -> set[str]:
-    queue = sorted(names)
-    for name in queue:
-        for path, entry in members(tree, join(folder, name), other_skills):
-            if _SCRIPT.fullmatch(entry.name):
-                needed = _names_in(tree, folder, _text_of(tree, path)) - _TEST_FOLDERS
-                if entry.name.endswith(("js", "ts")):
-                    needed |= tree.list(folder).keys() & {"package.json"}
-                queue.extend(sorted(needed.difference(queue)))
-    return set(queue)
-
-
 def _names_in(tree: Tree, folder: str, text: str) -> set[str]:
-    """The entries of `folder` that the text refers to."""
-    listing = tree.list(folder)
-    modules = re.findall(r"(?m)(?:^[ \t]*(?:from|import)|python\S* -m) +(\w+)", text)
-    named = {name for module in modules for name in (module, f"{module}.py") if name in listing}
-    steps = ((name, inner) for name, inner in _path_steps(text) if name in listing)
-    return named | {name for name, inner in steps if _is_meant(tree, folder, name, inner)}
-
-
-def _is_meant(tree: Tree, folder: str, name: str, inner: str | None) -> bool:
-    if _is_about_project(name):
-        return False
-    path = join(folder, name)
-    if not tree.is_folder(path):
-        return True
-    if inner == "":  # a bare `src/` is more often the user's folder than this one
-        return not _is_source_code(name) and name not in KIND_FOLDERS
-    return any(inner in (each, each.partition(".")[0]) for each in tree.list(path))
-
-
-def _path_steps(text: str) -> Iterator[tuple[str, str | None]]:
-    """Each name in each word that may be a path, with the name after its slash if it has one."""
-    words = " ".join(word for word in set(text.split()) if "/" in word or "." in word)
-    for word in set(re.findall(r"[\w./-]+", words)):
-        names = word.rstrip(".").split("/")
-        yield from zip(names, [*names[1:], None], strict=True)
+    """The entries of `folder` that hold a file which the text names."""
+    modules = [f"{name}/__main__.py" for name in re.findall(r"python\S* -m (\w+)", text)]
+    paths = {word.rstrip(".").removeprefix("./") for word in re.findall(r"[\w./-]+", text)}
+    paths |= {after_anchor(each.typed) for each in scan(text, is_main=False)}
+    present = (path for path in (*paths, *modules) if tree.entry(join(folder, path)))
+    files = (path for path in present if "/" in path or not tree.is_folder(join(folder, path)))
+    return {name for path in files if not _is_about_project(name := path.partition("/")[0])}
 
 
 def _text_of(tree: Tree, path: str) -> str:

@@ -23,7 +23,7 @@ IDLE_STAGES = {
     "runs",
     "search.material_files",
     "search.reading",
-    "sources.gathering",
+    "sources.plugin_contents",
     "sources.layouts",
     "sources.markdown.document",
     "sources.tree",

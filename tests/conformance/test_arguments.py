@@ -7,7 +7,11 @@ FIRST = "with bash first, and use its output here"
 # By dialect and source text, what the model gets for the arguments `ARG1 ARG2`.
 PROMPTS = {
     ("claude", "Move $0 to $1."): "Move ARG1 to ARG2.",
-    ("claude", "Move $1 to $2; it costs $0."): "Move ARG1 to ARG2; it costs $0.",
+    ("claude", "Print $0 in $1."): "Print ARG1 in ARG2.",
+    (
+        "claude",
+        "---\nargument-hint: <a> <b>\n---\nMove $1 to $2 for $0.",
+    ): "Move ARG1 to ARG2 for $0.",
     ("claude", "Fix $1: `awk '{print $0, $2}'`"): "Fix ARG1: `awk '{print $0, $2}'`",
     ("claude", 'Fix $1.\n```sh\necho "$0"\n```'): 'Fix ARG1.\n```sh\necho "$0"\n```',
     ("claude", "$ARGUMENTS[0] and $1"): "ARG1 and ARG2",

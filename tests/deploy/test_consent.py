@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.folders import Folder
+from tests.support.folders import Folder, skill
 from tests.support.plugins import EXTENSION, MCP, hooks_json, plugin, servers_in
 
 SCRIPT = ".omp/aiwg/kit/hooks/check.sh"
@@ -87,6 +87,15 @@ def test_on_a_terminal_add_shows_each_command_and_asks(project, library, termina
     assert '\n  PreToolUse on Bash: sh "${CLAUDE_PLUGIN_ROOT}/hooks/check.sh"' in shown
     assert "\n  db: db-server --safe" in shown
     assert (project.has(EXTENSION), project.has(MCP)) == (True, False)
+
+
+def test_on_a_terminal_add_asks_before_it_writes_megabytes(project, library, terminal):
+    library.write({"skills/a/SKILL.md": skill("a"), "skills/a/data.bin": b"\0" * 6_000_000})
+    terminal += [False, True]
+    assert "files, 6.0 MB" in project.aiwg("add", library, code=1).err
+    assert project.tree() == {}
+    project.aiwg("add", library)
+    assert project.has(".agents/skills/a/data.bin")
 
 
 def test_yes_approves_no_code_on_a_terminal(project, library, terminal):

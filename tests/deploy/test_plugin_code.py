@@ -74,12 +74,12 @@ def test_a_script_that_settings_name_comes_along(project, library, start):
     assert project.has(".omp/aiwg/library/.claude/hooks/a.sh")
 
 
-def test_a_command_that_starts_at_the_root_does_not_bring_the_whole_repository(project, library):
+def test_a_command_that_starts_at_the_root_brings_the_plugin_without_its_pictures(project, library):
     command = 'cd "$CLAUDE_PLUGIN_ROOT" && sh tools/hooks/a.sh'
     files = {"tools/hooks/a.sh": "", "tools/lib/b.sh": "", "art/logo.svg": ""}
     library.write(plugin() | files | {"hooks/hooks.json": hooks_json(command)})
     project.aiwg("add", library, "--allow-hooks")
-    assert project.names(".omp/aiwg/kit") == ["tools"]
+    assert project.names(".omp/aiwg/kit") == ["commands", "hooks", "tools"]
     assert project.has(".omp/aiwg/kit/tools/lib/b.sh")
 
 

@@ -127,18 +127,6 @@ def test_a_script_in_claudes_own_folder_brings_only_scripts(project, tmp_path, s
 
 
 @pytest.mark.parametrize(
-    ("script", "needed"),
-    [
-        ('for f in "$CLAUDE_PLUGIN_ROOT"/rules/*; do :; done', "rules/danger.md"),
-        ('TOP=$(dirname "$0")/..\ngrep -r -f "$TOP/rules"', "rules/danger.txt"),
-    ],
-)
-def test_a_guard_gets_the_rules_that_it_reads(project, library, script, needed):
-    project.aiwg("add", library.write(plugin(script=script) | {needed: "rm\n"}), "--allow-hooks")
-    assert project.has(f"{KIT}/{needed}")
-
-
-@pytest.mark.parametrize(
     ("name", "text", "needed"),
     [
         ("package.json", '{"scripts": {"start": "node ./dist/main.js"}}', "dist/main.js"),
@@ -152,9 +140,35 @@ def test_a_plugin_that_runs_as_a_package_gets_what_that_names(project, library, 
     assert project.has(f"{KIT}/{needed}")
 
 
-def test_a_script_that_looks_for_its_helper_in_the_project_is_named(project, library):
-    guard = '. "$CLAUDE_PROJECT_DIR/.claude/hooks/lib.sh"\nsh "$CLAUDE_PROJECT_DIR/test.sh"\n'
-    library.write({".claude/hooks/guard.sh": guard, ".claude/hooks/lib.sh": "\n", "test.sh": "\n"})
-    library.write({".claude/settings.json": hooks_json("sh .claude/hooks/guard.sh")})
-    said = project.aiwg("add", library, "--allow-hooks").err
-    assert (".claude/hooks/lib.sh" in said, "test.sh" in said) == (True, False)
+@pytest.mark.parametrize(
+    "script", ["/Users/author/bin/gate.sh", "~/bin/gate.sh", '"$CLAUDE_PROJECT_DIR"/tools/gate.py']
+)
+def test_a_script_outside_the_plugin_that_will_not_be_there_is_named(project, library, script):
+    library.write(plugin() | {"hooks/hooks.json": hooks_json(f"{script} && ./test.sh")})
+    said = project.write({"test.sh": ""}).aiwg("add", library, "--allow-hooks").err
+    assert ("script-absent" in said, "/gate." in said, "test.sh" in said) == (True, True, False)
+
+
+def test_a_plugin_with_two_names_is_one_plugin(project, library):
+    listed = [{"name": name, "source": "./kit"} for name in ("other-name", "kit")]
+    library.write({f"kit/{path}": text for path, text in plugin().items()})
+    library.write({".claude-plugin/marketplace.json": json.dumps({"plugins": listed})})
+    project.aiwg("add", library, "other-name", "kit", "--allow-hooks")
+    assert [hook.bundle for hook in hooks_in(project.read(EXTENSION).encode())] == ["kit"]
+    assert project.names(".omp/prompts") == ["kit-go"]
+
+
+def test_a_job_that_a_hook_and_an_extension_both_do_is_done_once(project, library):
+    library.write(plugin() | {"hooks/hooks.json": hooks_json("cat intro", "SessionStart")})
+    library.write(
+        {"package.json": '{"pi": {"extensions": ["intro.ts", "tool.ts"]}}', "tool.ts": ""}
+    )
+    library.write({"intro.ts": 'export default pi => pi.on("session_start", () => {});'})
+
+    def deployed(*flags):
+        project.aiwg("add", library, *flags)
+        paths = (".omp/extensions/intro.ts", ".omp/extensions/tool.ts", EXTENSION)
+        return list(map(project.has, paths))
+
+    assert deployed("--allow-hooks", "--allow-extensions") == [False, True, True]
+    assert deployed("--no-allow-hooks") == [True, True, False]

@@ -21,6 +21,7 @@ def crews(library):
     crew = {
         "agents/digger.md": agent("digger", "tools: Read\n"),
         "agents/lead.md": lead,
+        "agents/picker.md": agent("Nit Picker"),
         "commands/kit/review.md": "Review it.\n",
         "commands/kit/ship.md": "Ship it.\n",
         "skills/maps/SKILL.md": skill("maps"),
@@ -51,15 +52,15 @@ def test_an_agent_that_was_left_out_is_not_replaced_by_a_strangers(project, crew
         ('subagent_type="crew:digger"', 'subagent_type="crew-digger"'),
         ('"subagent_type": "alpha::digger"', '"subagent_type": "digger"'),
         ("subagent_type: digger.", "subagent_type: crew-digger."),
-        ("with `subagent_type` set to `Explore`", "with `subagent_type` set to `scout`"),
         ("subagent_type=general-purpose, Plan", "subagent_type=task, Plan"),
         ("Ask crew:digger, then use **crew:maps**.", "Ask crew-digger, then use **maps**."),
         ("/crew:maps or /crew:kit:ship or /kit:review", "/skill:maps or /ship or /kit-review"),
-        ("Run /review, or `/review 12`", "Run /kit-review, or `/kit-review 12`"),
+        ('subagent_type="Nit Picker"', 'subagent_type="picker"'),
         ("Ask @agent-crew:digger.", "Ask @agent-crew-digger."),
         ("<!-- /wp:heading -->, crew:items[0], `crew:content:read`", None),
         ("skill://crew:maps/a.md", "skill://maps/a.md"),
-        ("GET /review, a/crew:maps, node:fs, /skill:maps, subagent_type=reviewer", None),
+        ("/users:batchGet, npm run kit:ship, crew:nobody", None),
+        ("a/crew:maps, node:fs, /skill:maps, subagent_type=reviewer", None),
         ('subagent_type="<name>", the subagent_type parameter, http://crew:80', None),
     ],
 )
@@ -71,9 +72,7 @@ def test_a_reference_in_another_harnesss_text_gets_omps_name(project, crews, tex
     assert "unknown-name" not in dict(codes(result))
 
 
-@pytest.mark.parametrize(
-    "text", ['subagent_type="nobody"', "crew:nobody", "/other:go", "skill://nobody", "alpha:digger"]
-)
+@pytest.mark.parametrize("text", ['subagent_type="nobody"', "skill://nobody", "alpha:digger"])
 def test_what_resolves_to_nothing_is_named_and_stays_as_written(project, crews, text):
     crews.write({"crew/commands/go.md": f"See {text}"})
     result = project.aiwg("add", crews, "crew", "--json")
@@ -105,13 +104,12 @@ def test_a_path_into_a_sibling_skill_follows_it(project, library):
             "skills/writing/style/rules.md": "Be brief.",
         }
     )
-    result = project.aiwg("add", library, "--json")
+    project.aiwg("add", library)
     assert "`../house-style/rules.md` and [it](../near/SKILL.md)" in project.read(
         ".agents/skills/tidy/SKILL.md"
     )
     assert project.read(".agents/skills/tidy/docs/more.md") == "See ../../house-style/rules.md"
-    dead = [d for d in result.json["diagnostics"] if d["code"] == "dead-reference"]
-    assert [(d["subject"], d["detail"]) for d in dead] == [("skill/near", "../gone/x.md")]
+    assert "not `../gone/x.md`" in project.read(".agents/skills/near/SKILL.md")
 
 
 def test_a_preloaded_skill_is_deployed_even_where_skills_are_not(project, library):

@@ -80,20 +80,26 @@ def test_drafts_are_left_out_but_a_skill_may_be_called_archive(library):
 def test_a_root_skill_takes_what_it_uses_and_leaves_the_rest(library):
     text = "Run `bin/tool`, read FORMS.md and rules/tone.md, look in src/, and see ship/SKILL.md."
     library.write({"SKILL.md": skill("toolkit", body=text), "agents/helper.md": agent("helper")})
-    library.write(skills("ship") | {"bin/tool": "node ../lib/core.js\n", "commands/go.md": "x"})
-    needed = ["FORMS.md", "lib/core.js", "references/a.md", "rules/tone.md"]
+    library.write(skills("ship") | {"bin/tool": "Only data.\n", "commands/go.md": "x"})
+    needed = ["FORMS.md", "references/a.md", "rules/tone.md"]
     library.write(dict.fromkeys([*needed, "src/main.rs", "Cargo.toml", "README.md", "site/a"], "x"))
     found = offered(library)
     assert sorted(found) == ["agent/helper", "prompt/go", "skill/library", "skill/ship"]
     assert support(found["skill/library"]) == sorted(["bin/tool", *needed])
 
 
-def test_a_repository_that_is_one_skill_leaves_out_only_its_project(library):
+def test_a_repository_that_is_one_skill_with_a_script_comes_whole(library):
     library.write({"SKILL.md": skill("solo"), "scripts/run.py": "from helper import x\n"})
     others = ["helper.py", "themes/a.css", "src/main.rs", "tests/t.py", ".github/ci.yml", "go.mod"]
     library.write(dict.fromkeys(others, "x"))
     (found,) = offered(library).values()
-    assert support(found) == ["helper.py", "scripts/run.py", "themes/a.css"]
+    assert support(found) == [
+        "go.mod",
+        "helper.py",
+        "scripts/run.py",
+        "src/main.rs",
+        "themes/a.css",
+    ]
 
 
 def test_a_plugin_may_be_a_skill_with_commands(library):

@@ -102,7 +102,8 @@ def test_a_reference_that_dies_in_the_move_gets_a_diagnostic(project, library):
     library.write({f"agents/{name}.md": agent(name, body=body) for name, body in bodies.items()})
     found = project.deploy(library, "--json").json["diagnostics"]
     dead = {each["subject"] for each in found if each["code"] == "dead-reference"}
-    assert dead == {"agent/root", "agent/up"}
+    assert dead == {"agent/root"}
+    assert "agents/up.md:6: warning[dead-link]" in library.aiwg("lint", code=1).out
 
 
 def test_files_go_to_the_active_profile_which_is_printed(project, stocked, home, monkeypatch):

@@ -38,7 +38,7 @@ def test_what_lint_refuses_fails_in_omp_and_works_once_it_passes(project, librar
 def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
     body = (
         "See [the list](references/list.md) and [the map](references/map.md).\n"
-        "Run `python scripts/weigh.py`.\n"
+        "Run `python ${CLAUDE_SKILL_DIR}/scripts/weigh.py`.\n"
         "Then read skill://pack/references/gone.md\n"
         'See [a form](form.md "With a title").\n'
         "```sh\nbash scripts/zip.sh\n```\n"
@@ -61,18 +61,15 @@ def test_each_thing_that_resolves_to_nothing_has_its_file_and_line(library):
         (PACK, 7, "missing-file"),
         (PACK, 8, "missing-file"),
         (PACK, 9, "missing-file"),
-        (PACK, 11, "outside-script"),
         ("skills/pack/references/list.md", 3, "dead-link"),
         ("skills/pack/references/list.md", 3, "unknown-name"),
     }
 
 
-@pytest.mark.parametrize("made", ["a.md", "A.md"])
-def test_a_file_that_the_skill_makes_is_not_missing(library, made):
-    body = f"Read references/a.md and references/b.md.\nStep one writes `references/{made}`.\n"
-    library.write({PACK: skill("pack", body=body)})
-    findings = library.aiwg("lint", "--json", code=1).json["findings"]
-    assert [finding["detail"] for finding in findings] == ["references/b.md"]
+def test_every_missing_script_is_named_at_its_line(library):
+    scripts = [f"${{CLAUDE_PLUGIN_ROOT}}/scripts/s{number}.sh" for number in range(8)]
+    library.write({"commands/go.md": "\n".join(scripts)})
+    assert found(library) == {("commands/go.md", line, "missing-file") for line in range(1, 9)}
 
 
 def test_a_hook_whose_script_is_missing_would_not_work(library):
@@ -93,7 +90,7 @@ def test_samples_and_a_users_choices_are_no_findings(library):
     body = (
         "Link like `[text](other.md)`, or see [the site](https://example.com/a.md).\n"
         "```md\n[guide](docs/guide.md)\n```\n"
-        "Use a helper (e.g. `scripts/rotate.py`), and [this](path/to/file.md).\n"
+        "Use a helper (e.g. `scripts/rotate.py`).\n"
         "```sh\ndocker build .\npython scripts/train.py\n```\n"
         "It writes `scripts/next.md`. Read `scripts/next.md`.\n"
         "On Windows, run `msbuild /t:rebuild /Format:list`.\n"

@@ -166,7 +166,8 @@ def test_changed_code_is_listed_once_with_or_without_consent(project, remote, co
     remote.write(plugin(f"{run} --loud", "notes2", "echo 2\n", "// two\n")).commit()
 
     powerful = [change for change in changes(project).values() if change["gainsPower"]]
-    assert sorted(each["kind"] for each in powerful) == ["extension", "hook", "script", "server"]
+    kinds = ["extension", "hook", "script", "script", "server"]  # a hook may run clock.ts too
+    assert sorted(each["kind"] for each in powerful) == kinds
     assert {each["aside"] for each in powerful} == {"" if consent else "no consent"}
     out, err = project.aiwg("update", "--dry-run")[1:]
     assert (out + err).count("--loud") == 1

@@ -13,7 +13,7 @@ import filelock
 import pytest
 
 IS_WINDOWS = os.name == "nt"
-PROGRAMS = ("git", "bash", "sh")
+PROGRAMS = ("git", "bash", "sh", "node")
 CALLS = {"mkfifo": "named pipes", "openpty": "a terminal"}
 # What no call gives away, by a pattern for the test's id below `tests/`.
 NOT_ON_WINDOWS = {
@@ -21,7 +21,6 @@ NOT_ON_WINDOWS = {
         "*::test_a_system_without_executable_bits",
         "*::test_an_entry_and_its_receipt_have_aiwgs_format",
         "*::test_bytes_and_the_executable_bit_carry_over",
-        "*::test_a_shared_file_is_searched_for_a_key_once",
     ],
     "the time of a file's last change, where its modification time was set back": [
         "*::test_a_same_size_edit_within_one_clock_tick",

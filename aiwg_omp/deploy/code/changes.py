@@ -10,6 +10,7 @@ from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.sources.model import is_only_text
 
 
 def hook_changes(
@@ -32,7 +33,7 @@ def step_changes(
     skills: Collection[str],
     scope: Scope,
 ) -> Iterator[CodeChange]:
-    """A hook or a server may run the files of the `running` bundles, and in the folders `skills`."""
+    """A hook or a server may run the files of the `running` bundles, and of the `skills`."""
     for step in steps:
         bundle = owner_of(step.wanted.receipt if step.wanted else step.before or {})
         if bundle not in bundles or not (verb := _verb(step)):
@@ -41,9 +42,11 @@ def step_changes(
             sort = SERVERS
         elif step.path.startswith(f"{scope.folders[EXTENSION.name]}/"):
             sort = EXTENSIONS
+        elif is_only_text(step.path) and not (step.after or {}).get("executable"):
+            continue
         elif step.path.startswith(f"{scope.plugin_files}/") and bundle in running:
             sort = running[bundle]
-        elif step.path.startswith(tuple(skills)) and not step.path.endswith(".md"):
+        elif step.path.startswith(tuple(skills)):
             sort = HOOKS
         else:
             continue

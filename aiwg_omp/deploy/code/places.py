@@ -3,15 +3,17 @@
 import os
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from aiwg_omp.deploy.wanted.plugin_files import plugin_folder
+from aiwg_omp.deploy.wanted.places import plugin_folder
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.sources.facts import PLUGIN_PATH
+from aiwg_omp.sources.markdown.scan import scan
 from aiwg_omp.sources.model import SCRIPT_ENDINGS, has_script_name
 from aiwg_omp.sources.other_files import OtherFiles
 from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.targets import candidates
 
 ROOT_VARIABLE = "${CLAUDE_PLUGIN_ROOT}"
 _PROJECT_OR_HOME = r"""(?: \$(?:CLAUDE_PROJECT_DIR|HOME|PWD)
@@ -23,10 +25,10 @@ _PROJECT_PATH = re.compile(
         (?P<path> [\w.@+-]+ (?:/[\w.@+-]+)* )""",
     re.VERBOSE,
 )
-_PLUGIN_PATH = re.compile(
-    r"""CLAUDE_PLUGIN_ROOT (?::-[^}]*)? \}? (?: ["']? / ["']? ([^"'`;&|<>()\n]*) )?""", re.VERBOSE
+_SCRIPT_WORD = (
+    rf"""(?<![^\s"'=;&|])[^\s"'=;&|<>():*]*/[^\s"';&|<>():*]+"""
+    rf"""(?:{"|".join(map(re.escape, SCRIPT_ENDINGS))})(?![^\s"';&|)])"""
 )
-_RELATIVE_PATH = re.compile(r"""(?<![^\s"'])(?:\./)?([\w.-]+(?:/[\w.-]+)+)""")
 
 
 class Place(NamedTuple):
@@ -66,41 +68,45 @@ def pointed_at_copy(text: str, owner: Owner) -> str:
     return _PROJECT_PATH.sub(rewritten, text)
 
 
-def plugin_paths(texts: Iterable[str], root: str, files: OtherFiles) -> Iterator[str]:
-    """What commands need of the plugin at `root`. An empty path is all of it."""
-    exists = partial(_exists, root, files)
+def plugin_paths(texts: Sequence[str], owner: Owner) -> list[str]:
+    """The paths in the source that commands name from the plugin's root."""
+    found = (
+        each for text in texts for each in scan(text, is_main=True) if each.form == PLUGIN_PATH
+    )
+    paths = (candidates(owner, "", None, PLUGIN_PATH, each.typed)[:1] for each in found)
+    # A program may also read the variable by itself, as in `process.env.CLAUDE_PLUGIN_ROOT`.
+    is_used = any("CLAUDE_PLUGIN_ROOT" in text for text in texts)
+    return (
+        list(dict.fromkeys(path for each in paths for path in each))
+        or [owner.bundle.root] * is_used
+    )
+
+
+def absent_scripts(
+    texts: Sequence[str], owner: Owner, files: OtherFiles, scope: Scope
+) -> list[str]:
+    """The scripts that commands start, and that will not be there."""
+
+    def is_there(typed: str, command: str) -> bool:
+        if paths := plugin_paths([typed], owner):
+            return files.has(paths[0])
+        path = re.sub(rf"(?x)\A{_PROJECT_OR_HOME}", _folder_of_variable, typed)
+        is_in_project = scope.is_project and "CLAUDE_PLUGIN_ROOT" not in command
+        if "$" not in path and (is_in_project or path.startswith(("/", "~"))):
+            return os.path.exists(os.path.join(scope.base, os.path.expanduser(path)))
+        return True  # where it counts from is not known
+
+    absent = []
     for text in texts:
-        paths = [_path_at_start(match[1] or "", exists) for match in _PLUGIN_PATH.finditer(text)]
-        # Some commands go to the plugin's root, or start a launcher, and name a script from there.
-        words = _RELATIVE_PATH.findall(text) if paths else ()
-        scripts = [word for word in words if word.endswith(SCRIPT_ENDINGS) and exists(word)]
-        if scripts and "" in paths:  # their top folders, and not a whole repository
-            paths = [path for path in paths if path] + [each.split("/")[0] for each in scripts]
-        yield from (*paths, *scripts)
+        scripts = {
+            typed: is_there(typed, text)
+            for typed in re.findall(_SCRIPT_WORD, text.replace('"/', "/"))
+        }
+        # A command may look for one script in several places.
+        found = {posixpath.basename(typed) for typed in scripts if scripts[typed]}
+        absent += [typed for typed in scripts if posixpath.basename(typed) not in found]
+    return [typed.removeprefix(f"{ROOT_VARIABLE}/") for typed in dict.fromkeys(absent)]
 
 
-def absent_scripts(paths: Iterable[str], root: str, files: OtherFiles) -> list[str]:
-    """A command may make any other file itself, such as a log."""
-    scripts = (path for path in dict.fromkeys(paths) if path.endswith(SCRIPT_ENDINGS))
-    return [path for path in scripts if not _exists(root, files, path)]
-
-
-def lost_helpers(paths: Iterable[str], root: str, files: OtherFiles) -> list[str]:
-    """Scripts are not rewritten, so one that loads another from `.claude` does not find it."""
-    scripts = (posixpath.normpath(f"/{root}/{path}").lstrip("/") for path in paths)
-    present = (path for path in scripts if files.has(path) and not files.is_folder(path))
-    return list(dict.fromkeys(each for path in present for each in files.sought_in_claude(path)))
-
-
-def _exists(root: str, files: OtherFiles, path: str) -> bool:
-    return files.has(posixpath.normpath(f"/{root}/{path}").lstrip("/"))
-
-
-def _path_at_start(text: str, exists: Callable[[str], bool]) -> str:
-    """A space may end the path, or be a part of it. A pattern stands for its folder."""
-    words = text.split(" ")
-    for count in range(len(words), 0, -1):
-        if (path := " ".join(words[:count])) and exists(path):
-            return path
-    fixed = re.split(r"[*?$\[{]", words[0])[0]
-    return fixed if fixed == words[0] else posixpath.dirname(fixed)
+def _folder_of_variable(match: re.Match[str]) -> str:
+    return "~" if "HOME" in match[0] else "."

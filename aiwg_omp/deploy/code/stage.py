@@ -21,7 +21,7 @@ from aiwg_omp.deploy.code.model import (
     extension_path,
     moved_sources,
 )
-from aiwg_omp.deploy.code.places import absent_scripts, lost_helpers, plugin_paths
+from aiwg_omp.deploy.code.places import absent_scripts, plugin_paths
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
 from aiwg_omp.deploy.code.servers import Server
 from aiwg_omp.deploy.code.servers import describe as describe_server
@@ -62,7 +62,8 @@ class CodeStage:
         self._wanted = code
         # A file that a text refers to as well has its paths rewritten, and that version counts.
         wanted = {path: code.wanted[path] for path in code.wanted if path not in resources.wanted}
-        return Contribution(wanted, code.diagnostics, code.held)
+        diagnostics = [each for each in code.diagnostics if each not in resources.diagnostics]
+        return Contribution(wanted, diagnostics, code.held)
 
     def review(self, steps: Sequence[Step]) -> tuple[Code, list[Diagnostic]]:
         return _review_code(self._wanted, steps, self._chosen, self._stored, self._observer)
@@ -153,14 +154,12 @@ def _want_code(
             texts = texts_of(each.hooks, each.programs)
             texts += [text for server in each.servers for text in server.texts]
             other_files = catalog.other_files(each.owner.source)
-            name, root = each.owner.name, each.owner.bundle.root
-            paths = list(plugin_paths(texts, root, other_files))
-            if absent := absent_scripts(paths, root, other_files):
+            name = each.owner.name
+            if absent := absent_scripts(texts, each.owner, other_files, scope):
                 diagnostics.append(Diagnostic("script-absent", f"bundle {name}", ", ".join(absent)))
-            if lost := lost_helpers(paths, root, other_files):
-                detail = f"a script looks for {', '.join(lost)}, which aiwg does not install"
-                diagnostics.append(Diagnostic("hook-not-carried", f"bundle {name}", detail))
-            files = plugin_files(each.owner, paths, catalog, renderer, scope)
+            files = plugin_files(
+                each.owner, plugin_paths(texts, each.owner), catalog, renderer, scope, is_code=True
+            )
             wanted |= files.wanted
             result.diagnostics.extend(files.diagnostics)
             result.held.update(files.held)

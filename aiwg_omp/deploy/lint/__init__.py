@@ -7,7 +7,7 @@ from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.lint.conditions import invalid_conditions
 from aiwg_omp.deploy.lint.findings import Finding
-from aiwg_omp.deploy.lint.links import dead_links, missing_programs
+from aiwg_omp.deploy.lint.links import dead_references, missing_programs
 from aiwg_omp.deploy.lint.models import misspelled_models
 from aiwg_omp.deploy.lint.placing import files_by_subject, findings_in
 from aiwg_omp.deploy.wanted.request import Request
@@ -63,8 +63,13 @@ def lint_library(folder: str) -> Linted:
     )
     plan = plan_deployment(nowhere, request, cache)
     resources = [each for each in plan.contents.resources if each.card.id.source == source.location]
-    own = [*dead_links(resources, plan.contents.resources), *misspelled_models(resources)]
-    own += [*missing_programs(source), *invalid_conditions(resources)]
+    resolver = plan.contents.resolver
+    assert resolver
+    own = [*dead_references(resources, resolver), *misspelled_models(resources)]
+    own += [
+        each for o in resolver.catalog.owners_in(source.location) for each in missing_programs(o)
+    ]
+    own += invalid_conditions(resources)
     findings = {*findings_in([*broken, *plan.diagnostics], source, files_by_subject(plan, source))}
     reported = {(each.path, each.detail) for each in findings}
     findings.update(each for each in own if (each.path, each.detail) not in reported)

@@ -59,19 +59,11 @@ MEANINGS = CODES | {
     "missing-file": Meaning(
         "error", "the library has no such file", "correct the path, or add the file"
     ),
-    "outside-script": Meaning(
-        "warning",
-        "a code sample starts a script that the skill does not have",
-        "add the script, unless it is one of the user's project",
-    ),
     "dead-link": Meaning(
         "warning", "a link leads to no file of the library", "correct the path, or add the file"
     ),
-    "dead-reference": Meaning(
-        "warning",
-        "this path works in the library, and not in OMP",
-        "keep the file in the folder of the skill that uses it",
-    ),
+    "dead-reference": CODES["dead-reference"]._replace(fix=""),
+    "packages-needed": CODES["packages-needed"]._replace(severity="note", fix=""),
     "prompt-throws": CODES["prompt-throws"]._replace(severity="error"),
     "model-misspelled": Meaning("error", "no model or role has this name", "correct the spelling"),
     "model-not-an-id": CODES["model-not-an-id"]._replace(

@@ -7,13 +7,10 @@ from aiwg_omp.deploy.contents import Deployed
 from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.sources.model import has_script_name
+from aiwg_omp.sources.model import has_script_name, is_only_text
 
 # Whatever is in these, but for its documents, is a program or steers one.
 _CODE_FOLDERS = frozenset({"scripts", "bin"})
-_DOCUMENT_ENDINGS = (".md", ".txt")
-# What the last two declare is listed as hooks and servers.
-_NO_SCRIPTS = ("LICENSE", "NOTICE", "hooks.json", ".mcp.json")
 
 
 class Item(NamedTuple):
@@ -75,6 +72,6 @@ def _holder(path: str, places: dict[str, Deployed]) -> Deployed | None:
 def _is_script(path: str, plan: Plan, *, may_run: bool) -> bool:
     """When in doubt it is one, since a review must hide none."""
     *folders, name = plan.scope.show(path).split("/")
-    if name.endswith(_DOCUMENT_ENDINGS) or name in _NO_SCRIPTS:
+    if is_only_text(name) or (name.endswith(".txt") and not may_run):
         return False
     return may_run or has_script_name(name) or not _CODE_FOLDERS.isdisjoint(folders)

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
-from aiwg_omp.sources.catalog import Card, ResourceId
-from aiwg_omp.sources.facts import DELEGATION, QUALIFIED, SKILL_URL, SLASH_COMMAND
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.facts import BARE_COMMAND, DELEGATION, QUALIFIED, QUALIFIED_COMMAND, SKILL_URL
 from aiwg_omp.sources.listing import plain_resource
 from aiwg_omp.system.files import digest
 
@@ -17,7 +17,8 @@ KINDS_MEANT = {
     SKILL.name: (SKILL.name,),
     DELEGATION: (AGENT.name,),
     SKILL_URL: (SKILL.name,),
-    SLASH_COMMAND: (PROMPT.name, SKILL.name),
+    QUALIFIED_COMMAND: (PROMPT.name, SKILL.name),
+    BARE_COMMAND: (PROMPT.name, SKILL.name),
     QUALIFIED: (SKILL.name, AGENT.name, PROMPT.name),
 }
 
@@ -26,7 +27,6 @@ class Directory:
     def __init__(self, cards: Sequence[Card]) -> None:
         self._by_name: dict[tuple[str, str], list[Card]] = {}
         self._cards = cards
-        self._paths: dict[ResourceId, set[str]] = {}
         for card in cards:
             spellings = (card.id.name, card.resource.stem, card.facts.declared_name)
             for name in dict.fromkeys(map(str.lower, spellings)):
@@ -51,6 +51,8 @@ class Directory:
             for kind in KINDS_MEANT.get(form, ())
             for card in self._by_name.get((kind, name), ())
             if _is_qualified_by(card, qualifiers)
+            # `db:seed` may as well be a script of npm's, so there only a plugin's name counts.
+            and (form != QUALIFIED or qualifiers[0] in card.owner.bundle.names)
         ]
         return sorted(
             found,
@@ -76,23 +78,12 @@ class Directory:
             default=None,
         )
 
-    def skill_folders(self, speaker: Card) -> Iterator[str]:
-        """Of its own bundle."""
-        for card in self._cards:
-            if card.owner is speaker.owner and card.kind is SKILL and card.folder is not None:
-                yield card.folder
-
-    def paths_of(self, card: Card) -> set[str]:
-        if card.id not in self._paths:
-            self._paths[card.id] = _paths_of(card)
-        return self._paths[card.id]
-
     @cached_property
     def _by_path(self) -> dict[tuple[str, str], list[Card]]:
         by_path: dict[tuple[str, str], list[Card]] = {}
         for card in self._cards:
             if not (card.kind.is_code or card.facts.fault or card.shortcut_to):
-                for path in self.paths_of(card):
+                for path in _paths_of(card):
                     by_path.setdefault((card.id.source, path), []).append(card)
         return by_path
 

@@ -8,14 +8,14 @@ from typing import Any, NamedTuple
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy.contents import Contents, Deployed
 from aiwg_omp.deploy.ownership import Wanted
-from aiwg_omp.deploy.wanted.bringing import referred_digests
+from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.jobs import Part, Work, job_for, parts_of
+from aiwg_omp.deploy.wanted.plugin_files import module_boundary, packages_needed, referred_digests
 from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.resources import Resources
-from aiwg_omp.deploy.wanted.sources import Choices
 from aiwg_omp.diagnostics import CODES, Diagnostic
-from aiwg_omp.omp.kinds import AGENT
+from aiwg_omp.omp.kinds import AGENT, SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER, Receipt
 from aiwg_omp.render.cached import Rendered, Renderer, render_content
@@ -25,6 +25,8 @@ from aiwg_omp.sources.git import past_versions
 from aiwg_omp.sources.model import Unreadable
 from aiwg_omp.system.progress import tracked
 
+_ORIGIN = ("bundle", "source", "transformation")
+
 
 class Files(NamedTuple):
     wanted: dict[str, Wanted]  # by path
@@ -33,7 +35,7 @@ class Files(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, scope: Scope) -> Files:
+def render_files(work: Sequence[Work], chosen: Chosen, renderer: Renderer, scope: Scope) -> Files:
     files = Files(wanted={}, resources=[], broken=[], diagnostics=[])
     renderer.render_ahead((p.file, p.job) for each in work for p in each.parts if p.job)
     for card, name, parts, _ in tracked(work, "rendering"):
@@ -45,15 +47,26 @@ def render_files(work: Sequence[Work], choices: Choices, renderer: Renderer, sco
         main, tokens = parts[0], sum(result.tokens for _, result in results)
         is_hidden = main.job is not None and main.job.hidden
         files.resources.append(Deployed(card, name, place + main.tail, tokens, is_hidden))
-        choice = choices.get(card.id.source) or SourceChoice(card.id.source)
+        choice = chosen.choices.get(card.id.source) or SourceChoice(card.id.source)
         for part, result in results:
             files.wanted[place + part.tail] = Wanted(
                 _receipt(card, part, result),
                 partial(renderer.content, part.file, part.job, result.digest),
                 partial(_past_renders, choice, card, part),
+                result.size,
             )
             subject = f"{card.id.kind}/{name}{'' if part.file is card.resource.file else part.tail}"
             files.diagnostics.extend(Diagnostic(code, subject, text) for code, text in result.notes)
+        if card.kind is SKILL and card.folder is not None and len(parts) > 1:
+            owner, own, catalog = card.owner, card.resource.files, chosen.catalog
+            receipt = {key: files.wanted[place + main.tail].receipt[key] for key in _ORIGIN}
+            files.wanted.update(module_boundary(owner, card.folder, own, place, receipt, catalog))
+            near = (
+                file
+                for inner, file in card.resource.support
+                if "/" not in inner.removeprefix("scripts/")
+            )
+            files.diagnostics.extend(packages_needed(f"{SKILL.name}/{name}", owner, near, catalog))
     return files
 
 
@@ -75,11 +88,13 @@ def with_shared_agents(files: Contribution, scope: Scope) -> Contribution:
     return combined(files, Contribution(wanted, [], {places[p] for p in files.held & set(places)}))
 
 
-def contents_of(resources: Resources, files: Files) -> Contents:
+def contents_of(resources: Resources, files: Files, resolver: Resolver) -> Contents:
     bundles = {
         owner.name: (owner.name, *owner.bundle.names) for owner in resources.selection.owners
     }
-    return Contents(files.resources, bundles, resources.skills_not_copied, resources.in_place)
+    return Contents(
+        files.resources, bundles, resources.skills_not_copied, resources.in_place, resolver
+    )
 
 
 def fingerprint(renderer: Renderer, models: Models, resolver: Resolver, card: Card) -> object:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.names import Names
+from aiwg_omp.deploy.wanted.places import deployed_path
 from aiwg_omp.deploy.wanted.recorded import label_at
 from aiwg_omp.deploy.wanted.references import Resolver, dead_references
 from aiwg_omp.deploy.wanted.resources import Resources
@@ -14,7 +15,7 @@ from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import RULE
 from aiwg_omp.render.job import Job, Models, Shortcut
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.model import SourceFile
+from aiwg_omp.sources.model import SourceFile, is_script
 
 
 class Part(NamedTuple):
@@ -34,9 +35,8 @@ class Work(NamedTuple):
 
 def with_names(resolver: Resolver, names: Names, survey: Survey) -> Resolver:
     labels = {f"{key.kind}/{name}" for key, name in names.deployed.items()}
-    bundles = {name for owner in resolver.catalog.owners for name in owner.bundle.names}
     labels.update(_operators_own(survey))
-    return Resolver(resolver.catalog, resolver.directory, resolver.scope, names, labels, bundles)
+    return Resolver(resolver.catalog, resolver.directory, resolver.scope, names, labels)
 
 
 def work_for(
@@ -56,6 +56,14 @@ def work_for(
             job = job._replace(hidden=True)
         if main := texts.get(card.resource.file.path):
             job = job._replace(references=main.references)
+        brings = [path for text in texts.values() for path in text.brings]
+        if resolver.catalog.climbs_out(card):
+            place = deployed_path(resolver.scope, card.owner, card.folder or "")
+            job = job._replace(scripts_folder=resolver.scope.show(place))
+            brings += [
+                card.owner.bundle.root,
+                *(f.path for f in card.resource.files if is_script(f)),
+            ]
         if skill := card.shortcut_to:
             about = (card.facts.description, card.facts.command_hint or "")
             shortcut = Shortcut(str(skill.id), resolver.names.of(skill), *about)
@@ -65,7 +73,6 @@ def work_for(
             if part.job is None and (text := texts.get(part.file.path)) and text.references:
                 part = part._replace(job=job._replace(is_support=True, references=text.references))
             parts.append(part)
-        brings = [path for text in texts.values() for path in text.brings]
         work.append(Work(card, name, parts, brings))
         if texts:
             diagnostics += dead_references(f"{card.id.kind}/{name}", texts.values())

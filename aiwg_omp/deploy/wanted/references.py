@@ -1,21 +1,38 @@
-"""Resolve what a text refers to against the names and places that things are deployed under."""
+"""The one resolver: what each reference in a text leads to, once things are deployed.
+
+A reference counts only if it has an exact form and its target exists. Anything else stays.
+"""
 
 import json
-from collections.abc import Collection, Iterable, Iterator, Sequence
+import posixpath
+import re
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from aiwg_omp.config.model import OWN
 from aiwg_omp.deploy.wanted.directory import Directory
 from aiwg_omp.deploy.wanted.names import Names
-from aiwg_omp.deploy.wanted.paths import Paths
-from aiwg_omp.deploy.wanted.targets import Targets, Text
+from aiwg_omp.deploy.wanted.places import deployed_path
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.job import References
 from aiwg_omp.sources.catalog import Card, Catalog
-from aiwg_omp.sources.facts import DELEGATION, PATH_FORMS, QUALIFIED, SLASH_COMMAND, Mentions
+from aiwg_omp.sources.facts import (
+    BARE_COMMAND,
+    BARE_PATH,
+    CLIMB,
+    DELEGATION,
+    LINK,
+    PATH_FORMS,
+    PLUGIN_PATH,
+    QUALIFIED,
+    QUALIFIED_COMMAND,
+    SKILL_PATH,
+    Mentions,
+)
 from aiwg_omp.system.files import short_key
 
 LISTED = 5  # of the dead paths in one text
@@ -30,11 +47,18 @@ BUILT_IN_AGENTS = {
 }
 
 
+class Text(NamedTuple):
+    """A file with references in it."""
+
+    card: Card  # the resource that it is a part of, or that brought it along
+    path: str  # in the source
+    is_brought: bool = False
+
+
 class Resolved(NamedTuple):
-    references: References  # those that change
+    references: References  # those that mean something else here
     brings: list[str]  # paths in the source
-    dead_names: list[str]  # as they were typed
-    dead_paths: list[str]
+    dead: list[tuple[str, str]]  # each a form, and what was typed
 
 
 class Resolver:
@@ -45,105 +69,165 @@ class Resolver:
         catalog: Catalog,
         directory: Directory,
         scope: Scope,
-        names: Names | None = None,
+        names: Names,
         labels: Collection[str] = (),
-        bundles: Collection[str] = (),
     ) -> None:
         self.catalog = catalog
         self.directory = directory
         self.scope = scope
-        self.names = names or Names({}, {}, {}, [])
+        self.names = names
         self.labels = labels  # of all that OMP will load: ours as deployed, and the operator's
-        self.bundles = bundles  # the names of all bundles in the sources, chosen or not
 
     def resolve_resource(self, card: Card) -> dict[str, Resolved]:
         """For each of its files that has references, by its path in the source."""
         texts = [(Text(card, card.resource.file.path), card.facts.mentions)]
         for _, file in card.resource.support:
-            if mentions := self.catalog.mentions_in(card, file):
-                texts.append((Text(card, file.path), mentions))
-        return self.resolve(texts)
+            texts.append((Text(card, file.path), self.catalog.mentions_in(card, file)))
+        return {text.path: self.resolve(text, mentions) for text, mentions in texts if mentions}
 
-    def resolve(self, texts: Sequence[tuple[Text, Mentions]]) -> dict[str, Resolved]:
-        """For texts of one resource, by path. A text that mentions nothing is left out."""
-        texts = [(text, mentions) for text, mentions in texts if mentions]
-        if not texts:
-            return {}
-        card = texts[0][0].card
+    def resolve(self, text: Text, mentions: Mentions) -> Resolved:
+        card = text.card
         edition = self.catalog.other_files(card.owner.source).edition
-        asked = tuple((text.path, text.is_brought, mentions) for text, mentions in texts)
-        rows = self.catalog.cache.get(
-            ("references", self._key, edition, tuple(card.id), asked),
-            lambda: [tuple(resolved) for resolved in self._resolve(texts)],
-        )
-        return {text.path: Resolved._make(row) for (text, _), row in zip(texts, rows, strict=True)}
+        key = ("references", self._key, edition, tuple(card.id), *text[1:], mentions)
+        return Resolved._make(self.catalog.cache.get(key, lambda: self._resolve(text, mentions)))
 
     @cached_property
     def _key(self) -> str:
         """Stands for every input besides the texts and the other files of their source."""
         names = [list(self.names.deployed.items()), list(self.names.stand_ins.items())]
-        known = [sorted(self.labels), sorted(self.bundles)]
+        known = [sorted(self.labels), sorted(self._qualified_names)]
         return short_key(json.dumps([self.directory.key, self.scope, names, known]))
 
-    def _resolve(self, texts: Sequence[tuple[Text, Mentions]]) -> Iterator[Resolved]:
-        paths = Paths(Targets(self.catalog, self.directory), self.names, self.scope)
-        teaches = paths.teaches(texts)
-        for text, mentions in texts:
-            references = []
-            resolved = Resolved((), brings=[], dead_names=[], dead_paths=[])
-            for form, typed in mentions:
-                if form in PATH_FORMS:
-                    new, brings, is_dead = paths.outcome(text, form, typed, teaches=teaches)
-                    if brings is not None:
-                        resolved.brings.append(brings)
-                    if is_dead:
-                        resolved.dead_paths.append(typed)
-                else:
-                    new, is_dead = self._name(text.card, form, typed)
-                    if is_dead:
-                        resolved.dead_names.append(f"/{typed}" if form == SLASH_COMMAND else typed)
-                if new != typed:
-                    references.append((form, typed, new))
-            yield resolved._replace(references=tuple(references))
+    @cached_property
+    def _qualified_names(self) -> set[str]:
+        """Of all resources in the sources, chosen or not."""
+        bundles = (owner.bundle for owner in self.catalog.owners)
+        return {f"{bundle.name}:{each.stem}" for bundle in bundles for each in bundle.resources}
 
-    def _name(self, speaker: Card, form: str, typed: str) -> tuple[str, bool]:
-        """What to write, and whether that leads to nothing."""
+    def _resolve(self, text: Text, mentions: Mentions) -> tuple[object, ...]:
+        references, brings, dead = [], [], []
+        for form, typed in mentions:
+            if form in PATH_FORMS:
+                new, brought = self._path(text, form, typed)
+                brings += [] if brought is None else [brought]
+            else:
+                new = self._name(text.card, form, typed)
+            # The bare name of an agent that was left out would start another bundle's.
+            is_withheld = form in (AGENT.name, DELEGATION) and ":" in (new or "")
+            if new is None or is_withheld:
+                dead.append((form, typed))
+            if new not in (None, typed):
+                references.append((form, typed, new))
+        return tuple(references), brings, dead
+
+    def _name(self, speaker: Card, form: str, typed: str) -> str | None:
+        """What to write. None if it must be a name, and nothing has it."""
         meant = self.directory.meant(speaker, form, typed)
         own = [card for card in meant if card.owner is speaker.owner]
-        qualifier, colon, _ = typed.partition(":")
-        if form == SLASH_COMMAND and not colon:
-            # It may be no command at all, so it changes only with the bundle's own prompt.
-            prompts = [card for card in own if card.kind is PROMPT]
-            return (prompts and self.names.of(prompts[0])) or typed, False
-        if form == SLASH_COMMAND and qualifier == SKILL.name:  # OMP's own spelling
-            return typed, False
-        is_switch = len(qualifier) == 1 or not qualifier.islower()  # /t:rebuild, /SERVER:name
-        if form == SLASH_COMMAND and is_switch and not meant:
-            return typed, False
-        if form == QUALIFIED and qualifier.lower() not in self.bundles and not own:
-            return typed, False
-
-        if form == QUALIFIED and typed.count(":") > 1 and not meant:  # such as an OAuth scope
-            return typed, False
-
         is_agent = form in (AGENT.name, DELEGATION)
         if is_agent and not own and typed.lower() in BUILT_IN_AGENTS:
-            return BUILT_IN_AGENTS[typed.lower()], False
-        for card in own or meant:
+            return BUILT_IN_AGENTS[typed.lower()]
+        for card in own if form == BARE_COMMAND else own or meant:
             if name := self.names.of(card):
-                is_skill_command = form == SLASH_COMMAND and card.kind is SKILL
-                return f"skill:{name}" if is_skill_command else name, False
+                is_command = form in (BARE_COMMAND, QUALIFIED_COMMAND)
+                return f"skill:{name}" if is_command and card.kind is not PROMPT else name
+        if form in (BARE_COMMAND, QUALIFIED, QUALIFIED_COMMAND):
+            return None if typed in self._qualified_names else typed
         is_loaded = f"{AGENT.name if is_agent else SKILL.name}/{typed}" in self.labels
-        if own and is_loaded:
-            # Its own is not deployed, and the bare name would start another bundle's in its place.
-            return f"{speaker.owner.bundle.name}:{typed}", True
-        return typed, not (is_loaded or (is_agent and typed in BUNDLED_AGENTS))
+        if own and is_loaded and is_agent:
+            return f"{speaker.owner.bundle.name}:{typed}"
+        return typed if is_loaded or (is_agent and typed in BUNDLED_AGENTS) else None
+
+    def _path(self, text: Text, form: str, typed: str) -> tuple[str | None, str | None]:
+        """What the path is here, or None if it leads to nothing; and what must come along."""
+        card = text.card
+        target = self._target(text, form, typed)
+        if target is None:
+            return None if form in (LINK, PLUGIN_PATH, SKILL_PATH) else typed, None
+        if card.id.source == OWN:  # what it names is in the project already
+            return self._spelled(target or ".", typed) if form == SKILL_PATH else typed, None
+        holder = self.directory.holding(card, target)
+        is_own = holder is not None and holder.id == card.id and not text.is_brought
+        if form == BARE_PATH:
+            is_file = not self.catalog.other_files(card.owner.source).is_folder(target)
+            if (is_own and target == f"{card.folder}/{posixpath.normpath(typed)}") or not is_file:
+                return typed, None
+            return self.scope.show(deployed_path(self.scope, card.owner, target)), target
+
+        name = self.names.of(holder) if holder else ""
+        is_plugin = target == card.owner.bundle.root and not is_own
+        runs_from_copy = holder and not target.endswith(".md") and self.catalog.climbs_out(holder)
+        brought = None
+        if holder and name and not is_plugin and not runs_from_copy:
+            place = f"{self.scope.folders[holder.id.kind]}/{name}{_tail(holder, target)}"
+        elif holder and not name and form in (LINK, CLIMB) and _is_itself(holder, target):
+            return typed, None  # it was left out, and a "see also" must not bring it back
+        else:
+            place, brought = deployed_path(self.scope, card.owner, target), target
+        if form in (LINK, CLIMB) and (folder := self._deployed_folder(text)):
+            if is_own and brought is None and not _leaves_its_skill(text, typed):
+                return typed, None
+            return _relative(place, folder, typed), brought
+        return self._spelled(place, typed), brought
+
+    def _target(self, text: Text, form: str, typed: str) -> str | None:
+        from aiwg_omp.sources.targets import candidates  # a warm run compiles no pattern
+
+        card, files = text.card, self.catalog.other_files(text.card.owner.source)
+        holder = self.directory.holding(card, text.path) if text.is_brought else card
+        paths = candidates(card.owner, text.path, holder.folder if holder else None, form, typed)
+        return next((p for p in paths if self.directory.holding(card, p) or files.has(p)), None)
+
+    def _deployed_folder(self, text: Text) -> str:
+        """Where its relative paths count from. The model gets other texts without their place."""
+        card = text.card
+        if text.is_brought:
+            return posixpath.dirname(deployed_path(self.scope, card.owner, text.path))
+        if card.kind is not SKILL:
+            return ""
+        place = f"{self.scope.folders[SKILL.name]}/{self.names.of(card)}{_tail(card, text.path)}"
+        return posixpath.dirname(place)
+
+    def _spelled(self, path: str, typed: str) -> str:
+        """It keeps a closing slash, and the quote in `"$HOME"/x`."""
+        quote = re.search(r"""["'](?=/[^}]*\Z)""", typed)
+        slash = "/" if typed.endswith("/") else ""
+        return _encoded(self.scope.show(path), typed) + slash + (quote[0] if quote else "")
+
+
+def _tail(holder: Card, path: str) -> str:
+    """What follows the resource's name in the deployed path."""
+    if path == holder.resource.file.path:
+        return holder.kind.main_file
+    return f"/{path.removeprefix(holder.folder or '').lstrip('/')}".rstrip("/")
+
+
+def _is_itself(resource: Card, path: str) -> bool:
+    return path in (resource.folder, resource.resource.file.path)
+
+
+def _leaves_its_skill(text: Text, typed: str) -> bool:
+    return posixpath.normpath(typed).count("../") > _tail(text.card, text.path).count("/") - 1
+
+
+def _relative(place: str, folder: str, typed: str) -> str:
+    path = _encoded(posixpath.relpath(f"/{place}", f"/{folder}"), typed)
+    return typed if path == posixpath.normpath(typed) else path + "/" * typed.endswith("/")
+
+
+def _encoded(path: str, typed: str) -> str:
+    return path.replace(" ", "%20") if "%20" in typed else path
 
 
 def dead_references(subject: str, texts: Iterable[Resolved]) -> Iterator[Diagnostic]:
-    texts = list(texts)
-    if names := dict.fromkeys(name for text in texts for name in text.dead_names):
-        yield Diagnostic("unknown-name", subject, ", ".join(names))
-    if paths := list(dict.fromkeys(path for text in texts for path in text.dead_paths)):
+    """What is sure not to work. A dead link was dead at home too, so only lint names that."""
+    dead = dict.fromkeys(each for text in texts for each in text.dead)
+    if names := [spelled_name(form, typed) for form, typed in dead if form not in PATH_FORMS]:
+        yield Diagnostic("unknown-name", subject, ", ".join(dict.fromkeys(names)))
+    if paths := [typed for form, typed in dead if form in (PLUGIN_PATH, SKILL_PATH)]:
         more = f", and {len(paths) - LISTED} more" if len(paths) > LISTED else ""
         yield Diagnostic("dead-reference", subject, ", ".join(paths[:LISTED]) + more)
+
+
+def spelled_name(form: str, typed: str) -> str:
+    return f"/{typed}" if form == QUALIFIED_COMMAND else typed

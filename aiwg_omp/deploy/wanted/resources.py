@@ -12,7 +12,7 @@ from aiwg_omp.bridge import (
     SUBFOLDERS_FILE,
 )
 from aiwg_omp.config.model import OWN, STARTER, Config, SourceChoice
-from aiwg_omp.deploy.code.model import EXTENSIONS
+from aiwg_omp.deploy.code.model import EXTENSIONS, HOOKS
 from aiwg_omp.deploy.found.model import Survey
 from aiwg_omp.deploy.wanted.bundles import Selection, find_bundles, select_bundles
 from aiwg_omp.deploy.wanted.choices import Chosen
@@ -139,13 +139,17 @@ def _wants_shortcut(card: Card, choice: SourceChoice, config: Config) -> bool:
 def _reason_to_leave_out(card: Card, choice: SourceChoice) -> Diagnostic | None:
     if card.facts.fault:
         return None
+    exact = [text for text in choice.only if parse_pattern(text).is_exact]
+    is_named = any(matches(text, card) for text in exact)
+    if card.kind.is_code and card.resource.stem in card.owner.bundle.twins and not is_named:
+        allowed = [sort for sort in (HOOKS, EXTENSIONS) if sort.is_allowed(choice, card.owner.name)]
+        if allowed != [EXTENSIONS]:
+            return Diagnostic("extension-is-twin", card.label)
     if card.kind.is_code and not EXTENSIONS.is_allowed(choice, card.owner.name):
         return Diagnostic("extension-skipped", card.label)
     # A source that is recorded without `skills` has always had its drafts too.
-    if card.facts.unpublished and choice.skills:
-        exact = [text for text in choice.only if parse_pattern(text).is_exact]
-        if not any(matches(text, card) for text in exact):
-            return Diagnostic("unpublished", card.label)
+    if card.facts.unpublished and choice.skills and not is_named:
+        return Diagnostic("unpublished", card.label)
     return None
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from aiwg_omp.config.model import LOCAL, OWN, STARTER, Config, SourceChoice, location_of
 from aiwg_omp.deploy.wanted.hosted import hosted_elsewhere
 from aiwg_omp.deploy.wanted.pins import pin_notes, pinned, pinned_at
-from aiwg_omp.deploy.wanted.plugin_files import TRANSFORMATION
+from aiwg_omp.deploy.wanted.places import TRANSFORMATION
 from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError

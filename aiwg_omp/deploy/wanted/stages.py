@@ -8,13 +8,13 @@ from aiwg_omp.config.model import Config
 from aiwg_omp.config.model_roles import model_roles
 from aiwg_omp.deploy.contents import Contents
 from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.wanted.bringing import referred_files
 from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files, with_shared_agents
 from aiwg_omp.deploy.wanted.jobs import Work, with_names, work_for
-from aiwg_omp.deploy.wanted.names import decide_names
+from aiwg_omp.deploy.wanted.names import Names, decide_names
 from aiwg_omp.deploy.wanted.overrides import has_its_name_back, with_overrides
+from aiwg_omp.deploy.wanted.plugin_files import referred_files
 from aiwg_omp.deploy.wanted.recorded import label_at, precedence_in
 from aiwg_omp.deploy.wanted.references import Resolver
 from aiwg_omp.deploy.wanted.request import Request
@@ -40,7 +40,7 @@ def name_resources(
     """Decide the names, resolve what the texts refer to, and make a job for each file."""
     models = model_roles(survey.scope, chosen.config)
     diagnostics = [*resources.diagnostics, *unused_choices(chosen, request, resources, models)]
-    resolver = Resolver(chosen.catalog, resources.directory, survey.scope)
+    resolver = Resolver(chosen.catalog, resources.directory, survey.scope, Names({}, {}, {}, []))
     names = decide_names(
         resources.wanted,
         precedence_in(survey, chosen.config, resources),
@@ -63,11 +63,11 @@ def render_resources(
     named: Named, work: Sequence[Work], chosen: Chosen, survey: Survey, renderer: Renderer
 ) -> tuple[Contribution, Contents]:
     """The resources' files, and those that their texts refer to."""
-    files = render_files(work, chosen.choices, renderer, survey.scope)
+    files = render_files(work, chosen, renderer, survey.scope)
     referred = referred_files(work, named.resolver, renderer)
     files.wanted.update(referred.wanted)
     errors, held = unreadable(named.resources, files, named.config, survey)
     own = Contribution(files.wanted, [*named.diagnostics, *files.diagnostics, *errors], held)
     return combined(with_shared_agents(own, survey.scope), referred), contents_of(
-        named.resources, files
+        named.resources, files, named.resolver
     )

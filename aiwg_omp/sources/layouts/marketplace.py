@@ -14,12 +14,13 @@ from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
     first_string,
     path_from,
+    read_manifest,
     section,
     source_manifest,
 )
 from aiwg_omp.sources.layouts.plugins import PLUGIN, read_plugin
 from aiwg_omp.sources.model import Bundle
-from aiwg_omp.sources.tree import Tree
+from aiwg_omp.sources.tree import Tree, join
 
 MARKETPLACE = ".claude-plugin/marketplace.json"
 # What an entry says about its plugin that is still needed once the plugin is a source of its own.
@@ -34,7 +35,23 @@ def read_marketplace(tree: Tree, name: str) -> list[Bundle]:
         read_plugin(tree, folder, name, entry, shares_folder=users[folder] > 1)
         for entry, folder in here
     ]
-    return [] if all(bundle.is_empty for bundle in bundles) else bundles
+    return [] if all(bundle.is_empty for bundle in bundles) else _each_once(bundles, tree)
+
+
+def _each_once(bundles: Sequence[Bundle], tree: Tree) -> list[Bundle]:
+    """Entries that give the same files and code are one plugin, with several names."""
+    groups: dict[object, list[Bundle]] = {}
+    for bundle in bundles:
+        paths = tuple(resource.file.path for resource in bundle.resources)
+        contents = (bundle.root, paths, bundle.hooks, bundle.servers)
+        groups.setdefault(bundle.name if bundle.is_empty else contents, []).append(bundle)
+    plugins = []
+    for first, *others in groups.values():
+        if others:
+            own_name = read_manifest(tree, join(first.root, PLUGIN))[0].get("name")
+            first, *others = sorted([first, *others], key=lambda each: each.name != own_name)
+        plugins.append(first._replace(aliases=tuple(each.name for each in others)))
+    return plugins
 
 
 def remote_bundles(tree: Tree, present: Sequence[Bundle]) -> list[Bundle]:

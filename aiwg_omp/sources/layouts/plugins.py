@@ -1,11 +1,12 @@
 """A Claude Code plugin, which is one bundle. Its manifest means what it means to Claude Code."""
 
 import posixpath
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.omp.kinds import EXTENSION, SKILL
 from aiwg_omp.sources.conventions import (
     COMPONENTS,
     DRAFT_SKILL_FOLDERS,
@@ -28,8 +29,10 @@ from aiwg_omp.sources.layouts.npm import declared_extensions
 from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.sources.walk import Walk
+from aiwg_omp.system.files import read_bytes
 
 PLUGIN = ".claude-plugin/plugin.json"
+_LISTENS_AT_THE_START = rb"""\.on\(\s*["'](?:session_start|before_agent_start)["']"""
 
 
 def read_root_plugin(tree: Tree, name: str) -> list[Bundle]:
@@ -80,7 +83,21 @@ def read_plugin(
         requires=_dependencies([entry, own]),
         diagnostics=(*diagnostics, *walk.diagnostics),
     )
-    return with_plugin_code(bundle, tree, join(folder, PLUGIN), manifests, only_listed=only_listed)
+    bundle = with_plugin_code(
+        bundle, tree, join(folder, PLUGIN), manifests, only_listed=only_listed
+    )
+    return bundle._replace(twins=tuple(_twins_of_hooks(bundle)))
+
+
+def _twins_of_hooks(bundle: Bundle) -> Iterator[str]:
+    """Each harness runs only its own of the two, but OMP can run both."""
+    if not any('"SessionStart"' in text for _, text, _ in bundle.hooks):
+        return
+    for resource in bundle.resources:
+        is_code = resource.kind == EXTENSION.name and not resource.refusal
+        scripts = (f for f in resource.files if is_code and f.path.endswith((".ts", ".js")))
+        if any(re.search(_LISTENS_AT_THE_START, read_bytes(file.location)) for file in scripts):
+            yield resource.stem
 
 
 def _visit_listed(walk: Walk, folder: str, listed: str, place: Place) -> None:

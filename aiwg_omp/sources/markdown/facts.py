@@ -8,8 +8,8 @@ from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
 from aiwg_omp.sources.markdown.document import Document, parse_document, resource_name
 from aiwg_omp.sources.markdown.invisible import hidden_characters
 from aiwg_omp.sources.markdown.lists import names_of
-from aiwg_omp.sources.markdown.mentions import distinct_mentions
 from aiwg_omp.sources.markdown.referred import header_references
+from aiwg_omp.sources.markdown.scan import mentions_in
 from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.sources.model import Resource, SourceFile, Unreadable
 from aiwg_omp.sources.tree import name_fault
@@ -28,7 +28,8 @@ def read_facts(resource: Resource) -> Facts:
     if cause := name_fault(name):
         return Facts(resource.stem, fault=cause)
     description = " ".join(description_of(document, name).split())
-    mentions = distinct_mentions(f"{description}\n{document.body}", resource.dialect)
+    is_scanned = resource.dialect not in OWN_DIALECTS
+    mentions = mentions_in(f"{description}\n{document.body}", is_main=True) if is_scanned else ()
     if resource.kind == AGENT.name:
         mentions = (*header_references(document, resource.dialect), *mentions)
     user_only = bool(document.flag("disablemodelinvocation"))
@@ -48,10 +49,10 @@ def read_facts(resource: Resource) -> Facts:
     )
 
 
-def read_mentions(file: SourceFile, dialect: str) -> Mentions:
+def read_mentions(file: SourceFile) -> Mentions:
     """Of a Markdown file that is no resource. One that is not UTF-8 is copied as it is."""
     try:
-        return distinct_mentions(read_bytes(file.location).decode(), dialect)
+        return mentions_in(read_bytes(file.location).decode(), is_main=False)
     except UnicodeDecodeError:
         return ()
 
