@@ -34,3 +34,10 @@ def near_names(name: str, known: list[str]) -> str:
     if close:
         return f"did you mean {' or '.join(close)}?"
     return f"choose from {', '.join(names[:12])}{', ...' if len(names) > 12 else ''}"
+
+
+class Unreadable(Exception):
+    """One resource is beyond recovery. The others still deploy."""
+
+    def __init__(self, cause: str, line: int = 0) -> None:
+        super().__init__(f"line {line}: {cause}" if line else cause)

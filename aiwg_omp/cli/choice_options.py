@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
+from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.completion import complete_bundles, complete_resources
 from aiwg_omp.cli.options import Command, stacked
+from aiwg_omp.config.code_kinds import CODE_KINDS
 from aiwg_omp.config.model_roles import ROLES
-from aiwg_omp.deploy.code.model import SORTS
-from aiwg_omp.deploy.wanted.request import Request
 
 force_option = click.option(
     "--force", is_flag=True, help="Read every source again. Edits are still kept."
@@ -69,7 +69,7 @@ def choice_options(command: Command) -> Command:
                 default=None,
                 help=f"Deploy these sources' {sort.name}, which are code.",
             )
-            for sort in SORTS
+            for sort in CODE_KINDS
         ),
         accept_code_option,
         force_option,

@@ -6,12 +6,13 @@ from itertools import groupby
 
 import click
 
+from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted, say
-from aiwg_omp.deploy.code.model import POWERS, SORTS, CodeChange, Offer
+from aiwg_omp.config.code_kinds import CODE_KINDS, POWERS
+from aiwg_omp.deploy.code.model import CodeChange, Offer
 from aiwg_omp.deploy.code.shown import forget_shown, remember_shown, shown_commit
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 
@@ -149,9 +150,9 @@ def skipped_code_once(
     diagnostics: Sequence[Diagnostic], plan: Plan, request: Request
 ) -> tuple[Diagnostic, ...]:
     """One line for each sort of code that lacks consent, in the run that first meets it."""
-    codes = {sort.skipped for sort in SORTS}
+    codes = {sort.skipped for sort in CODE_KINDS}
     lines = []
-    for sort in SORTS:
+    for sort in CODE_KINDS:
         bundles = [o.bundle for o in plan.code.offers if o.sort is sort and o.is_news]
         if bundles and getattr(request, sort.field) is not False:
             subject = f"bundle {bundles[0]}" if len(bundles) == 1 else f"{len(bundles)} bundles"

@@ -2,11 +2,13 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import click
 
+from aiwg_omp.build.names import ClashError
+from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.consent import (
     asking_for_consent,
     forget_accepted,
@@ -15,17 +17,15 @@ from aiwg_omp.cli.consent import (
 )
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted
-from aiwg_omp.cli.own import loss_lines, losses_in
 from aiwg_omp.cli.report import LISTED, carry_out, contents, counted_by_kind, report, where
-from aiwg_omp.deploy import plan_deployment
-from aiwg_omp.deploy.arrivals import arrivals_in
+from aiwg_omp.config.model import OWN
+from aiwg_omp.deploy.arrivals import arrivals_in, news_in
 from aiwg_omp.deploy.code.model import extension_path
-from aiwg_omp.deploy.entries.paths import server_name
-from aiwg_omp.deploy.news import news_in
 from aiwg_omp.deploy.ownership import WRITES, State
+from aiwg_omp.deploy.pipeline import plan_deployment
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.wanted.names import ClashError
-from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.diagnostics import CODES, Diagnostic
+from aiwg_omp.receipts.paths import server_name
 from aiwg_omp.sources.addresses import without_credentials
 from aiwg_omp.system.cache import Cache
 
@@ -122,3 +122,45 @@ def _commands_that_fix(clash: ClashError, common: Common, request: Request) -> s
     elif request.pins:
         lines.append("then `aiwg update` again")
     return "\n".join(lines)
+
+
+NAMED = 3  # with more subjects of one loss, they are counted
+# What matters most comes first.
+LOSSES = (
+    *("permission-skipped", "hooks-skipped", "hook-not-carried", "command-misread"),
+    *("skill-unguarded", "mcp-skipped", "server-left-out"),
+    *("tool-denial", "tool-unguarded", "task-removed", "tool-omitted", "prompt-syntax"),
+    *("left-out", "link-skipped", "not-carried", "key-dropped"),
+)
+
+
+def losses_in(plan: Plan) -> list[Diagnostic]:
+    """Warnings about the resources of other sources are not among them."""
+    others = {
+        f"{each.card.id.kind}/{each.name}"
+        for each in plan.contents.resources
+        if each.card.id.source != OWN
+    }
+    losses = [d for d in plan.diagnostics if d.code in LOSSES and d.subject not in others]
+    return sorted(losses, key=lambda each: LOSSES.index(each.code))
+
+
+def loss_lines(losses: Sequence[Diagnostic], limit: int | None) -> list[str]:
+    """With a `limit`, the subjects that lose the same thing share a line."""
+    details: dict[tuple[str, str], list[str]] = {}
+    for code, subject, detail in losses:
+        details.setdefault((code, subject), []).extend([detail] if detail else [])
+    subjects: dict[str, list[str]] = {}
+    for (code, subject), texts in details.items():
+        loss = f" ({', '.join(texts)})" if texts else ""
+        subjects.setdefault(f"{loss}: {CODES[code].summary}", []).append(subject)
+
+    lines = []
+    for loss, names in subjects.items():
+        if limit and len(names) > NAMED:
+            lines.append(f"  {names[0]} and {len(names) - 1} more{loss}")
+        else:
+            lines += [f"  {name}{loss}" for name in names]
+    if limit and len(lines) > limit + 1:
+        lines[limit:] = ["  and more; -v lists all"]
+    return ["Did not carry over:", *lines] if lines else []

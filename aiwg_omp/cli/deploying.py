@@ -4,6 +4,7 @@ from typing import Any
 
 import click
 
+from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.choice_options import (
     accept_code_option,
     choice_options,
@@ -15,9 +16,7 @@ from aiwg_omp.cli.completion import complete_bundles
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import PROVIDERS, Common, check_provider, common_options, source_option
 from aiwg_omp.cli.report import carry_out, report, where
-from aiwg_omp.deploy.handover import plan_handover
-from aiwg_omp.deploy.removal import plan_removal
-from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.deploy.removal import plan_handover, plan_removal
 
 add_source_option = source_option("Add a source; `starter` is the built-in one.")
 

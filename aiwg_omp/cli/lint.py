@@ -7,8 +7,8 @@ import click
 
 from aiwg_omp.cli.output import counted, say, say_json
 from aiwg_omp.cli.problems import COLOURS
-from aiwg_omp.deploy.lint import lint_library
-from aiwg_omp.deploy.lint.findings import MEANINGS, Finding
+from aiwg_omp.lint.findings import MEANINGS, Finding
+from aiwg_omp.lint.library import lint_library
 
 
 @click.command("lint")

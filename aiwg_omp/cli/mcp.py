@@ -9,7 +9,6 @@ import click
 from aiwg_omp.cli.options import Command, Common, common_options
 from aiwg_omp.cli.output import say, say_json
 from aiwg_omp.cli.report import carry_out, report
-from aiwg_omp.deploy.entries.paths import mcp_path
 from aiwg_omp.deploy.mcp import (
     plan_inject,
     plan_uninject,
@@ -26,6 +25,7 @@ from aiwg_omp.deploy.mcp.registry import (
     sign_in_to_drop,
 )
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.receipts.paths import mcp_path
 from aiwg_omp.system.secrets import holds_opaque_key, shaped_secrets
 
 

@@ -9,8 +9,7 @@ import click
 from aiwg_omp.config.location import find_scope
 from aiwg_omp.errors import WrongCommand
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.sources.addresses import without_credentials
-from aiwg_omp.sources.guesses import add_command_for, looks_like_a_source
+from aiwg_omp.sources.addresses import add_command_for, looks_like_a_source, without_credentials
 
 PROVIDERS = ("omp", "oh-my-pi")
 Command = Callable[..., int | None]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.deploy.wanted.references import Resolver
+from aiwg_omp.build.references import Resolver
 from aiwg_omp.sources.catalog import Card
 
 

@@ -3,13 +3,13 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.ownership import WRITES, Step
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.omp.servers import BROWSER_SETTING, is_browser_server
 from aiwg_omp.omp.settings import load_settings, settings_files
+from aiwg_omp.receipts.paths import server_name
 
 DEPTH_SETTING = "task.maxRecursionDepth"
 

@@ -7,9 +7,7 @@ from typing import NamedTuple
 from aiwg_omp.deploy.code.model import Code
 from aiwg_omp.deploy.contents import Contents
 from aiwg_omp.deploy.entries.entry import Change
-from aiwg_omp.deploy.found.model import FOLDER, Survey
-from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.spelling import spelled_as_on_disk
+from aiwg_omp.deploy.observer import Observer, spelled_as_on_disk
 from aiwg_omp.deploy.ownership import (
     EDITS,
     WRITES,
@@ -23,6 +21,7 @@ from aiwg_omp.deploy.ownership import (
     plan_steps,
     skill_file_of,
 )
+from aiwg_omp.deploy.state import FOLDER, Survey
 from aiwg_omp.diagnostics import Diagnostic, severity
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope

@@ -4,17 +4,17 @@ import os
 import time
 from collections import Counter
 
+from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model import CONFIG_FILE
-from aiwg_omp.deploy import plan_deployment
-from aiwg_omp.deploy.entries.paths import GUIDE
 from aiwg_omp.deploy.mcp import written_secrets
 from aiwg_omp.deploy.ownership import EDITS, State
+from aiwg_omp.deploy.pipeline import plan_deployment
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.wanted.recorded import NotDeployed
-from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.diagnostics import Diagnostic, is_lasting, severity
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.paths import GUIDE
 from aiwg_omp.system.cache import Cache
 
 

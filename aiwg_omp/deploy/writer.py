@@ -7,9 +7,9 @@ import stat
 from collections.abc import Iterable
 from contextlib import suppress
 
-from aiwg_omp.deploy.found.model import FOLDER, Survey
 from aiwg_omp.deploy.ownership import Step
 from aiwg_omp.deploy.plan import Edit
+from aiwg_omp.deploy.state import FOLDER, Survey
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.folders import record_folder

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aiwg_omp.deploy.entries.paths import CONTEXT
 from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.doctor.probe import Answer
 from aiwg_omp.omp.loader.imports import MAX_DEPTH, Import, expand, read_text
 from aiwg_omp.omp.loader.switches import trust_switch
 from aiwg_omp.omp.settings import context_switch, present_context_files
+from aiwg_omp.receipts.paths import CONTEXT
 
 
 class Context(NamedTuple):

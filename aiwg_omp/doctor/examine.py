@@ -12,12 +12,11 @@ from aiwg_omp.doctor.cost import Cost, estimate
 from aiwg_omp.doctor.environment import Environment, lists_without_a_value, read_environment
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.formatters import check_formatters
-from aiwg_omp.doctor.needs import check_needs
 from aiwg_omp.doctor.nesting import check_nesting
 from aiwg_omp.doctor.probe import ask_session
 from aiwg_omp.doctor.programs import Omp, check_programs, omp_failure
 from aiwg_omp.doctor.records import check_records
-from aiwg_omp.doctor.resources import check_resources
+from aiwg_omp.doctor.resources import check_needs, check_resources
 from aiwg_omp.omp.rpc.errors import OmpError
 from aiwg_omp.omp.scope import Scope
 

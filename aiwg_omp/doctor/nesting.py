@@ -8,12 +8,12 @@ from itertools import islice
 
 from aiwg_omp.bridge import SUBFOLDERS_FILE
 from aiwg_omp.config.location import has_deployment, outer_deployments
-from aiwg_omp.deploy.entries.paths import CONTEXT
 from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.loader.imports import expand
 from aiwg_omp.omp.scope import ancestors, is_git_root
+from aiwg_omp.receipts.paths import CONTEXT
 from aiwg_omp.system.files import is_within
 
 MAX_FOLDERS = 5_000  # the shallowest; those above the current folder are always looked at

@@ -13,14 +13,14 @@ from aiwg_omp.bridge.hooks import Hook
 from aiwg_omp.config.location import config_path
 from aiwg_omp.deploy.code.extension import deployed_hooks
 from aiwg_omp.deploy.code.model import extension_path
-from aiwg_omp.deploy.entries.paths import server_name
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import HAS_MODES
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt, owner_of
+from aiwg_omp.receipts.paths import server_name
 from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.git import GitFailed, run_git
 

@@ -13,8 +13,7 @@ from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.doctor.probe import Answer, BadSettings, ask_loaders
 from aiwg_omp.omp.names import TARGET_VERSION, TESTED_VERSIONS
 from aiwg_omp.omp.rpc.errors import OmpError, OmpMissing
-from aiwg_omp.omp.rpc.process import find_omp
-from aiwg_omp.omp.rpc.version import major_of, omp_version
+from aiwg_omp.omp.rpc.process import find_omp, major_of, omp_version
 
 KNOWN_VERSIONS = f"target {TARGET_VERSION}; tested {', '.join(TESTED_VERSIONS)}"
 

@@ -4,24 +4,24 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
+from aiwg_omp.build.guard import guard_path
+from aiwg_omp.choices.request import Request
 from aiwg_omp.config.reading import read_config
-from aiwg_omp.deploy import plan_deployment
 from aiwg_omp.deploy.entries.block import split_block
-from aiwg_omp.deploy.entries.paths import CONTEXT
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.mcp import written_secrets
+from aiwg_omp.deploy.migrate.aiwg_sources import NotTakenOver
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, State
+from aiwg_omp.deploy.pipeline import plan_deployment
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.wanted.guard import guard_path
-from aiwg_omp.deploy.wanted.request import Request
+from aiwg_omp.deploy.state import Survey
+from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.diagnostics import CODES
 from aiwg_omp.doctor.environment import Environment, failure
 from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.plugins import check_plugins, deployed_servers
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.inherited import NotTakenOver
+from aiwg_omp.receipts.paths import CONTEXT
 from aiwg_omp.sources.opening import is_git, read_source
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import read_if_present

@@ -2,6 +2,11 @@
 
 from typing import Any
 
+from aiwg_omp.errors import Unreadable
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.lists import names_of
+from aiwg_omp.markdown.referred import preloaded_skills
+from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS, TOOLS
 from aiwg_omp.render.guarded_tools import guarded_tools, unguarded_tools
@@ -11,11 +16,6 @@ from aiwg_omp.render.server_tools import deployed_server
 from aiwg_omp.render.text import Notes, passed_through, with_header
 from aiwg_omp.render.tools import tool_limits
 from aiwg_omp.render.unread_limits import refuse_unread_limits
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.lists import names_of
-from aiwg_omp.sources.markdown.referred import preloaded_skills
-from aiwg_omp.sources.markdown.summary import description_of
-from aiwg_omp.sources.model import Unreadable
 
 # No other harness has these, so they mean the same in any source.
 NATIVE_KEYS = ("structured", "blocking", "readSummarize", "prewalk", "advisor")

@@ -4,10 +4,10 @@ import re
 from bisect import bisect
 from typing import NamedTuple
 
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.lists import words_of
 from aiwg_omp.render.shell_lines import shell_lines
 from aiwg_omp.render.text import replaced
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.lists import words_of
 from aiwg_omp.system.fences import fences
 
 # Claude Code counts from 0 today, and counted from 1 before. The other harnesses count from 1.

@@ -5,9 +5,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
-from aiwg_omp.errors import AiwgError
+from aiwg_omp.errors import AiwgError, Unreadable
 from aiwg_omp.render.job import Job
-from aiwg_omp.sources.model import SourceFile, Unreadable
+from aiwg_omp.sources.model import SourceFile
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.cores import done_ahead
 from aiwg_omp.system.files import digest, read_bytes

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from aiwg_omp.bridge.hooks import parse_hooks
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.limit_keys import normal_key
 from aiwg_omp.omp.names import TOOLS
 from aiwg_omp.render.tool_names import COMMON, PARTS_OF_READ
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.limit_keys import normal_key
 
 # The events whose hooks run before a tool does.
 GUARDING_EVENTS = ("pretooluse", "permissionrequest", "beforetool")

@@ -1,10 +1,32 @@
 """An agent's model. OMP matches a word such as `opus` loosely, so words are roles, never ids."""
 
+from difflib import get_close_matches
+
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.lists import names_of
+from aiwg_omp.omp.header_keys import MODEL_ROLES
 from aiwg_omp.render.job import Job
-from aiwg_omp.render.model_words import ROLES
 from aiwg_omp.render.text import Notes
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.lists import names_of
+
+ROLES = {
+    word: role
+    for role, words in {
+        "reasoning": ("opus", "opusplan", "fable", "best", "heavy", "premium", "max-quality"),
+        "coding": ("sonnet", "medium", "standard"),
+        "efficiency": ("haiku", "light", "fast", "economy"),
+    }.items()
+    for word in (role, *words)
+}
+KNOWN_WORDS = (*ROLES, "inherit", "default", "auto", *(f"@{role}" for role in MODEL_ROLES))
+
+
+def word_meant(word: str) -> str:
+    """Empty if `word` is known, or near no known word."""
+    # An id has a digit or a provider, and OMP finds `smol` as it finds `@smol`.
+    if not word.removeprefix("@").isalpha() or word in (*KNOWN_WORDS, *MODEL_ROLES):
+        return ""
+    return next(iter(get_close_matches(word, KNOWN_WORDS, n=1, cutoff=0.75)), "")
+
 
 # OMP fails every spawn of an agent whose ids are all unknown, unless its list ends with this.
 SESSION_MODEL = "@default"

@@ -2,6 +2,7 @@
 
 import re
 
+from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.omp.kinds import PROMPT, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
 from aiwg_omp.omp.loader.items import read_item, why_dropped
@@ -9,8 +10,7 @@ from aiwg_omp.omp.templates import ALL_ARGUMENTS
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
 from aiwg_omp.render.shell_lines import shell_lines
-from aiwg_omp.sources.markdown.document import parse_document
-from aiwg_omp.sources.own import Original
+from aiwg_omp.sources.conventions import Original
 from aiwg_omp.system.files import digest, read_bytes
 
 _COMMENT = re.compile(rb"<!--.*?-->", re.DOTALL)

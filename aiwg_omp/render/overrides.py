@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from aiwg_omp.markdown.document import Document, parse_document
+from aiwg_omp.markdown.header import Field, Header
+from aiwg_omp.markdown.limit_keys import normal_key
 from aiwg_omp.omp.header_keys import SYNONYMS
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.models import resolve_model
 from aiwg_omp.render.text import Notes, with_header
-from aiwg_omp.sources.markdown.document import Document, parse_document
-from aiwg_omp.sources.markdown.header import Field, Header
-from aiwg_omp.sources.markdown.limit_keys import normal_key
 
 # By key, what was noted about the source's value, and is no longer true once that is replaced.
 NOTES_ABOUT = {

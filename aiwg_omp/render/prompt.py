@@ -1,11 +1,14 @@
 """Prompts. OMP runs each through `$` substitution and a template engine, so text is escaped."""
 
 import re
+import shlex
 
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.names import COMMANDS
 from aiwg_omp.omp.templates import ALL_ARGUMENTS, NOTHING, escaped, template_fault
 from aiwg_omp.render.arguments import argument_names, edges_of_code, is_within, positional_arguments
-from aiwg_omp.render.job import Job
+from aiwg_omp.render.job import Job, Shortcut
 from aiwg_omp.render.shell_lines import (
     GEMINI_ARGUMENTS,
     VERBATIM_DIALECTS,
@@ -14,8 +17,6 @@ from aiwg_omp.render.shell_lines import (
     with_instructions,
 )
 from aiwg_omp.render.text import Notes, with_header
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.summary import description_of
 from aiwg_omp.system.fences import without_fences
 
 _DOLLAR_FORM = re.compile(
@@ -118,3 +119,19 @@ def _as_template(body: str, placeholders: list[Placeholder], legend: str = "") -
     if not placeholders and template != body:
         return f"{template.rstrip()}\n\n{ALL_ARGUMENTS}\n"
     return template
+
+
+def render_shortcut(shortcut: Shortcut) -> str:
+    if shortcut.deployed_name:
+        fetch = f"Read `skill://{shortcut.deployed_name}`"
+    else:
+        # AIWG's own program may hold the name `aiwg`.
+        fetch = f"Run `aiwg-omp show skill {shlex.quote(shortcut.skill_id)}` with bash"
+    # OMP leaves out the middle of an output over 50 KB, and some skills are longer.
+    request = (
+        f"{fetch} to get a skill's instructions. If the output leaves lines out, read those too. "
+        "Then follow the instructions.\n"
+        "The user's arguments for the skill, if there are any, are below.\n\n"
+    )
+    fields = {"description": shortcut.description, "argument-hint": shortcut.hint or None}
+    return with_header(fields, escaped(request) + ALL_ARGUMENTS)

@@ -4,11 +4,11 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.forms import BARE_COMMAND, BARE_PATH, NAMED_VARIABLE
+from aiwg_omp.markdown.scan import scan
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
-from aiwg_omp.sources.facts import BARE_COMMAND, BARE_PATH, NAMED_VARIABLE
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.scan import scan
 from aiwg_omp.system.fences import fences
 
 LISTED = 5  # of the rewritten references, in a receipt

@@ -1,11 +1,11 @@
 """Rules. OMP drops one that is neither always on nor described, so each gets a description."""
 
+from aiwg_omp.errors import Unreadable
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.lists import items_of
+from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes, passed_through, with_header
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.lists import items_of
-from aiwg_omp.sources.markdown.summary import description_of
-from aiwg_omp.sources.model import Unreadable
 
 NATIVE_KEYS = ("condition", "astCondition", "question", "agents", "interruptMode", "repeatMode")
 EVERY_FILE = frozenset({"*", "**", "**/*"})

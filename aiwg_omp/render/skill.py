@@ -2,12 +2,12 @@
 
 import re
 
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.render.arguments import argument_names, positional_arguments
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.shell_lines import VERBATIM_DIALECTS, with_instructions
 from aiwg_omp.render.text import Notes, with_header
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.summary import description_of
 
 # The keys that OMP reads, as it spells them.
 KEYS = {

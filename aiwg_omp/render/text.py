@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from aiwg_omp.sources.markdown.document import Document
+from aiwg_omp.markdown.document import Document
 
 Notes = list[tuple[str, str]]  # diagnostic code and detail
 

@@ -3,13 +3,12 @@
 import re
 from typing import Any, NamedTuple
 
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.limit_keys import ALLOW_KEYS, DENY_KEYS, normal_key
+from aiwg_omp.markdown.lists import names_of, words_of
+from aiwg_omp.markdown.referred import Permission, is_spawning, permissions_in, permissions_of
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_names import is_known
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.limit_keys import ALLOW_KEYS, DENY_KEYS, normal_key
-from aiwg_omp.sources.markdown.lists import names_of, words_of
-from aiwg_omp.sources.markdown.permissions import Permission, permissions_in, permissions_of
-from aiwg_omp.sources.markdown.referred import is_spawning
 
 NEGATION = re.compile(
     r"\b(?:no|not|none|never|off|false|ask|but|except|without|exclud|den[yi]|disallow|block|forbid)",

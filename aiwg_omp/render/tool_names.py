@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from aiwg_omp.markdown.referred import SPAWNING_TOOLS
 from aiwg_omp.omp.names import TOOL_ALIASES, TOOLS
-from aiwg_omp.sources.markdown.referred import SPAWNING_TOOLS
 
 # By a tool's name in lower case, the OMP tools that do its work.
 Vocabulary = dict[str, tuple[str, ...]]

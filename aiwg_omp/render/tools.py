@@ -5,6 +5,9 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.lists import names_of
+from aiwg_omp.markdown.referred import spawn_targets
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.server_tools import granted_servers, split_server_tools
@@ -18,9 +21,6 @@ from aiwg_omp.render.tool_names import (
     in_any_vocabulary,
     read_tools,
 )
-from aiwg_omp.sources.markdown.document import Document
-from aiwg_omp.sources.markdown.lists import names_of
-from aiwg_omp.sources.markdown.referred import spawn_targets
 
 READING_TOOLS = frozenset({"read", "grep"})
 # Denying one of these cannot be done without taking a whole tool that the source allows.

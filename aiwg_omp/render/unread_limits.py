@@ -4,17 +4,17 @@ import re
 from difflib import get_close_matches
 from functools import lru_cache
 
-from aiwg_omp.render.tool_lists import NEGATION
-from aiwg_omp.render.tool_names import PARTS_OF_READ, STANDARD_TOOLS, in_any_vocabulary
-from aiwg_omp.sources.markdown.document import MISPLACED_HEADER_LINES, MISPLACED_LIMIT, Document
-from aiwg_omp.sources.markdown.limit_keys import (
+from aiwg_omp.errors import Unreadable
+from aiwg_omp.markdown.document import MISPLACED_HEADER_LINES, MISPLACED_LIMIT, Document
+from aiwg_omp.markdown.limit_keys import (
     ALLOW_KEYS,
     DENY_KEYS,
     PERMISSION_KEYS,
     TOOL_KEYS,
     normal_key,
 )
-from aiwg_omp.sources.model import Unreadable
+from aiwg_omp.render.tool_lists import NEGATION
+from aiwg_omp.render.tool_names import PARTS_OF_READ, STANDARD_TOOLS, in_any_vocabulary
 from aiwg_omp.system.fences import without_fences
 
 LIMIT_KEYS = (*TOOL_KEYS, *PERMISSION_KEYS)

@@ -4,9 +4,9 @@ import marshal
 from collections.abc import Sequence
 from functools import partial
 
+from aiwg_omp.errors import Unreadable
 from aiwg_omp.search.texts import Blurb, Passages
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.model import Unreadable
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.progress import tracked
 from aiwg_omp.system.spool import Spool

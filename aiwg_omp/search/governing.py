@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import RULE
 from aiwg_omp.search.library import Library
-from aiwg_omp.search.own_file import read_own_file
+from aiwg_omp.search.texts import read_own_file
 from aiwg_omp.sources.catalog import Card
 
 _RULE_REFERENCE = re.compile(r"(?:\brules/|rule://|aiwg show rule )([\w.-]*\w)")

@@ -8,9 +8,7 @@ from typing import Any
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.sources.aiwg_root import CODE, aiwg_root_of
 from aiwg_omp.sources.catalog import Card, ResourceId
-from aiwg_omp.sources.facts import Facts
-from aiwg_omp.sources.model import Bundle, Resource, Source, SourceFile
-from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.model import Bundle, Facts, Owner, Resource, Source, SourceFile
 from aiwg_omp.sources.seen import Seen
 from aiwg_omp.system.cache import Cache
 

@@ -6,15 +6,15 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice, location_of
 from aiwg_omp.config.reading import read_config
+from aiwg_omp.deploy.migrate.aiwg_sources import not_taken_over, origins_of, sources_here
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.deployed import copies_of, deployed_origins
-from aiwg_omp.search.inherited import inherited_config
 from aiwg_omp.search.library import Library
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.extras import with_extras
-from aiwg_omp.sources.git import pin
+from aiwg_omp.sources.git.checkout import pin
 from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.opening import (
     choose_source,
@@ -124,3 +124,13 @@ def _starter_kernel(cache: Cache) -> Source:
     catalog = Catalog([starter], cache)
     kernel = tuple(card.resource for card in catalog.cards(catalog.owners) if card.facts.kernel)
     return starter._replace(bundles=(starter.bundles[0]._replace(role="kernel", resources=kernel),))
+
+
+def inherited_config(scope: Scope, cache: Cache, notices: list[AiwgError]) -> Config | None:
+    """The sources that its receipts name and this machine has. Adds how to take it over."""
+    origins = origins_of(deployed_origins([scope], cache))
+    if not origins:
+        return None
+    notices.append(not_taken_over(scope, origins))
+    found = tuple(map(SourceChoice, filter(None, sources_here(origins).values())))
+    return Config(sources=found) if found else None

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Iterator
 
+from aiwg_omp.markdown.document import Document, parse_document
+from aiwg_omp.markdown.lists import names_of
+from aiwg_omp.markdown.summary import title_of
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.search.material_files import read_material
 from aiwg_omp.search.texts import Blurb, Passages
 from aiwg_omp.search.types import MATERIAL_KINDS, TYPE_WORDS
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.markdown.document import Document, parse_document
-from aiwg_omp.sources.markdown.lists import names_of
-from aiwg_omp.sources.markdown.summary import title_of
 from aiwg_omp.system.files import digest, read_bytes
 
 BODY_CHARACTERS = 2_000  # further down come examples and templates, which are about anything

@@ -4,11 +4,11 @@ import os
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.search.own_file import Referred, read_own_file
+from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.search.source_files import read_beside
+from aiwg_omp.search.texts import Referred, read_own_file
 from aiwg_omp.sources.aiwg_root import aiwg_root_of
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.markdown.document import parse_document
 
 # Each runtime with the endings that `auto` takes for it.
 RUNTIMES = {

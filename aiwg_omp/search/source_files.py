@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 from aiwg_omp.config.model import LOCAL
 from aiwg_omp.errors import AiwgError, near_names
-from aiwg_omp.search.own_file import Referred
+from aiwg_omp.markdown.forms import BARE_PATH, CLAUDE_PATH, PLUGIN_PATH, SKILL_PATH
+from aiwg_omp.markdown.scan import scan
+from aiwg_omp.search.texts import Referred
 from aiwg_omp.sources.aiwg_root import CODE
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.facts import BARE_PATH, CLAUDE_PATH, PLUGIN_PATH, SKILL_PATH
-from aiwg_omp.sources.markdown.scan import scan
 from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.targets import candidates
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join

@@ -1,6 +1,8 @@
 """The text that names a git source: what is accepted, and what is never shown. Pure."""
 
+import os
 import re
+import shlex
 
 from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.errors import AiwgError
@@ -55,3 +57,11 @@ def checked(choice: SourceChoice) -> SourceChoice:
             "name a folder from the top of the repository, such as skills/pdf",
         )
     return choice
+
+
+def looks_like_a_source(word: str) -> bool:
+    return any(sign in word for sign in ("/", ":", os.sep)) or os.path.isdir(word)
+
+
+def add_command_for(*words: str) -> str:
+    return without_credentials(shlex.join(["aiwg", "add", *words]))

@@ -9,15 +9,24 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import OWN
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.markdown.forms import Mentions
 from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, SKILL, Kind
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.conventions import stays_behind
-from aiwg_omp.sources.facts import OWN_DIALECTS, Facts, Mentions
-from aiwg_omp.sources.model import Resource, Source, SourceFile, is_script
+from aiwg_omp.sources.model import (
+    OWN_DIALECTS,
+    Facts,
+    Owner,
+    Resource,
+    Source,
+    SourceFile,
+    is_script,
+    owners_of,
+)
 from aiwg_omp.sources.other_files import OtherFiles
-from aiwg_omp.sources.owners import Owner, owners_of
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.cores import Task, done_ahead
+from aiwg_omp.system.filenames import fold
 from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.progress import tracked
 
@@ -249,6 +258,29 @@ def read_declared_name(location: str) -> str:
 
 
 def _reader() -> ModuleType:
-    from aiwg_omp.sources.markdown import facts  # a warm run needs no YAML parser
+    from aiwg_omp.sources import read_facts as facts  # a warm run needs no YAML parser
 
     return facts
+
+
+def shortcuts_to(cards: Iterable[Card]) -> list[Card]:
+    """Prompts made from a skill's main file: one for its name, and one for its folder's."""
+    return [
+        Card(
+            # The sign tells it from a real prompt of its name in the same bundle.
+            card.id._replace(kind=PROMPT.name, name=name, number=-card.id.number),
+            card.owner,
+            card.resource._replace(kind=PROMPT.name, support=()),
+            card.facts._replace(mentions=(), kernel=False),
+            shortcut_to=card,
+        )
+        for card in cards
+        if card.kind is SKILL and card.facts.command_hint is not None
+        for name in _names(card)
+    ]
+
+
+def _names(skill: Card) -> list[str]:
+    name, stem = skill.id.name, skill.resource.stem
+    is_typeable = stem.replace("-", "").isalnum()
+    return [name, stem] if is_typeable and fold(name) != fold(stem) else [name]

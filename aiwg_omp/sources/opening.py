@@ -9,10 +9,10 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import GITHUB, checked, plain_url
 from aiwg_omp.sources.addresses import is_git as is_git
 from aiwg_omp.sources.conventions import LOCAL_FOLDERS
-from aiwg_omp.sources.git import read_pinned
+from aiwg_omp.sources.git.checkout import read_pinned
+from aiwg_omp.sources.git.typed_urls import parse_git_source
 from aiwg_omp.sources.listing import read_folder
 from aiwg_omp.sources.model import Source
-from aiwg_omp.sources.typed_urls import parse_git_source
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import is_within
 from aiwg_omp.system.templates import TEMPLATES

@@ -18,7 +18,8 @@ from aiwg_omp.sources.conventions import (
     stays_behind,
 )
 from aiwg_omp.sources.model import SourceFile, has_script_name
-from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join, name_fault
+from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
+from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.secrets import shaped_secrets
 

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from urllib.parse import unquote
 
+from aiwg_omp.markdown.forms import BARE_PATH, CLAUDE_PATH, CLIMB, LINK
+from aiwg_omp.markdown.scan import after_anchor
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.sources.conventions import KIND_FOLDERS, tool_folder_of
-from aiwg_omp.sources.facts import BARE_PATH, CLAUDE_PATH, CLIMB, LINK
-from aiwg_omp.sources.markdown.scan import after_anchor
-from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.model import Owner
 
 # In `.claude`, these are the user's own, even if the library has something of that name.
 _USERS_OWN = (

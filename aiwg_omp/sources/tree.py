@@ -4,18 +4,17 @@ import json
 import os
 import re
 import stat
-from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources import stand_ins
 from aiwg_omp.sources.conventions import NEVER_READ
-from aiwg_omp.sources.git import verify_checkout
+from aiwg_omp.sources.git.checkout import verify_checkout
 from aiwg_omp.sources.model import SourceFile, is_below_any
 from aiwg_omp.sources.seen import Seen
-from aiwg_omp.system.files import is_within, read_bytes
-from aiwg_omp.system.portable import is_executable, status_of
+from aiwg_omp.system.filenames import name_fault
+from aiwg_omp.system.files import is_executable, is_within, read_bytes, status_of
 from aiwg_omp.system.secrets import holds_issued_token, is_key_file, is_secret_file, may_be_key_file
 from aiwg_omp.system.working_tree import folders_up, git_view, is_blob
 
@@ -24,13 +23,7 @@ MAX_DOCUMENT_BYTES = 4 * 2**20
 MAX_ENTRIES = 200_000
 MAX_SUPPORT_FILES = 5_000
 MAX_DEPTH = 32
-MAX_NAME_BYTES = 200
 
-# Surrogates stand for bytes that are not UTF-8.
-_UNPORTABLE = re.compile(
-    r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]|[. ]\Z|\A(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z)',
-    re.IGNORECASE | re.ASCII,
-)
 
 # What editors and systems leave behind. Windows shows a colon as U+F03A.
 _DEBRIS = re.compile(
@@ -43,16 +36,6 @@ _BY_NAME = attrgetter("name")
 
 Entry = os.DirEntry[str]
 Listing = dict[str, Entry]
-
-
-@lru_cache(maxsize=64)  # most files are called SKILL.md
-def name_fault(name: str) -> str:
-    """Why `name` cannot be a file name on every system; empty if it can."""
-    if not name or _UNPORTABLE.search(name):
-        return f"the name {name!r} is not a legal file name on every system"
-    if len(name.encode()) > MAX_NAME_BYTES:
-        return f"the name is longer than {MAX_NAME_BYTES} bytes"
-    return ""
 
 
 def join(folder: str, name: str) -> str:

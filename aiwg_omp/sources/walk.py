@@ -19,9 +19,16 @@ from aiwg_omp.sources.conventions import (
 )
 from aiwg_omp.sources.documents import Place, read_document
 from aiwg_omp.sources.model import Resource, SourceFile
-from aiwg_omp.sources.packages import members, read_extension, read_package, skill_file
+from aiwg_omp.sources.packages import (
+    SUPPORT_FOLDERS,
+    is_one_skill,
+    members,
+    read_extension,
+    read_package,
+    skill_file,
+    with_top_skill,
+)
 from aiwg_omp.sources.stand_ins import TEXT_LINK, text_link_target
-from aiwg_omp.sources.top_skill import SUPPORT_FOLDERS, is_one_skill, with_top_skill
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Entry, Tree, join
 from aiwg_omp.system.files import is_within, read_bytes
 

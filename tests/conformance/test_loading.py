@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.omp.templates import template_fault
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
-from aiwg_omp.sources.markdown.document import parse_document
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply, is_subagent
 

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from aiwg_omp.deploy.wanted.references import Resolver
+from aiwg_omp.build.references import Resolver
 from aiwg_omp.render import cached
 from aiwg_omp.system import cache
 from aiwg_omp.system.files import digest

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from aiwg_omp.deploy.entries.server import addition, entry_bytes, with_servers
+from aiwg_omp.deploy.entries.server import addition, with_servers
+from aiwg_omp.receipts.paths import entry_bytes
 from tests.support.deployments import EFFORT, actions, edit, refused, sha256, stamps
 from tests.support.folders import Folder
 from tests.support.plugins import plugin

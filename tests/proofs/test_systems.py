@@ -7,7 +7,7 @@ import time
 import psutil
 
 from aiwg_omp.sources import tree
-from aiwg_omp.system.portable import delete_folder
+from aiwg_omp.system.files import delete_folder
 from aiwg_omp.system.processes import APART, kill_group
 from tests.support.deployments import receipt, refused, start
 from tests.support.folders import Folder

@@ -4,14 +4,13 @@ import json
 
 import pytest
 
-from aiwg_omp.deploy.entries.paths import server_path
-from aiwg_omp.deploy.entries.server import entry_bytes
-from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.survey import survey_scope
 from aiwg_omp.deploy.locking import plan_and_apply
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import Plan, steps_for, with_placement
+from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.omp.scope import project_scope
+from aiwg_omp.receipts.paths import entry_bytes, server_path
 from aiwg_omp.system.files import digest
 
 RECEIPTS = ".omp/mcp.json.aiwg-ownership.json"

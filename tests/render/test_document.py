@@ -2,11 +2,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from aiwg_omp.errors import Unreadable
+from aiwg_omp.markdown.document import parse_document
+from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.tools import tool_limits
-from aiwg_omp.sources.markdown.document import parse_document
-from aiwg_omp.sources.markdown.summary import description_of
-from aiwg_omp.sources.model import Unreadable
 
 JOB = Job("agent", "claude", "a.md", "a", "a")
 

@@ -2,10 +2,10 @@
 
 import pytest
 
+from aiwg_omp.errors import Unreadable
+from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
-from aiwg_omp.sources.markdown.document import parse_document
-from aiwg_omp.sources.model import Unreadable
 
 STANDARD = ["read", "write", "edit", "bash", "grep", "glob", "web_search", "todo"]
 

@@ -2,10 +2,12 @@ import json
 
 import pytest
 
+from aiwg_omp.errors import Unreadable
+from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
-from aiwg_omp.sources.markdown.document import parse_document, resource_name
-from aiwg_omp.sources.model import Resource, SourceFile, Unreadable
+from aiwg_omp.sources.model import Resource, SourceFile
+from aiwg_omp.sources.read_facts import resource_name
 
 
 def rendered(kind, text, dialect="claude", stem="x", models=None, name=""):

@@ -2,8 +2,7 @@
 
 import pytest
 
-from aiwg_omp.runs.known_secrets import env_files
-from aiwg_omp.runs.redaction import Redactor
+from aiwg_omp.runs.redaction import Redactor, env_files
 from tests.runs.owner import DONE
 from tests.support.folders import Folder
 

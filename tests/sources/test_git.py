@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from aiwg_omp.sources.typed_urls import parse_git_source
+from aiwg_omp.sources.git.typed_urls import parse_git_source
 from tests.support.folders import Folder, agent
 from tests.support.plugins import plugin
 

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from aiwg_omp.config.model import SourceChoice
-from aiwg_omp.sources.git import past_versions, pin, refs_of
+from aiwg_omp.sources.git.checkout import past_versions, pin, refs_of
 from tests.support.folders import Folder, agent
 
 

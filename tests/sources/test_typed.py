@@ -7,7 +7,7 @@ import pytest
 
 from aiwg_omp.config.model import SourceChoice, location_of
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.sources.git import pin
+from aiwg_omp.sources.git.checkout import pin
 from aiwg_omp.sources.opening import choose_source, is_same_source, read_source
 from tests.support.folders import Folder, agent, skill
 

@@ -84,7 +84,10 @@ def list_command(
 
 
 def _list_code(common: Common, what: str, only_deployed: bool) -> None:
-    from aiwg_omp.deploy.code.model import HOOKS, SERVERS  # no other list needs a plan
+    from aiwg_omp.config.code_kinds import (
+        HOOKS,  # no other list needs a plan
+        SERVERS,  # no other list needs a plan
+    )
     from aiwg_omp.deploy.status import refresh_plan
 
     code = refresh_plan(common.scope).code

@@ -12,12 +12,12 @@ from aiwg_omp.cli.library.shared import library_options, open_reporting, types_i
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import inert, say, say_json
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.markdown.outline import outline, section
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.search.governing import governing_rules
 from aiwg_omp.search.library import Library, Row
-from aiwg_omp.search.own_file import Referred, read_own_file
+from aiwg_omp.search.texts import Referred, read_own_file
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.markdown.outline import outline, section
 
 
 @click.command("show")

@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from aiwg_omp.bridge.hooks import Hook
-from aiwg_omp.deploy.code.hooks import describe
-from aiwg_omp.deploy.code.model import EXTENSIONS, HOOKS, SERVERS, CodeChange, Sort
-from aiwg_omp.deploy.entries.paths import server_name
+from aiwg_omp.build.hooks import describe
+from aiwg_omp.config.code_kinds import EXTENSIONS, HOOKS, SERVERS, CodeKind
+from aiwg_omp.deploy.code.model import CodeChange
 from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.receipts.paths import server_name
 from aiwg_omp.sources.model import is_only_text
 
 
@@ -29,7 +30,7 @@ def step_changes(
     template: CodeChange,
     steps: Sequence[Step],
     bundles: Collection[str],
-    running: Mapping[str, Sort],
+    running: Mapping[str, CodeKind],
     skills: Collection[str],
     scope: Scope,
 ) -> Iterator[CodeChange]:
@@ -54,7 +55,7 @@ def step_changes(
 
 
 def unread_changes(
-    template: CodeChange, unread: Mapping[str, str], running: Mapping[str, Sort], scope: Scope
+    template: CodeChange, unread: Mapping[str, str], running: Mapping[str, CodeKind], scope: Scope
 ) -> Iterator[CodeChange]:
     """A file that cannot be fetched now may arrive later, when the pin no longer moves."""
     for path, bundle in unread.items():

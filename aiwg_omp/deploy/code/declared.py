@@ -4,20 +4,21 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge.hooks import Hook
+from aiwg_omp.build import hooks, servers
+from aiwg_omp.build.jobs import Work
+from aiwg_omp.build.places import Place, place_of
+from aiwg_omp.build.select import Resources
+from aiwg_omp.build.servers import Server
+from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.choices.consent import is_chosen_from
+from aiwg_omp.config.code_kinds import EXTENSIONS, HOOKS, SERVERS, CodeKind
 from aiwg_omp.config.model import Config, SourceChoice, location_of
-from aiwg_omp.deploy.code import hooks, servers
-from aiwg_omp.deploy.code.consent import is_chosen_from
-from aiwg_omp.deploy.code.model import EXTENSIONS, HOOKS, SERVERS, Offer, Sort
-from aiwg_omp.deploy.code.places import Place, place_of
-from aiwg_omp.deploy.code.servers import Server
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.wanted.choices import Chosen
-from aiwg_omp.deploy.wanted.jobs import Work
-from aiwg_omp.deploy.wanted.resources import Resources
+from aiwg_omp.deploy.code.model import Offer
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import owner_of
-from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.model import Owner
 
 
 class BundleCode(NamedTuple):
@@ -29,7 +30,7 @@ class BundleCode(NamedTuple):
     headers: Sequence[str] = ()  # the agents and skills whose own hooks are among them
     programs: Sequence[str] = ()  # in its `bin/`
     servers: Sequence[Server] = ()
-    unreadable: Sequence[Sort] = ()  # what it had deployed of these stays
+    unreadable: Sequence[CodeKind] = ()  # what it had deployed of these stays
 
 
 class Declared(NamedTuple):
@@ -76,7 +77,7 @@ def declared_code(
 
 def _code_of(
     owner: Owner, hooked: Sequence[Work], choice: SourceChoice, scope: Scope
-) -> tuple[BundleCode, dict[Sort, list[str]], list[Diagnostic]]:
+) -> tuple[BundleCode, dict[CodeKind, list[str]], list[Diagnostic]]:
     """What has consent, a line for each thing that has none, and what cannot be carried."""
     place = place_of(owner, scope)
     its_hooks = hooks.hooks_of(owner, place, hooked, scope)

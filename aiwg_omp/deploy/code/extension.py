@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from aiwg_omp.bridge.hooks import Hook, Names, hooks_in, render_hooks
+from aiwg_omp.build.generated import generated_file
 from aiwg_omp.deploy.code.model import extension_path, relies_on_a_hook
-from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, Step, Wanted
 from aiwg_omp.deploy.plan import steps_for
-from aiwg_omp.deploy.wanted.generated import generated_file
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, EXTENSION
 from aiwg_omp.omp.scope import Scope

@@ -3,25 +3,19 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
+from aiwg_omp.build.jobs import Work
+from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.config.code_kinds import CODE_KINDS, EXTENSIONS
 from aiwg_omp.config.model import Config
-from aiwg_omp.deploy.code.model import (
-    EXTENSIONS,
-    SORTS,
-    Code,
-    commits_of,
-    extension_path,
-    relies_on_a_hook,
-)
-from aiwg_omp.deploy.entries.paths import mcp_path
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.code.model import Code, commits_of, extension_path, relies_on_a_hook
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Step
-from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.deploy.wanted.contribution import Contribution, combined
-from aiwg_omp.deploy.wanted.jobs import Work
 from aiwg_omp.deploy.wanted.stages import Named
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import EXTENSION
+from aiwg_omp.receipts.paths import mcp_path
 from aiwg_omp.render.cached import Renderer
 
 if TYPE_CHECKING:
@@ -62,7 +56,7 @@ def _is_offered(named: Named) -> bool:
 
 def _has_consent(chosen: Chosen) -> bool:
     """Then code that a new pin changes or removes must be reviewed."""
-    return any(sort.allowed_in(choice) for choice in chosen.choices.values() for sort in SORTS)
+    return any(sort.allowed_in(choice) for choice in chosen.choices.values() for sort in CODE_KINDS)
 
 
 def _may_be_deployed(survey: Survey) -> bool:

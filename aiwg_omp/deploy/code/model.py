@@ -4,31 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge import HOOK_FILES
+from aiwg_omp.config.code_kinds import CodeKind
 from aiwg_omp.config.model import Config, SourceChoice, location_of
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
-
-
-class Sort(NamedTuple):
-    name: str
-    field: str  # of a SourceChoice and of a Request
-    flag: str
-    skipped: str  # the diagnostic that says that it lacks consent
-
-    def allowed_in(self, choice: SourceChoice | None) -> tuple[str, ...]:
-        return getattr(choice, self.field) if choice else ()
-
-    def is_allowed(self, choice: SourceChoice | None, bundle: str) -> bool:
-        """`bundle` may be an owner's name, which ends in the bundle's."""
-        return not {"*", bundle.rpartition("/")[2]}.isdisjoint(self.allowed_in(choice))
-
-
-HOOKS = Sort("hooks", "allow_hooks", "--allow-hooks", "hooks-skipped")
-SERVERS = Sort("MCP servers", "allow_mcp", "--allow-mcp", "mcp-skipped")
-EXTENSIONS = Sort("extensions", "allow_extensions", "--allow-extensions", "extension-skipped")
-SORTS = (HOOKS, SERVERS, EXTENSIONS)
-# Not code, and with no flag of its own, but a moved pin stops for it in the same way.
-POWERS = Sort("powers", "", "", "")
 
 
 class Offer(NamedTuple):
@@ -36,7 +15,7 @@ class Offer(NamedTuple):
 
     source: str
     bundle: str
-    sort: Sort
+    sort: CodeKind
     lines: Sequence[str]  # each thing that would run
     is_news: bool  # the operator has not been told of it yet
 
@@ -46,7 +25,7 @@ class CodeChange(NamedTuple):
 
     source: str
     commit: str  # the new pin
-    sort: Sort
+    sort: CodeKind
     verb: str  # "added", "changed" or "removed"
     subject: str  # a hook, or the path of a file or a server
     path: str = ""  # of its step. A hook has none

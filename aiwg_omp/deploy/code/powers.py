@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 
-from aiwg_omp.deploy.code.model import POWERS, CodeChange
+from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.config.code_kinds import POWERS
+from aiwg_omp.deploy.code.model import CodeChange
 from aiwg_omp.deploy.edits.base import base_of
-from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Step
-from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.markdown.document import Document, parse_document
+from aiwg_omp.markdown.lists import names_of
 from aiwg_omp.omp.conditions import condition_fault, conditions_in
 from aiwg_omp.omp.kinds import AGENT, RULE
 from aiwg_omp.receipts.manifest import owner_of
-from aiwg_omp.sources.markdown.document import Document, parse_document
-from aiwg_omp.sources.markdown.lists import names_of
 
 
 def power_changes(

@@ -4,16 +4,15 @@ import os
 import re
 from collections.abc import Collection, Iterable
 
-from aiwg_omp.deploy.code.servers import Server
-from aiwg_omp.deploy.entries.paths import server_path
-from aiwg_omp.deploy.entries.server import entry_bytes
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.mcp.leaks import secret_places
+from aiwg_omp.build.servers import Server
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import with_placement
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.omp.server_secrets import secret_places
 from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.receipts.paths import entry_bytes, server_path
 from aiwg_omp.system.files import digest
 
 

@@ -5,38 +5,28 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge.hooks import Hook, Names
+from aiwg_omp.build.hooks import describe, has_credential, label_of, texts_of
+from aiwg_omp.build.jobs import Work
+from aiwg_omp.build.places import absent_scripts, plugin_paths
+from aiwg_omp.build.plugin_files import plugin_files
+from aiwg_omp.build.select import Resources
+from aiwg_omp.build.servers import Server
+from aiwg_omp.build.servers import describe as describe_server
+from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.config.code_kinds import CODE_KINDS, EXTENSIONS, HOOKS, SERVERS, CodeKind
 from aiwg_omp.config.model import Config, SourceChoice
 from aiwg_omp.deploy.code import changes, extension
 from aiwg_omp.deploy.code.declared import BundleCode, Declared, declared_code
-from aiwg_omp.deploy.code.hooks import describe, has_credential, label_of, texts_of
-from aiwg_omp.deploy.code.model import (
-    EXTENSIONS,
-    HOOKS,
-    SERVERS,
-    SORTS,
-    Code,
-    CodeChange,
-    Sort,
-    commits_of,
-    extension_path,
-    moved_sources,
-)
-from aiwg_omp.deploy.code.places import absent_scripts, plugin_paths
+from aiwg_omp.deploy.code.model import Code, CodeChange, commits_of, extension_path, moved_sources
 from aiwg_omp.deploy.code.server_entries import named_servers, server_entries
-from aiwg_omp.deploy.code.servers import Server
-from aiwg_omp.deploy.code.servers import describe as describe_server
-from aiwg_omp.deploy.entries.paths import server_name, server_path
-from aiwg_omp.deploy.found.observe import Observer
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, Step, Wanted
-from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.contribution import Contribution
 from aiwg_omp.deploy.wanted.failed import Failed
-from aiwg_omp.deploy.wanted.jobs import Work
-from aiwg_omp.deploy.wanted.plugin_files import plugin_files
-from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, EXTENSION, SKILL
 from aiwg_omp.receipts.manifest import owner_of
+from aiwg_omp.receipts.paths import server_name, server_path
 from aiwg_omp.render.cached import Renderer
 
 
@@ -275,7 +265,7 @@ def _changes(
         template = CodeChange(location, choice.commit, HOOKS, "", "")
         old_hooks = extension.deployed_hooks(observer)
         skills = {f"{hook.skill}/" for hook in code.hooks if hook.skill}
-        for sort in SORTS:
+        for sort in CODE_KINDS:
             # Consent that this command gives is for the new code, and needs no second yes.
             bundles = {
                 owner.name
@@ -293,7 +283,7 @@ def _changes(
             yield from (change for change in found if change.sort is sort)
 
 
-def _running(code: WantedCode, before: SourceChoice) -> dict[str, Sort]:
+def _running(code: WantedCode, before: SourceChoice) -> dict[str, CodeKind]:
     """The bundles whose files a hook or a server may run."""
     declared = code.chosen.declared.bundles
     hooked = [each.owner.name for each in declared if each.programs]

@@ -8,12 +8,12 @@ from contextlib import suppress
 
 from aiwg_omp.deploy.edits.base import base_of
 from aiwg_omp.deploy.entries.entry import Entry
-from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.survey import survey_scope
+from aiwg_omp.deploy.migrate.handlers import require_working_handlers
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of
 from aiwg_omp.deploy.plan import Plan, lost_receipts, steps_for
 from aiwg_omp.deploy.status import refresh_plan
-from aiwg_omp.deploy.takeover.handlers import require_working_handlers
+from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.deploy.wanted.recorded import NotDeployed
 from aiwg_omp.deploy.writer import changed_just_now
 from aiwg_omp.diagnostics import Diagnostic, severity

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from aiwg_omp.deploy.entries.entry import Change, Entry
-from aiwg_omp.deploy.entries.paths import CONTEXT, home_manifest
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
+from aiwg_omp.receipts.paths import CONTEXT, home_manifest
 from aiwg_omp.system.fences import fences, outside_fences
 
 START = b"<!-- AIWG:omp-bootstrap:start -->"

@@ -1,10 +1,10 @@
 """A whole file: a resource, a part of one, or a file in the project's root."""
 
 from aiwg_omp.deploy.entries.entry import Entry
-from aiwg_omp.deploy.entries.paths import GUIDE, WORKSPACE, home_manifest
 from aiwg_omp.omp.kinds import KINDS, RULE
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MANIFEST
+from aiwg_omp.receipts.paths import GUIDE, WORKSPACE, home_manifest
 from aiwg_omp.system.files import TEMPORARY
 
 # By their names in the manifest of `.omp/`. AIWG's own provider writes the last.

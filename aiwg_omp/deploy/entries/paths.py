@@ -5,31 +5,8 @@ from collections.abc import Iterable
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, ancestors, is_git_root
-from aiwg_omp.receipts.manifest import MANIFEST, MCP_FILE
 from aiwg_omp.system.files import is_within
 from aiwg_omp.system.git import GitFailed, run_git
-
-CONTEXT = ".omp/AGENTS.md"
-GUIDE = "AIWG.md"
-WORKSPACE = "WORKSPACE.md"
-
-
-def home_manifest(scope: Scope) -> str:
-    return f"{scope.home}/{MANIFEST}"
-
-
-def mcp_path(scope: Scope) -> str:
-    return f"{scope.home}/{MCP_FILE}"
-
-
-def server_path(scope: Scope, name: str) -> str:
-    """A server entry is owned like a file, under this made-up path."""
-    return f"{mcp_path(scope)}#{name}"
-
-
-def server_name(scope: Scope, path: str) -> str | None:
-    prefix = server_path(scope, "")
-    return path.removeprefix(prefix) if path.startswith(prefix) else None
 
 
 def check_links(scope: Scope) -> None:

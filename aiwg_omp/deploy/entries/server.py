@@ -7,10 +7,10 @@ from typing import Any
 
 from aiwg_omp.deploy.entries.entry import Change, Entry
 from aiwg_omp.deploy.entries.json_text import member_value, members, with_members, without_members
-from aiwg_omp.deploy.entries.paths import mcp_path, server_name, server_path
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MCP_RECEIPTS, Receipt, owner_of
+from aiwg_omp.receipts.paths import entry_bytes, mcp_path, server_name, server_path
 
 SERVERS = "mcpServers"
 
@@ -62,11 +62,6 @@ class ServerEntry(Entry):
 def is_injected(scope: Scope, path: str, receipt: Receipt) -> bool:
     """A server that no bundle owns belongs to `aiwg mcp`."""
     return ServerEntry.can_be_at(scope, path) and not owner_of(receipt)
-
-
-def entry_bytes(entry: object) -> bytes:
-    """What AIWG hashes: compact JSON in the entry's own key order."""
-    return json.dumps(entry, separators=(",", ":"), ensure_ascii=False).encode(errors="replace")
 
 
 @lru_cache(maxsize=1)  # each entry of a file asks in turn

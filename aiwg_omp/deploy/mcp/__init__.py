@@ -4,26 +4,28 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
-from aiwg_omp.deploy.entries.paths import mcp_path, server_name, server_path
-from aiwg_omp.deploy.entries.server import ServerEntry, entry_bytes, read_servers
-from aiwg_omp.deploy.found.observe import Observer
-from aiwg_omp.deploy.found.survey import survey_scope
-from aiwg_omp.deploy.mcp.history import Mark, is_marked, remember
-from aiwg_omp.deploy.mcp.leaks import Leak, fields_of, leaks_in, safe_line
+from aiwg_omp.deploy.entries.server import ServerEntry, read_servers
 from aiwg_omp.deploy.mcp.registry import (
     REGISTRY,
+    Mark,
     Server,
+    is_marked,
     known_names,
     omp_entry,
     registered_servers,
+    remember,
     unusable_keys,
 )
 from aiwg_omp.deploy.needed_settings import needed_settings
+from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, State, Step, Wanted, leave
 from aiwg_omp.deploy.plan import Plan, steps_for, with_placement
+from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.omp.server_secrets import Leak, fields_of, leaks_in, safe_line
+from aiwg_omp.receipts.paths import entry_bytes, mcp_path, server_name, server_path
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
 

@@ -4,14 +4,35 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from enum import StrEnum
 from typing import Any
 
-from aiwg_omp.deploy.entries.server import entry_bytes, read_servers
-from aiwg_omp.deploy.mcp.history import Mark, remember
+from aiwg_omp.deploy.entries.server import read_servers
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.omp.servers import SERVER_KEYS
 from aiwg_omp.receipts.ledger import ledger_of, locked
-from aiwg_omp.system.files import digest, read_if_present, replace_user_file
+from aiwg_omp.receipts.paths import entry_bytes
+from aiwg_omp.system.files import data_folder, digest, read_if_present, replace_user_file, short_key
+
+
+class Mark(StrEnum):
+    OWN = "own"  # this user's registry has held it
+    PUBLIC = "public"  # a value that looks like a secret, and is none
+    ALLOWED = "allowed"  # the same for all values of an entry, as 0.2.0 stored it
+
+
+def remember(mark: Mark, hashed: str) -> None:
+    if not is_marked(mark, hashed):
+        replace_user_file(_path(mark, hashed))
+
+
+def is_marked(mark: Mark, hashed: str) -> bool:
+    return os.path.exists(_path(mark, hashed))
+
+
+def _path(mark: Mark, hashed: str) -> str:
+    return os.path.join(data_folder(), "servers", f"{short_key(hashed)}.{mark}")
+
 
 REGISTRY = "~/.aiwg/mcp-servers.json"  # where AIWG keeps it
 VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")

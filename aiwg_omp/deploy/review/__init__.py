@@ -6,15 +6,15 @@ Both are what the sources ask for, so the operator's edits do not show in it.
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.deploy import plan_deployment
-from aiwg_omp.deploy.code.model import POWERS
+from aiwg_omp.choices.request import Request
+from aiwg_omp.config.code_kinds import POWERS
 from aiwg_omp.deploy.edits.diff import Side, unified_diffs
 from aiwg_omp.deploy.ownership import Wanted
+from aiwg_omp.deploy.pipeline import plan_deployment
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.review.changes import Change, changes_between
 from aiwg_omp.deploy.review.items import Item, items_in
 from aiwg_omp.deploy.review.pins import Pin
-from aiwg_omp.deploy.wanted.request import Request
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.system.cache import Cache

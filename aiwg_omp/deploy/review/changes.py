@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aiwg_omp.deploy.code.powers import powers_gained
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.review.items import Item
-from aiwg_omp.sources.markdown.document import Document, parse_document
+from aiwg_omp.markdown.document import Document, parse_document
 
 Versions = tuple[Wanted | None, Wanted | None]  # of a file, before and after. None means absent
 

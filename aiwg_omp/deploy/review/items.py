@@ -4,9 +4,9 @@ import posixpath
 from typing import NamedTuple
 
 from aiwg_omp.deploy.contents import Deployed
-from aiwg_omp.deploy.entries.paths import server_name
 from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.receipts.paths import server_name
 from aiwg_omp.sources.model import has_script_name, is_only_text
 
 # Whatever is in these, but for its documents, is a program or steers one.

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from aiwg_omp.choices.opening import names_source, unreachable
 from aiwg_omp.config.model import Config, SourceChoice, location_of
-from aiwg_omp.deploy.wanted.sources import names_source, unreachable
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.addresses import is_git, without_credentials
-from aiwg_omp.sources.git import pin
+from aiwg_omp.sources.git.checkout import pin
 
 
 class Pin(NamedTuple):

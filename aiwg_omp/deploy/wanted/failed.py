@@ -4,13 +4,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from aiwg_omp.bridge import ROOT_FILE
+from aiwg_omp.choices.bundles import Selection
+from aiwg_omp.choices.choose import Chosen
 from aiwg_omp.config.model import STARTER, Config
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.wanted.bundles import Selection
-from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.receipts.manifest import owner_of
-from aiwg_omp.sources.owners import Owner
+from aiwg_omp.sources.model import Owner
 
 
 class Failed(NamedTuple):

@@ -5,24 +5,24 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
+from aiwg_omp.build.jobs import Part, Work, job_for, parts_of
+from aiwg_omp.build.plugin_files import module_boundary, packages_needed, referred_digests
+from aiwg_omp.build.references import Resolver
+from aiwg_omp.build.select import Resources
+from aiwg_omp.choices.choose import Chosen
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.deploy.contents import Contents, Deployed
 from aiwg_omp.deploy.ownership import Wanted
-from aiwg_omp.deploy.wanted.choices import Chosen
 from aiwg_omp.deploy.wanted.contribution import Contribution, combined
-from aiwg_omp.deploy.wanted.jobs import Part, Work, job_for, parts_of
-from aiwg_omp.deploy.wanted.plugin_files import module_boundary, packages_needed, referred_digests
-from aiwg_omp.deploy.wanted.references import Resolver
-from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.diagnostics import CODES, Diagnostic
+from aiwg_omp.errors import Unreadable
 from aiwg_omp.omp.kinds import AGENT, SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER, Receipt
 from aiwg_omp.render.cached import Rendered, Renderer, render_content
 from aiwg_omp.render.job import Models
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.git import past_versions
-from aiwg_omp.sources.model import Unreadable
+from aiwg_omp.sources.git.checkout import past_versions
 from aiwg_omp.system.progress import tracked
 
 _ORIGIN = ("bundle", "source", "transformation")

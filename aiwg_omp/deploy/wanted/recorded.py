@@ -3,18 +3,18 @@
 import os
 from collections.abc import Mapping
 
+from aiwg_omp.build.select import Resources
+from aiwg_omp.choices.request import Request
 from aiwg_omp.config.location import config_path
 from aiwg_omp.config.model import Config
 from aiwg_omp.config.writing import config_bytes
-from aiwg_omp.deploy.found.model import Survey
+from aiwg_omp.deploy.migrate.aiwg_sources import not_taken_over, origins_of
 from aiwg_omp.deploy.plan import Edit
-from aiwg_omp.deploy.wanted.request import Request
-from aiwg_omp.deploy.wanted.resources import Resources
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import KINDS
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
-from aiwg_omp.sources.inherited import not_taken_over, origins_of
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.cache import Cache
 

@@ -4,24 +4,24 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from aiwg_omp.build.holding import unreadable
+from aiwg_omp.build.jobs import Work, with_names, work_for
+from aiwg_omp.build.names import Names, decide_names
+from aiwg_omp.build.overrides import has_its_name_back, with_overrides
+from aiwg_omp.build.plugin_files import referred_files
+from aiwg_omp.build.references import Resolver
+from aiwg_omp.build.select import Resources
+from aiwg_omp.build.unused import unused_choices
+from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model import Config
 from aiwg_omp.config.model_roles import model_roles
 from aiwg_omp.deploy.contents import Contents
-from aiwg_omp.deploy.found.model import Survey
-from aiwg_omp.deploy.wanted.choices import Chosen
+from aiwg_omp.deploy.state import Survey
 from aiwg_omp.deploy.wanted.contribution import Contribution, combined
 from aiwg_omp.deploy.wanted.files import contents_of, fingerprint, render_files, with_shared_agents
-from aiwg_omp.deploy.wanted.jobs import Work, with_names, work_for
-from aiwg_omp.deploy.wanted.names import Names, decide_names
-from aiwg_omp.deploy.wanted.overrides import has_its_name_back, with_overrides
-from aiwg_omp.deploy.wanted.plugin_files import referred_files
 from aiwg_omp.deploy.wanted.recorded import label_at, precedence_in
-from aiwg_omp.deploy.wanted.references import Resolver
-from aiwg_omp.deploy.wanted.request import Request
-from aiwg_omp.deploy.wanted.resources import Resources
 from aiwg_omp.deploy.wanted.shortcuts import operators_prompts
-from aiwg_omp.deploy.wanted.unreadable import unreadable
-from aiwg_omp.deploy.wanted.unused import unused_choices
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.render.cached import Renderer
 

@@ -3,13 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator
 
-from aiwg_omp.deploy.entries.paths import WORKSPACE
 from aiwg_omp.doctor.environment import Environment
 from aiwg_omp.doctor.findings import Finding
 from aiwg_omp.doctor.formatters.folder import Folder
 from aiwg_omp.doctor.formatters.hooks import pre_commit
 from aiwg_omp.doctor.formatters.tools import biome, black, dprint, markdownlint, prettier, ruff
 from aiwg_omp.omp.scope import ancestors
+from aiwg_omp.receipts.paths import WORKSPACE
 
 TOOLS = (prettier, biome, dprint, markdownlint, ruff, black, pre_commit)
 

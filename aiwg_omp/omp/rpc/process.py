@@ -2,14 +2,17 @@
 
 import os
 import queue
+import re
 import shutil
 import subprocess
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from time import monotonic
 from typing import IO
 
-from aiwg_omp.omp.rpc.errors import OmpMissing
+from aiwg_omp.omp.rpc.errors import OmpExited, OmpMissing, OmpTimeout
+from aiwg_omp.omp.rpc.sweep import swept_environment
 from aiwg_omp.system.processes import APART, kill_group
 
 STDERR_TAIL_BYTES = 8192
@@ -136,3 +139,27 @@ class OmpProcess:
                 self._stderr = (self._stderr + chunk)[-STDERR_TAIL_BYTES:]
                 if len(self._first_stderr) < _FIRST_STDERR_BYTES:
                     self._first_stderr += chunk
+
+
+def omp_version(path: str, timeout: float) -> str:
+    hint = f"check that `{path} --version` runs"
+    deadline, output = monotonic() + timeout, b""
+    with swept_environment() as environment:
+        # Not in the project, whose `.env` and `bunfig.toml` would be loaded.
+        process = OmpProcess([path, "--version"], os.path.dirname(path), environment)
+        try:
+            while (chunk := process.read(0.1)) != b"":
+                output = (output + (chunk or b""))[:4096]
+                if monotonic() > deadline:
+                    message = f"OMP did not give its version within {timeout:g} s"
+                    raise OmpTimeout(message, hint, process.stderr)
+            status = process.stop(1)
+        finally:
+            process.stop(0)
+    if status == 0 and (version := re.search(rb"\d{1,6}\.\d{1,6}\.\d{1,6}", output)):
+        return version[0].decode()
+    raise OmpExited(f"OMP gave no version, and exited with status {status}", hint, process.stderr)
+
+
+def major_of(version: str) -> int:
+    return int(version.partition(".")[0])

@@ -12,8 +12,8 @@ from aiwg_omp.runs.states import require_state
 from aiwg_omp.runs.store import Store
 from aiwg_omp.runs.work.snapshots import snapshots_of
 from aiwg_omp.runs.work.worktree import remove_worktree
+from aiwg_omp.system.files import delete_folder
 from aiwg_omp.system.git import GitFailed
-from aiwg_omp.system.portable import delete_folder
 
 _ENDED = (State.COMPLETED, *RETRYABLE)
 _DAY_SECONDS = 24 * 3600

@@ -10,8 +10,7 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.loader.extensions import extension_files
 from aiwg_omp.omp.loader.search import prompt_names
-from aiwg_omp.omp.rpc.process import find_omp
-from aiwg_omp.omp.rpc.version import major_of, omp_version
+from aiwg_omp.omp.rpc.process import find_omp, major_of, omp_version
 from aiwg_omp.omp.scope import Scope, project_scope, user_scope
 from aiwg_omp.omp.settings import (
     UNTRUSTED,

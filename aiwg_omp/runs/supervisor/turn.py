@@ -5,22 +5,104 @@ from contextlib import suppress
 from time import monotonic
 
 from aiwg_omp.bridge.hooks import PROMPT_BLOCKED
-from aiwg_omp.omp.rpc.client import Frame, RpcClient, ends_turn
+from aiwg_omp.omp.rpc.client import Frame, RpcClient, ends_turn, is_dialog
 from aiwg_omp.omp.rpc.errors import OmpError
-from aiwg_omp.runs.agent.frames import text_of
+from aiwg_omp.runs.agent.frames import event_of, number_at, text_of, value_at
 from aiwg_omp.runs.agent.model_choice import name_of
 from aiwg_omp.runs.agent.prompts import claim_in, command_to_expand, steering_text
-from aiwg_omp.runs.agent.session import brief_file, hold
+from aiwg_omp.runs.agent.session import brief_file, hold, needs_approval
 from aiwg_omp.runs.agent.setup import COST_CAP_SETTING
 from aiwg_omp.runs.endings import cost_cap
 from aiwg_omp.runs.log import log_frame
-from aiwg_omp.runs.model import ANSWERED, Ending, Json, Message, State, Turn
+from aiwg_omp.runs.model import ANSWERED, Ending, Json, Message, Run, State, Turn
+from aiwg_omp.runs.notify import notify
 from aiwg_omp.runs.record import Record
 from aiwg_omp.runs.redaction import Redactor
-from aiwg_omp.runs.supervisor.approvals import Approvals
-from aiwg_omp.runs.supervisor.meter import Meter
 from aiwg_omp.runs.supervisor.outage import Outage, is_temporary
 from aiwg_omp.system.files import replace_user_file
+
+COST_KEY = "aiwg-cost"  # as in aiwg-run.ts
+
+
+class Meter:
+    """OMP's own total lacks background subagents, and shrinks when the session is compacted."""
+
+    def __init__(self) -> None:
+        self._finished = 0.0
+        # By subagent. A message that waits for an approval is paid for before it ends.
+        self._open: dict[str, float] = {}
+        self._goes_on = False  # after the last message
+
+    @property
+    def cost(self) -> float:
+        return self._finished + sum(self._open.values())
+
+    def take(self, frame: Frame) -> bool:
+        """Whether `frame` ends a request that is to be followed by another."""
+        if frame.get("statusKey") == COST_KEY:
+            self._finished += float(frame["statusText"])
+            return self._goes_on
+        agent, event = event_of(frame)
+        kind, cost = value_at(event, "type"), number_at(event, "message", "usage", "cost", "total")
+        if value_at(event, "message", "role") != "assistant":
+            return False
+        if kind == "message_update":
+            self._open[agent] = cost
+        elif kind == "message_end":
+            self._finished += max(cost, self._open.pop(agent, 0.0))
+            self._goes_on = bool(agent) or value_at(event, "message", "stopReason") == "toolUse"
+            return self._goes_on
+        return False
+
+
+class Approvals:
+    def __init__(self, record: Record, client: RpcClient, redactor: Redactor) -> None:
+        self.questions: list[Frame] = []
+        self._record = record
+        self._client = client
+        self._redactor = redactor
+
+    def take(self, frame: Frame) -> None:
+        if is_dialog(frame) and needs_approval(frame):
+            self.questions.append(frame)
+            if len(self.questions) == 1:
+                self._ask()
+        elif is_dialog(frame):
+            title = self._redactor.text(str(frame.get("title")), 300)
+            self._record.update(f"dismissed an extension's dialog: {title}")
+        elif frame.get("method") == "cancel" and self.questions:
+            first = self.questions[0]
+            self.questions = [q for q in self.questions if q.get("id") != frame.get("targetId")]
+            if first not in self.questions:
+                self._ask()
+
+    def pass_on_answer(self, run: Run) -> None:
+        if run.answer and self.questions:
+            question, approved = self.questions.pop(0), run.answer == "approve"
+            self._ask()  # recorded first, so that one answer is never used twice
+            choice = "Approve" if approved else "Deny"
+            self._client.answer(question, approved if question["method"] == "confirm" else choice)
+
+    def dismiss_all(self) -> None:
+        for question in self.questions:
+            self._client.answer(question, None)
+
+    def withdraw(self) -> None:
+        if self.questions:
+            self.questions.clear()
+            self._record.update("the turn ended before its question was answered")
+            self._ask()
+
+    def _ask(self) -> None:
+        parts = [
+            str(q[key]) for q in self.questions[:1] for key in ("title", "message") if key in q
+        ]
+        question = self._redactor.text("\n".join(parts))
+        self._record.update(question=question, answer="")
+        if question:
+            self._record.log("question", question)
+            notify(self._record.store, self._record.id)
+
 
 POLL_SECONDS = 0.1
 CANCEL_SECONDS = 10.0

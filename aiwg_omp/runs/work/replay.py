@@ -12,8 +12,13 @@ from aiwg_omp.runs.work.listing import with_parents
 from aiwg_omp.runs.work.objects import FILE, LINK, PROGRAM, Difference, Entry, Objects
 from aiwg_omp.runs.work.snapshots import PLACEHOLDER, placeholder_for
 from aiwg_omp.runs.work.steps import Step
-from aiwg_omp.system.files import read_bytes, replace_file, temporary_beside
-from aiwg_omp.system.portable import delete_folder, is_executable
+from aiwg_omp.system.files import (
+    delete_folder,
+    is_executable,
+    read_bytes,
+    replace_file,
+    temporary_beside,
+)
 
 
 class File(NamedTuple):

@@ -8,9 +8,8 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.runs.model import Run
 from aiwg_omp.runs.work.repository import commit_of, git_text
-from aiwg_omp.system.files import data_folder
+from aiwg_omp.system.files import data_folder, delete_folder
 from aiwg_omp.system.git import GitFailed
-from aiwg_omp.system.portable import delete_folder
 
 # What steers and limits OMP in a project. It must be in force, whether it is committed or not.
 _DEPLOYMENT = (

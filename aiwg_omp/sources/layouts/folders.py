@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Sequence
 
 from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.markdown.limit_keys import TOOL_KEYS, normal_key
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE
 from aiwg_omp.sources.conventions import (
     KIND_FOLDERS,
@@ -13,16 +14,14 @@ from aiwg_omp.sources.conventions import (
     SINGULAR_FOLDERS,
     TOOL_FOLDERS,
 )
-from aiwg_omp.sources.documents import Place
+from aiwg_omp.sources.documents import Place, header_keys
 from aiwg_omp.sources.extras import left_out
 from aiwg_omp.sources.layouts.declared_code import with_folder_code
 from aiwg_omp.sources.layouts.manifests import bundle_name
 from aiwg_omp.sources.layouts.npm import as_declared, visit_declared
 from aiwg_omp.sources.layouts.offering import with_mirrors_aside
 from aiwg_omp.sources.layouts.plugins import PLUGIN, read_plugin
-from aiwg_omp.sources.markdown.limit_keys import TOOL_KEYS, normal_key
 from aiwg_omp.sources.model import Bundle, Resource
-from aiwg_omp.sources.peek import header_keys
 from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.sources.walk import Walk
 

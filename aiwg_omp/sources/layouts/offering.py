@@ -14,10 +14,9 @@ from aiwg_omp.sources.conventions import (
     TOOL_FOLDERS,
     tool_folder_of,
 )
-from aiwg_omp.sources.documents import Place
+from aiwg_omp.sources.documents import Place, header_keys
 from aiwg_omp.sources.extras import left_out
 from aiwg_omp.sources.model import Bundle, Resource, is_below_any
-from aiwg_omp.sources.peek import header_keys
 from aiwg_omp.sources.tree import Tree
 from aiwg_omp.sources.walk import Walk
 from aiwg_omp.system.files import read_bytes

@@ -7,12 +7,17 @@ from collections.abc import Iterator
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, RULE
-from aiwg_omp.sources.conventions import TOOL_FOLDERS
+from aiwg_omp.sources.conventions import (
+    INSTRUCTION_FILES,
+    OWN_BUNDLE,
+    OWN_FOLDERS,
+    OWN_RULE_FILES,
+    TOOL_FOLDERS,
+)
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.declared_code import disabled_servers, editor_servers, settings_hooks
 from aiwg_omp.sources.layouts.manifests import read_manifest, section
 from aiwg_omp.sources.model import Bundle, Resource
-from aiwg_omp.sources.own import INSTRUCTION_FILES, OWN_BUNDLE, OWN_FOLDERS, OWN_RULE_FILES
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree
 from aiwg_omp.sources.walk import Walk
 from aiwg_omp.system.files import is_within, read_bytes

@@ -1,1 +1,0 @@
-"""A source's code: hooks, MCP servers and extensions. None of it is deployed without consent."""

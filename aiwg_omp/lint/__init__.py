@@ -1,0 +1,1 @@
+"""A library's build, seen by its author."""

@@ -1,0 +1,1 @@
+"""Reading Markdown resources: header, body, and the references in them."""

@@ -1,1 +1,0 @@
-"""Read a Markdown resource, however it was saved."""
