@@ -1,14 +1,37 @@
 """What a run has to say about a resource, under codes that stay stable."""
 
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
 
 class Diagnostic(NamedTuple):
+    """`subject` and `detail` are for people, and may be shortened. Code reads the other fields."""
+
     code: str
-    subject: str  # a resource as `kind/name`, or a path
+    subject: str  # a resource as `kind/name`, a bundle or a path
     detail: str = ""
+    items: tuple[str, ...] = ()  # all the names or texts that it is about
+    file: str = ""  # in the source
+    line: int = 0
+
+
+class Note(NamedTuple):
+    """What a render has to say. The build makes it a diagnostic of the rendered file."""
+
+    code: str
+    detail: str = ""
+    items: tuple[str, ...] = ()
+
+
+def note_on(code: str, items: Iterable[str]) -> Note:
+    return Note(code, ", ".join(texts := tuple(items)), texts)
+
+
+def shortened(items: Sequence[str], limit: int = 5) -> str:
+    more = f", and {len(items) - limit} more" if len(items) > limit else ""
+    return ", ".join(items[:limit]) + more
 
 
 class Meaning(NamedTuple):

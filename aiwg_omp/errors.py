@@ -41,3 +41,17 @@ class Unreadable(Exception):
 
     def __init__(self, cause: str, line: int = 0) -> None:
         super().__init__(f"line {line}: {cause}" if line else cause)
+        self.line = line
+
+
+class ClashError(AiwgError):
+    """Names would be deployed twice. `fixes` holds, by what they do, options that each end that."""
+
+    def __init__(self, message: str, fixes: dict[str, list[str]]) -> None:
+        options = " or ".join(" ".join(words) for words in list(fixes.values())[:2])
+        super().__init__(message, f"nothing was written; run `aiwg deploy omp` with {options}")
+        self.fixes = fixes
+
+
+class NotDeployed(AiwgError):
+    pass

@@ -3,6 +3,9 @@
 import os
 import re
 
+from aiwg_omp.omp.kinds import EXTENSION
+from aiwg_omp.omp.scope import Scope
+
 BRIDGE_FILE = "aiwg-bridge.ts"
 CONTEXT_FILE = "aiwg-context.ts"
 ROOT_FILE = "aiwg-root.ts"
@@ -43,3 +46,11 @@ def joined_modules(*folders: str) -> str:
         if name.endswith(".ts")
     ]
     return re.sub(r"(?m)^import [^;]*;\n", "", "\n".join(modules))
+
+
+def hooks_path(scope: Scope) -> str:
+    return f"{scope.folders[EXTENSION.name]}/{HOOK_FILES[scope.name]}"
+
+
+def guard_path(scope: Scope) -> str:
+    return f"{scope.folders[EXTENSION.name]}/{GUARD_FILES[scope.name]}"

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from enum import Enum
@@ -206,3 +207,24 @@ def _malformed(where: str, key: str, expected: str) -> AiwgError:
         f"{where}: {key}: expected {expected}",
         'write it like {"Stop": [{"hooks": [{"type": "command", "command": "./check.sh"}]}]}',
     )
+
+
+def describe_hook(hook: Hook) -> str:
+    """One line with all that decides what runs, and when."""
+    when = [hook.event]
+    if hook.matcher:
+        when.append(f"on {hook.matcher}")
+    if hook.condition:
+        when.append(f"if {hook.condition}")
+    if hook.agent:
+        when.append(f"in the agent {hook.agent}")
+    if hook.skill:
+        when.append(f"after the skill {hook.skill.rpartition('/')[2]} is used")
+    if hook.once:
+        when.append("until its first success")
+    if hook.background:
+        when.append("in the background")
+    if hook.timeout:
+        when.append(f"for at most {hook.timeout:g} s")
+    command = hook.command if hook.args is None else shlex.join([hook.command, *hook.args])
+    return f"{' '.join(when)}: {command}"

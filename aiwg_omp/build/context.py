@@ -5,24 +5,26 @@ them. Each text reaches the model once.
 import os
 from collections.abc import Sequence
 
+from aiwg_omp.build.model import Project
 from aiwg_omp.config.location import config_path
-from aiwg_omp.deploy.entries.block import operator_text
-from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.loader.imports import expand, read_text
 from aiwg_omp.omp.names import CONTEXT_FILES, ONLY_OMP_18_READS
 from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
-from aiwg_omp.receipts.paths import CONTEXT, GUIDE
+from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE
 from aiwg_omp.sources.conventions import INSTRUCTION_FILES
 from aiwg_omp.sources.model import Source
+from aiwg_omp.system import inputs
 
 AUTO, NONE = "auto", "none"
 
 
-def root_context(observer: Observer, recorded: str) -> str:
+def recorded_context(recorded: str, project: Project) -> str:
     """The file that OMP read before there was a block. It is recorded, so the team has one."""
-    scope = observer.survey.scope
+    scope = project.scope
+    if not scope.is_project:
+        return recorded
     if recorded not in ("", AUTO, NONE, *CONTEXT_FILES):
         raise AiwgError(
             f"{config_path(scope)}: rootContext is `{recorded}`",
@@ -31,10 +33,8 @@ def root_context(observer: Observer, recorded: str) -> str:
     present = present_context_files(scope.base)
     if recorded == NONE or recorded in present:
         return recorded
-    if not recorded:
-        has_own_text = operator_text(observer.host(CONTEXT) or b"").strip()
-        if has_own_text or os.path.islink(scope.locate(CONTEXT)):
-            return NONE  # the operator's own file has been hiding it all along
+    if not recorded and (project.operators_text.strip() or inputs.is_link(scope.locate(CONTEXT))):
+        return NONE  # the operator's own file has been hiding it all along
     if not present:
         return AUTO
     return next(iter(_readable(scope.base)), NONE)
@@ -60,18 +60,19 @@ def _all_instructions(project: str, own: Source | None) -> list[str]:
     return [n for n in INSTRUCTION_FILES if own and n in present and not own.leaves_out(n)]
 
 
-def each_text_once(observer: Observer, imports: Sequence[str]) -> list[str]:
+def each_text_once(project: Project, imports: Sequence[str]) -> list[str]:
     """Leave out the imports whose text arrives anyway: OMP 19 expands a file each time.
 
     `imports` count from OMP's folder.
     """
-    scope = observer.survey.scope
-    own_text = operator_text(observer.host(CONTEXT) or b"").decode(errors="replace")
+    scope = project.scope
+    own_text = project.operators_text.decode(errors="replace")
     by_the_operator = _brought_by(scope.locate(CONTEXT), own_text)
     locations = {path: os.path.normpath(f"{scope.locate(scope.home)}/{path}") for path in imports}
-    # This run may write the guide, so its text on disk says nothing.
+    # This run may write these two, so their text on disk says nothing.
+    ours = {f"../{WORKSPACE}"} if not project.has_own_workspace else set()
     texts = {
-        path: "" if path.endswith(f"/{GUIDE}") else read_text(location) or ""
+        path: "" if path in ours or path.endswith(f"/{GUIDE}") else read_text(location) or ""
         for path, location in locations.items()
     }
     brought = {path: _brought_by(locations[path], texts[path]) for path in imports}
@@ -94,10 +95,10 @@ def _plain(text: str) -> str:
     return text.replace("\r\n", "\n").strip()
 
 
-def unread_instructions(observer: Observer, own: Source) -> list[Diagnostic]:
+def unread_instructions(project: Project, own: Source) -> list[Diagnostic]:
     """For a block that imports none. The operator's part of `.omp/AGENTS.md` may do so."""
-    imports = [f"../{name}" for name in _all_instructions(observer.survey.scope.base, own)]
+    imports = [f"../{name}" for name in _all_instructions(project.scope.base, own)]
     return [
         Diagnostic("not-carried", path[3:], f"to load it, add the line @{path} to {CONTEXT}")
-        for path in each_text_once(observer, imports)
+        for path in each_text_once(project, imports)
     ]

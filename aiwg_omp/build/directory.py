@@ -1,7 +1,5 @@
 """Which resource a name in a text means. The text's own bundle comes first. Pure."""
 
-import json
-import marshal
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 
@@ -14,8 +12,6 @@ from aiwg_omp.markdown.forms import (
 )
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.listing import plain_resource
-from aiwg_omp.system.files import digest
 
 # By the form of a mention, the kinds that it can mean, the likeliest first.
 KINDS_MEANT = {
@@ -37,17 +33,6 @@ class Directory:
             spellings = (card.id.name, card.resource.stem, card.facts.declared_name)
             for name in dict.fromkeys(map(str.lower, spellings)):
                 self._by_name.setdefault((card.id.kind, name), []).append(card)
-
-    @cached_property
-    def key(self) -> str:
-        """Changes whenever one of its cards does."""
-        owners = [
-            (name, source.root, bundle._replace(resources=(), extras=()))
-            for source, bundle, name, _ in {c.owner.name: c.owner for c in self._cards}.values()
-        ]
-        cards = [(tuple(c.id), plain_resource(c.resource), tuple(c.facts)) for c in self._cards]
-        # Later versions of this format can give other bytes for the same data.
-        return digest(marshal.dumps((json.dumps(owners), cards), 2))
 
     def meant(self, speaker: Card, form: str, typed: str) -> list[Card]:
         """All that fit `typed` in the text of `speaker`, the nearest first."""

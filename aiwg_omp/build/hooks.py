@@ -1,20 +1,17 @@
 """The hooks of one bundle and of its agents and skills, as the extension gets them."""
 
 import json
-import shlex
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge.hooks import Hook, NotCarried, parse_hooks
-from aiwg_omp.build.jobs import Work
+from aiwg_omp.build.names import Named
 from aiwg_omp.build.places import ROOT_VARIABLE, Place, pointed_at_copy
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.model import Owner
-from aiwg_omp.system.cache import Cache
-from aiwg_omp.system.files import digest
 from aiwg_omp.system.secrets import shaped_secrets
 
 
@@ -25,15 +22,13 @@ class BundleHooks(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def label_of(work: Work) -> str:
-    return f"{work.card.kind.name}/{work.name}"
-
-
-def hooks_of(owner: Owner, place: Place, hooked: Sequence[Work], scope: Scope) -> BundleHooks:
+def hooks_of(owner: Owner, place: Place, hooked: Sequence[Named], scope: Scope) -> BundleHooks:
     """`hooked` has the agents and skills with hooks in their headers."""
     found = BundleHooks(hooks=[], headers=[], faults=[], diagnostics=[])
 
-    def read(path: str, text: str, subject: str, agent: str = "", skill: str = "") -> None:
+    def read(
+        path: str, file: str, text: str, subject: str, agent: str = "", skill: str = ""
+    ) -> None:
         """Raises AiwgError."""
         parsed = parse_hooks(
             json.loads(text), path, bundle=owner.name, root=place.root, agent=agent, skill=skill
@@ -42,56 +37,39 @@ def hooks_of(owner: Owner, place: Place, hooked: Sequence[Work], scope: Scope) -
         for hook in parsed.hooks:
             must_follow = is_for_a_project and not place.in_place
             found.hooks.append(_pointed_at_copy(hook, owner) if must_follow else hook)
-        found.diagnostics.extend(_not_carried(subject, parsed.not_carried))
+        found.diagnostics.extend(_not_carried(subject, file, parsed.not_carried))
 
-    for path, text, fault in owner.bundle.hooks:
+    for path, text, fault, line in owner.bundle.hooks:
         try:
             if not fault:
-                read(path, text, f"bundle {owner.name}")
+                read(path, path, text, f"bundle {owner.name}")
         except AiwgError as error:
             fault = error.message.removeprefix(f"{path}: ")
         if fault:
             origin = f"{owner.source.location}/{path}"
-            found.faults.append(Diagnostic("code-unreadable", origin, fault))
-    for work in hooked:
-        is_skill = work.card.kind is SKILL
-        agent = "" if is_skill else work.name
-        skill = f"{scope.folders[SKILL.name]}/{work.name}" if is_skill else ""
+            found.faults.append(Diagnostic("code-unreadable", origin, fault, (), path, line))
+    for resource in hooked:
+        is_skill = resource.card.kind is SKILL
+        agent = "" if is_skill else resource.name
+        skill = f"{scope.folders[SKILL.name]}/{resource.name}" if is_skill else ""
+        file = resource.card.resource.file.path
         try:
-            read(work.card.origin, work.card.facts.hooks, label_of(work), agent, skill)
-            found.headers.append(label_of(work))
+            read(
+                resource.card.origin, file, resource.card.facts.hooks, resource.label, agent, skill
+            )
+            found.headers.append(resource.label)
         except AiwgError as error:  # an agent is deployed without the tools that they guard
-            detail = error.message.removeprefix(f"{work.card.origin}: ")
-            found.diagnostics.append(Diagnostic("hook-not-carried", label_of(work), detail))
+            detail = error.message.removeprefix(f"{resource.card.origin}: ")
+            found.diagnostics.append(
+                Diagnostic("hook-not-carried", resource.label, detail, file=file)
+            )
     return found
 
 
-def describe(hook: Hook) -> str:
-    """One line with all that decides what runs, and when."""
-    when = [hook.event]
-    if hook.matcher:
-        when.append(f"on {hook.matcher}")
-    if hook.condition:
-        when.append(f"if {hook.condition}")
-    if hook.agent:
-        when.append(f"in the agent {hook.agent}")
-    if hook.skill:
-        when.append(f"after the skill {hook.skill.rpartition('/')[2]} is used")
-    if hook.once:
-        when.append("until its first success")
-    if hook.background:
-        when.append("in the background")
-    if hook.timeout:
-        when.append(f"for at most {hook.timeout:g} s")
-    command = hook.command if hook.args is None else shlex.join([hook.command, *hook.args])
-    return f"{' '.join(when)}: {command}"
-
-
-def has_credential(hook: Hook, cache: Cache) -> bool:
+def has_credential(hook: Hook) -> bool:
     """A hook from a header does not count, because that file has the same text."""
     text = "" if hook.agent or hook.skill else " ".join([hook.command, *(hook.args or ())])
-    key = ("credential in hook", digest(text.encode()))
-    return cache.get(key, lambda: any(True for _ in shaped_secrets(text)))
+    return any(True for _ in shaped_secrets(text))
 
 
 def texts_of(hooks: Sequence[Hook], programs: Sequence[str]) -> list[str]:
@@ -105,10 +83,16 @@ def _pointed_at_copy(hook: Hook, owner: Owner) -> Hook:
     return hook._replace(command=pointed_at_copy(hook.command, owner), args=args)
 
 
-def _not_carried(subject: str, entries: Sequence[NotCarried]) -> Iterator[Diagnostic]:
+def _not_carried(subject: str, file: str, entries: Sequence[NotCarried]) -> Iterator[Diagnostic]:
     events: dict[str, list[str]] = {}
     for entry in entries:
         events.setdefault(entry.limit.value, []).append(entry.event)
     if events:
         parts = (f"{', '.join(dict.fromkeys(names))}: {why}" for why, names in events.items())
-        yield Diagnostic("hook-not-carried", subject, "; ".join(parts))
+        yield Diagnostic(
+            "hook-not-carried",
+            subject,
+            "; ".join(parts),
+            tuple(each.event for each in entries),
+            file,
+        )

@@ -1,21 +1,38 @@
-"""What each file of a resource is rendered from."""
+"""The outputs of the resources: a job for each file, and what it renders to."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from aiwg_omp.build.names import Names
+from aiwg_omp.build.model import Build, Deployed, Output, combined
+from aiwg_omp.build.names import Named
 from aiwg_omp.build.places import deployed_path
-from aiwg_omp.build.references import Resolver, dead_references
-from aiwg_omp.build.select import Resources
-from aiwg_omp.deploy.state import Survey
-from aiwg_omp.deploy.wanted.recorded import label_at
+from aiwg_omp.build.plugin_files import (
+    module_boundary,
+    output_of,
+    packages_needed,
+    referred_digests,
+)
+from aiwg_omp.build.references import Resolved, Resolver, dead_references
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.omp.kinds import RULE
-from aiwg_omp.render.job import Job, Models, Shortcut
+from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
+from aiwg_omp.omp.scope import Scope
+from aiwg_omp.render.cached import Rendered, rendered
+from aiwg_omp.render.job import HeaderValue, Job, Models, Shortcut
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.model import SourceFile, is_script
+from aiwg_omp.sources.model import ResourceId, SourceFile, is_script
+from aiwg_omp.system.progress import tracked
+
+
+class Settings(NamedTuple):
+    """What the earlier stages have decided about the renders."""
+
+    models: Models
+    hidden: Container[ResourceId] = ()  # the skills that OMP is not to list
+    overrides: Mapping[ResourceId, Mapping[str, HeaderValue]] = {}
+    hooks_run: Container[str] = ()  # the labels of those whose own hooks are in force
+    servers: Mapping[str, str] = {}  # deployed names, by Claude's prefix of their tools
 
 
 class Part(NamedTuple):
@@ -26,93 +43,137 @@ class Part(NamedTuple):
     job: Job | None = None  # without one, the file is copied
 
 
-class Work(NamedTuple):
+class Broken(NamedTuple):
     card: Card
-    name: str  # as it is deployed
-    parts: list[Part]
-    brings: list[str]  # what its texts refer to besides resources, by path in the source
+    fault: str
+    file: str
+    line: int
 
 
-def with_names(resolver: Resolver, names: Names, survey: Survey) -> Resolver:
-    labels = {f"{key.kind}/{name}" for key, name in names.deployed.items()}
-    labels.update(_operators_own(survey))
-    return Resolver(resolver.catalog, resolver.directory, resolver.scope, names, labels)
+class ResourceOutputs(NamedTuple):
+    part: Build
+    resources: list[Deployed]
+    broken: list[Broken]  # those that gave no files
+    brought: list[tuple[Card, str]]  # what their texts refer to, by path in the source
 
 
-def work_for(
-    resources: Resources, resolver: Resolver, models: Models
-) -> tuple[list[Work], list[Diagnostic]]:
-    """Also names the references that lead to nothing."""
-    work: list[Work] = []
+def resource_outputs(
+    named: Sequence[Named], settings: Settings, resolver: Resolver
+) -> ResourceOutputs:
+    outputs: dict[str, Output] = {}
     diagnostics: list[Diagnostic] = []
-    resolver.catalog.read_support_ahead(resources.wanted)
-    for card in resources.wanted:
-        name = resolver.names.deployed.get(card.id)
-        if name is None or card.facts.fault:
-            continue
+    result = ResourceOutputs(Build(outputs, diagnostics), resources=[], broken=[], brought=[])
+    catalog = resolver.catalog
+    for resource in tracked(named, "rendering"):
+        card, name = resource
         texts = resolver.resolve_resource(card)
-        job = job_for(card, name, models)
-        if card.id in resources.hidden:
-            job = job._replace(hidden=True)
-        if main := texts.get(card.resource.file.path):
-            job = job._replace(references=main.references)
-        brings = [path for text in texts.values() for path in text.brings]
-        if resolver.catalog.climbs_out(card):
-            place = deployed_path(resolver.scope, card.owner, card.folder or "")
-            job = job._replace(scripts_folder=resolver.scope.show(place))
-            brings += [
-                card.owner.bundle.root,
-                *(f.path for f in card.resource.files if is_script(f)),
-            ]
-        if skill := card.shortcut_to:
-            about = (card.facts.description, card.facts.command_hint or "")
-            shortcut = Shortcut(str(skill.id), resolver.names.of(skill), *about)
-            job = job._replace(shortcut=tuple(shortcut))
-        parts = []
-        for part in parts_of(card, job):
-            if part.job is None and (text := texts.get(part.file.path)) and text.references:
-                part = part._replace(job=job._replace(is_support=True, references=text.references))
-            parts.append(part)
-        work.append(Work(card, name, parts, brings))
+        result.brought.extend((card, path) for path in _brought_by(card, texts, resolver))
         if texts:
-            diagnostics += dead_references(f"{card.id.kind}/{name}", texts.values())
-    return work, diagnostics
+            diagnostics += dead_references(resource.label, card.resource.file.path, texts.values())
+        parts = _parts(card, _job(resource, settings, texts, resolver), texts)
+        results = [(part, rendered(part.file, part.job, catalog.cache)) for part in parts]
+        if failed := [_broken(card, part.file, each) for part, each in results if each.fault]:
+            result.broken.append(failed[0])
+            continue
+
+        place, main = f"{resolver.scope.folders[card.id.kind]}/{name}", parts[0]
+        for (tail, file, job), each in results:
+            outputs[place + tail] = output_of(card.owner, file, job, each, card.kind.transformation)
+            subject = resource.label if file is card.resource.file else resource.label + tail
+            diagnostics += (
+                Diagnostic(note.code, subject, note.detail, note.items, file.path)
+                for note in each.notes
+            )
+        if card.kind is SKILL and card.folder is not None and len(parts) > 1:
+            receipt = outputs[place + main.tail].receipt
+            outputs |= module_boundary(
+                card.owner, card.folder, card.resource.files, place, receipt, catalog
+            )
+            near = (
+                file
+                for inner, file in card.resource.support
+                if "/" not in inner.removeprefix("scripts/")
+            )
+            diagnostics += packages_needed(resource.label, card.owner, near, catalog)
+        result.resources.append(
+            Deployed(
+                card.id.kind,
+                name,
+                card.id.name,
+                card.owner.name,
+                place + main.tail,
+                tokens=sum(each.tokens for _, each in results),
+                hidden=main.job is not None and main.job.hidden,
+                comes_along=card.owner.bundle.comes_along,
+            )
+        )
+    return result
 
 
-def job_for(card: Card, name: str, models: Models) -> Job:
-    resource = card.resource
+def _job(
+    resource: Named, settings: Settings, texts: Mapping[str, Resolved], resolver: Resolver
+) -> Job:
+    """For its main file."""
+    card, name = resource
+    file, skill = card.resource.file, card.shortcut_to
+    values = settings.overrides.get(card.id, {})
+    scripts_folder, shortcut = "", None
+    if resolver.climbs_out(card):
+        scripts_folder = resolver.scope.show(
+            deployed_path(resolver.scope, card.owner, card.folder or "")
+        )
+    if skill:
+        about = (card.facts.description, card.facts.command_hint or "")
+        shortcut = Shortcut(str(skill.id), resolver.names.of(skill), *about)
     return Job(
-        resource.kind,
-        resource.dialect,
-        resource.file.path,
-        resource.stem,
+        card.resource.kind,
+        card.resource.dialect,
+        file.path,
+        card.resource.stem,
         name,
         renamed=name != card.id.name,
+        hidden=bool(values.get("hide", card.id in settings.hidden)),
         root_folders=_root_folders(card.owner.source.root),
-        models=models,
+        models=settings.models,
+        references=texts[file.path].references if file.path in texts else (),
+        scripts_folder=scripts_folder,
+        hooks_run=resource.label in settings.hooks_run,
+        servers=tuple(settings.servers.items()) if card.kind is AGENT else (),
+        overrides=tuple(sorted(values.items())),
+        shortcut=shortcut,
     )
 
 
-def parts_of(card: Card, job: Job) -> list[Part]:
-    file = card.resource.file
-    support = [Part(f"/{inner}", each) for inner, each in card.resource.support]
+def _parts(card: Card, job: Job, texts: Mapping[str, Resolved]) -> list[Part]:
+    main, *others = card.resource.files
+    if card.kind is RULE:
+        # A core rule without a digest is always on as a whole.
+        if not (card.facts.is_core and others):
+            return [Part(RULE.main_file, main, job)]
+        return [
+            Part(RULE.main_file, main, job._replace(core_part="full")),
+            Part(f".core{RULE.main_file}", others[0], job._replace(core_part="digest")),
+        ]
+    support = [
+        Part(f"/{inner}", file, texts[file.path].job if file.path in texts else None)
+        for inner, file in card.resource.support
+    ]
     if card.kind.is_code:
         # An extension is one `.ts` or `.js` file, or a folder whose files are all support files.
-        return support or [Part(file.path[-3:], file)]
-    if card.kind is RULE:
-        return _parts_of_rule(card, job)
-    return [Part(card.kind.main_file, file, job), *support]
+        return support or [Part(main.path[-3:], main)]
+    return [Part(card.kind.main_file, main, job), *support]
 
 
-def _parts_of_rule(card: Card, job: Job) -> list[Part]:
-    """A core rule without a digest is always on as a whole."""
-    file, *digests = card.resource.files
-    if not (card.facts.is_core and digests):
-        return [Part(RULE.main_file, file, job)]
-    return [
-        Part(RULE.main_file, file, job._replace(core_part="full")),
-        Part(f".core{RULE.main_file}", digests[0], job._replace(core_part="digest")),
-    ]
+def _brought_by(card: Card, texts: Mapping[str, Resolved], resolver: Resolver) -> Iterator[str]:
+    yield from (path for text in texts.values() for path in text.brings)
+    if resolver.climbs_out(card):
+        yield card.owner.bundle.root
+        yield from (file.path for file in card.resource.files if is_script(file))
+
+
+def _broken(card: Card, file: SourceFile, result: Rendered) -> Broken:
+    fault = result.fault if file is card.resource.file else f"{file.path}: {result.fault}"
+    return Broken(card, fault, file.path, result.fault_line)
 
 
 @cache
@@ -122,8 +183,39 @@ def _root_folders(root: str) -> str:
     return "/".join(last_two[last_two.index(".claude") :]) if ".claude" in last_two else ""
 
 
-def _operators_own(survey: Survey) -> Iterator[str]:
-    """The labels of the resources that lie in our folders without a receipt."""
-    for path in survey.disk.keys() - survey.receipts.keys():
-        if path.endswith(".md") and (label := label_at(path, survey.scope)):
-            yield label
+def with_shared_agents(part: Build, scope: Scope) -> Build:
+    """Each agent again, in the folder that OMP 18 reads."""
+    if not scope.shared_agents:
+        return part
+    own, tag = f"{scope.folders[AGENT.name]}/", scope.tag_in(scope.shared_agents)
+    places = {
+        path: f"{scope.shared_agents}/{path.removeprefix(own)}"
+        for path in (*part.outputs, *part.held)
+        if path.startswith(own)
+    }
+    outputs = {
+        places[path]: each._replace(receipt={**each.receipt, "profile": tag})
+        for path, each in part.outputs.items()
+        if path in places
+    }
+    return combined(part, Build(outputs, (), frozenset(places[p] for p in part.held & set(places))))
+
+
+def fingerprint(unnamed: Resolver, models: Models, card: Card) -> object:
+    """Two resources with one text still differ if each needs other agents or files."""
+    cards = list(unnamed.directory.needed_by(card))
+    own, *needed = (_digests(unnamed, models, each) for each in cards)
+    return own and (own, *needed, *(referred_digests(each, unnamed) for each in cards))
+
+
+def _digests(unnamed: Resolver, models: Models, card: Card) -> object:
+    """Namesakes are compared as they would deploy: a key that OMP never sees is no difference."""
+    if card.facts.fault:
+        return None
+    resource, folders = card.resource, _root_folders(card.owner.source.root)
+    place = (resource.kind, resource.dialect, resource.file.path, resource.stem, card.id.name)
+    parts = _parts(card, Job(*place, root_folders=folders, models=models), {})
+    results = [(part, rendered(part.file, part.job, unnamed.catalog.cache)) for part in parts]
+    if any(result.fault for _, result in results):
+        return None
+    return tuple((part.tail, result.digest, part.file.executable) for part, result in results)

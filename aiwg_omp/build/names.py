@@ -4,11 +4,16 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import chain, count
 from typing import NamedTuple
 
+from aiwg_omp.build.model import Project
+from aiwg_omp.build.select import Selected
+from aiwg_omp.config.model import Config
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.errors import AiwgError
+from aiwg_omp.errors import ClashError
 from aiwg_omp.omp.kinds import AGENT, PROMPT
 from aiwg_omp.omp.names import BUNDLED_AGENTS, COMMANDS
-from aiwg_omp.sources.catalog import Card, ResourceId
+from aiwg_omp.receipts.paths import label_at
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.model import ResourceId
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.filenames import fold
 
@@ -16,11 +21,19 @@ from aiwg_omp.system.filenames import fold
 Fingerprint = Callable[[Card], object]
 
 
+class Named(NamedTuple):
+    card: Card
+    name: str  # as it is deployed
+
+    @property
+    def label(self) -> str:
+        return f"{self.card.id.kind}/{self.name}"
+
+
 class Names(NamedTuple):
     deployed: dict[ResourceId, str]
-    stand_ins: dict[
-        ResourceId, str
-    ]  # for one that is left out, its identical or preferred namesake
+    # For one that is left out, the name of its identical or preferred namesake.
+    stand_ins: dict[ResourceId, str]
     plain_names: dict[str, str]  # for the config: by label, the owner that keeps a shared name
     diagnostics: list[Diagnostic]
 
@@ -29,13 +42,38 @@ class Names(NamedTuple):
         return self.deployed.get(card.id) or self.stand_ins.get(card.id, "")
 
 
-class ClashError(AiwgError):
-    """`fixes` holds, by what they do, options that each end every clash."""
+def name_resources(
+    selected: Selected, config: Config, project: Project, fingerprint: Fingerprint
+) -> Names:
+    scope, deployed = project.scope, {}
+    for card in selected.wanted:
+        path = f"{scope.folders[card.id.kind]}/{card.id.name}{card.kind.main_file}"
+        if (origin := project.origins.get(path)) and card.is_origin_of(
+            origin.bundle, origin.source
+        ):
+            deployed[card.id] = card.id.name
+    # OMP names a prompt without its subfolder.
+    operators_prompts = {
+        fold(f"{PROMPT.name}/{path.rpartition('/')[2].removesuffix(PROMPT.main_file)}")
+        for path in project.operators_files
+        if path.startswith(f"{scope.folders[PROMPT.name]}/")
+    }
 
-    def __init__(self, message: str, fixes: Mapping[str, list[str]]) -> None:
-        options = " or ".join(" ".join(words) for words in list(fixes.values())[:2])
-        super().__init__(message, f"nothing was written; run `aiwg deploy omp` with {options}")
-        self.fixes = fixes
+    def takes_omps_name(card: Card) -> bool:
+        from aiwg_omp.build.override_values import has_its_name_back  # few agents have such a name
+
+        return has_its_name_back(card, config)
+
+    return decide_names(
+        selected.wanted,
+        Precedence(config.prefer, config.plain_names, deployed, selected.selection.asked),
+        fingerprint,
+        operators_prompts,
+        may_prefix=config.on_collision == "prefix",
+        in_place=selected.in_place,
+        held={label_at(path, scope) for path in selected.failed.paths(project)},
+        takes_omps_name=takes_omps_name,
+    )
 
 
 def decide_names(
@@ -96,11 +134,11 @@ def decide_names(
                 names.deployed[loser.id] = name
                 names.plain_names[label] = winner.owner.name
                 detail = f"{winner.owner.name} keeps {winner.id.name}"
-                names.diagnostics.append(Diagnostic("prefixed", f"{loser.id.kind}/{name}", detail))
+                names.diagnostics.append(_about(loser, name, "prefixed", detail))
             elif precedence.by_preference(winner) < precedence.by_preference(loser):
                 names.stand_ins[loser.id] = winner.id.name
                 detail = f"{loser.owner.name} yields to {winner.owner.name}"
-                names.diagnostics.append(Diagnostic("outranked", loser.label, detail))
+                names.diagnostics.append(_about(loser, loser.id.name, "outranked", detail))
             else:
                 clashes.append(asked)
                 break
@@ -140,14 +178,18 @@ def _name_shortcuts(
 def _name_beside_omps_command(card: Card, names: Names, taken: set[str]) -> None:
     name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
     detail = f"in place of /{card.id.name}"
-    names.diagnostics.append(Diagnostic("prompt-shadowed", f"{PROMPT.name}/{name}", detail))
+    names.diagnostics.append(_about(card, name, "prompt-shadowed", detail))
+
+
+def _about(card: Card, name: str, code: str, detail: str) -> Diagnostic:
+    return Diagnostic(code, f"{card.id.kind}/{name}", detail, file=card.resource.file.path)
 
 
 def _name_beside(keeper: str, group: list[Card], names: Names, taken: set[str]) -> None:
     for card in group:
         name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
         detail = f"{keeper} keeps {card.id.name}"
-        names.diagnostics.append(Diagnostic("prefixed", f"{card.id.kind}/{name}", detail))
+        names.diagnostics.append(_about(card, name, "prefixed", detail))
 
 
 def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]) -> list[Card]:
@@ -162,7 +204,7 @@ def _without_namespaced_prompts(group: list[Card], names: Names, taken: set[str]
         elif card.namespace and any(other.namespace != card.namespace for other in own):
             name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
             detail = f"another namespace has /{card.id.name} too"
-            names.diagnostics.append(Diagnostic("prefixed", f"{PROMPT.name}/{name}", detail))
+            names.diagnostics.append(_about(card, name, "prefixed", detail))
         else:
             others.append(card)
     return others
@@ -175,10 +217,10 @@ def _without_namesakes_of_omps_agents(
     others = []
     for card in group:
         is_namesake = card.kind is AGENT and card.id.name in BUNDLED_AGENTS and not card.facts.fault
-        if is_namesake and card.resource.dialect != "omp" and not takes_omps_name(card):
+        if is_namesake and not card.resource.dialect.is_native and not takes_omps_name(card):
             name = names.deployed[card.id] = _free_name(card, card.prefixes, taken)
             detail = f"in place of {card.id.name}"
-            names.diagnostics.append(Diagnostic("agent-renamed", f"{AGENT.name}/{name}", detail))
+            names.diagnostics.append(_about(card, name, "agent-renamed", detail))
         else:
             others.append(card)
     return others

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
-from aiwg_omp.config.model import Word, without_curly_quotes
+from aiwg_omp.config.model import CONFIG_FILE, Config, Word, without_curly_quotes
 from aiwg_omp.config.records import from_data, same_key
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.markdown.lists import items_of
@@ -13,7 +13,8 @@ from aiwg_omp.omp.header_keys import HEADER_KEYS, MODEL_ROLES, SYNONYMS, WORDS, 
 from aiwg_omp.omp.names import TOOL_ALIASES, TOOLS
 from aiwg_omp.render.job import HeaderValue
 from aiwg_omp.render.models import word_meant
-from aiwg_omp.sources.patterns import parse_pattern
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
 
 SWITCH_WORDS = ("true", "false", "yes", "no", "on", "off")
 
@@ -132,3 +133,12 @@ def _model(typed: str, where: str) -> str:
     if not typed.startswith("@") and (meant := word_meant(typed.lower())):
         raise AiwgError(fault, f"did you mean {meant}? For a model, write provider/model")
     return typed
+
+
+def has_its_name_back(card: Card, config: Config) -> bool:
+    """`name` lets an agent replace the one of OMP's that it shares its name with."""
+    for pattern, settings in config.overrides.items():
+        name = typed_values(pattern, settings, f"{CONFIG_FILE}: overrides").get("name")
+        if name == card.id.name and (matches(pattern, card) or matches_prefixed(pattern, card)):
+            return True
+    return False

@@ -2,20 +2,17 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from aiwg_omp.choices.request import Request
-from aiwg_omp.config.model import OWN, Config
-from aiwg_omp.deploy.state import Survey
+from aiwg_omp.build.model import Project
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import Unreadable
 from aiwg_omp.omp.kinds import PROMPT, RULE, SKILL
 from aiwg_omp.omp.names import COMMANDS
-from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.job import Job
-from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
-from aiwg_omp.sources.conventions import OWN_FOLDERS, Original, other_tools_in
-from aiwg_omp.sources.model import Source
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.conventions import OWN_FOLDERS, Original
+from aiwg_omp.sources.model import ResourceId
 from aiwg_omp.system.cache import Cache
 
 # The files that every supported OMP finds by itself. A link that we do not follow is a resource
@@ -33,26 +30,21 @@ class Own(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def own_source(catalog: Catalog) -> Source | None:
-    return next((source for source in catalog.sources if source.location == OWN), None)
-
-
-def sort_own(cards: Sequence[Card], survey: Survey, cache: Cache) -> Own:
+def sort_own(cards: Sequence[Card], project: Project, cache: Cache) -> Own:
     groups: dict[str, list[Card]] = {}
     for card in cards:
         groups.setdefault(card.label.lower(), []).append(card)
     own = Own(in_place=[], not_copied=set(), diagnostics=[])
     for group in groups.values():
         _sort_namesakes(sorted(group, key=_tool_rank), own, cache)
-        own.not_copied.update(card.id for card in group if _is_a_shared_skill(card, survey))
+        own.not_copied.update(card.id for card in group if _is_a_shared_skill(card, project))
     return own
 
 
-def _is_a_shared_skill(card: Card, survey: Survey) -> bool:
+def _is_a_shared_skill(card: Card, project: Project) -> bool:
     """Projects often keep a skill in `.agents/skills` too, where OMP has it already."""
-    path = f"{survey.scope.folders[SKILL.name]}/{card.id.name}{SKILL.main_file}"
-    is_ours = path in survey.receipts or path in survey.claims
-    return card.kind is SKILL and path in survey.disk and not is_ours
+    path = f"{project.scope.folders[SKILL.name]}/{card.id.name}{SKILL.main_file}"
+    return card.kind is SKILL and path in project.operators_files
 
 
 def _sort_namesakes(group: Sequence[Card], own: Own, cache: Cache) -> None:
@@ -115,22 +107,12 @@ def _original(card: Card, cache: Cache) -> Original:
         return Original()
     job = Job(resource.kind, resource.dialect, file.path, resource.stem, card.id.name)
 
-    def read() -> tuple[Any, ...]:
+    def read() -> Original:
         from aiwg_omp.render.original import read_original  # a warm run needs no YAML parser
 
-        return tuple(read_original(job, file.location))
+        return read_original(job, file.location)
 
     try:
-        key = file.stamp and ("original", file.location, file.stamp, tuple(job))
-        return Original._make(cache.get(key, read))
+        return cache.get(file.version and ("original", file.version, job), read)
     except (Unreadable, OSError):
         return Original()
-
-
-def own_notes(config: Config, request: Request, scope: Scope) -> list[str]:
-    is_bare = request.may_start and not (request.sources or request.bundles)
-    if not (is_bare and scope.is_project) or config.has_own_source:
-        return []
-    if not (tools := other_tools_in(scope.base)):
-        return []
-    return [f"OMP reads only a part of {', '.join(tools)}. `aiwg add .` brings the rest."]

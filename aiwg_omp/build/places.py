@@ -10,8 +10,10 @@ from aiwg_omp.markdown.forms import PLUGIN_PATH
 from aiwg_omp.markdown.scan import scan
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.model import SCRIPT_ENDINGS, Owner, has_script_name
-from aiwg_omp.sources.other_files import OtherFiles
+from aiwg_omp.sources.plugin_contents import is_present
 from aiwg_omp.sources.targets import candidates
+from aiwg_omp.sources.tree import Tree
+from aiwg_omp.system import inputs
 from aiwg_omp.system.files import short_key
 
 TRANSFORMATION = "omp-plugin-file"
@@ -39,12 +41,9 @@ ROOT_VARIABLE = "${CLAUDE_PLUGIN_ROOT}"
 _PROJECT_OR_HOME = r"""(?: \$(?:CLAUDE_PROJECT_DIR|HOME|PWD)
     | \$\{(?:CLAUDE_PROJECT_DIR|HOME|PWD) (?::?-(?:[^{}]|\{[^{}]*\})*)? \}
     | \$\((?:pwd|git\s+rev-parse\s+--show-toplevel[^()]*)\) )"""
-_PROJECT_PATH = re.compile(
-    rf"""(?<![\w/.$}}~-])(?<![\w}}]")
+_PROJECT_PATH = rf"""(?x)(?<![\w/.$}}~-])(?<![\w}}]")
         (?P<start> "{_PROJECT_OR_HOME}"/ | {_PROJECT_OR_HOME}/ | ~/ | \./ | )
-        (?P<path> [\w.@+-]+ (?:/[\w.@+-]+)* )""",
-    re.VERBOSE,
-)
+        (?P<path> [\w.@+-]+ (?:/[\w.@+-]+)* )"""
 _SCRIPT_WORD = (
     rf"""(?<![^\s"'=;&|])[^\s"'=;&|<>():*]*/[^\s"';&|<>():*]+"""
     rf"""(?:{"|".join(map(re.escape, SCRIPT_ENDINGS))})(?![^\s"';&|)])"""
@@ -81,11 +80,11 @@ def pointed_at_copy(text: str, owner: Owner) -> str:
             return match[0]
         for inner in (path, path.removeprefix(".claude/")):
             location = posixpath.join(owner.source.root, owner.bundle.root, inner)
-            if os.path.isfile(location) or (path == ".claude/hooks" and os.path.isdir(location)):
+            if inputs.is_file(location) or (path == ".claude/hooks" and inputs.is_folder(location)):
                 return f"{ROOT_VARIABLE}/{inner}"
         return match[0]
 
-    return _PROJECT_PATH.sub(rewritten, text)
+    return re.sub(_PROJECT_PATH, rewritten, text)
 
 
 def plugin_paths(texts: Sequence[str], owner: Owner) -> list[str]:
@@ -102,18 +101,16 @@ def plugin_paths(texts: Sequence[str], owner: Owner) -> list[str]:
     )
 
 
-def absent_scripts(
-    texts: Sequence[str], owner: Owner, files: OtherFiles, scope: Scope
-) -> list[str]:
+def absent_scripts(texts: Sequence[str], owner: Owner, tree: Tree, scope: Scope) -> list[str]:
     """The scripts that commands start, and that will not be there."""
 
     def is_there(typed: str, command: str) -> bool:
         if paths := plugin_paths([typed], owner):
-            return files.has(paths[0])
+            return is_present(tree, paths[0])
         path = re.sub(rf"(?x)\A{_PROJECT_OR_HOME}", _folder_of_variable, typed)
         is_in_project = scope.is_project and "CLAUDE_PLUGIN_ROOT" not in command
         if "$" not in path and (is_in_project or path.startswith(("/", "~"))):
-            return os.path.exists(os.path.join(scope.base, os.path.expanduser(path)))
+            return bool(inputs.target_of(os.path.join(scope.base, inputs.with_home(path))))
         return True  # where it counts from is not known
 
     absent = []

@@ -3,7 +3,6 @@
 A reference counts only if it has an exact form and its target exists. Anything else stays.
 """
 
-import json
 import posixpath
 import re
 from collections.abc import Collection, Iterable, Iterator
@@ -14,7 +13,7 @@ from aiwg_omp.build.directory import Directory
 from aiwg_omp.build.names import Names
 from aiwg_omp.build.places import deployed_path
 from aiwg_omp.config.model import OWN
-from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.diagnostics import Diagnostic, shortened
 from aiwg_omp.markdown.forms import (
     BARE_COMMAND,
     BARE_PATH,
@@ -31,11 +30,12 @@ from aiwg_omp.markdown.forms import (
 from aiwg_omp.omp.kinds import AGENT, PROMPT, SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.render.job import References
+from aiwg_omp.render.job import Job, References
 from aiwg_omp.sources.catalog import Card, Catalog
-from aiwg_omp.system.files import short_key
-
-LISTED = 5  # of the dead paths in one text
+from aiwg_omp.sources.climbing import climbs_out
+from aiwg_omp.sources.model import ResourceId
+from aiwg_omp.sources.plugin_contents import is_present
+from aiwg_omp.sources.targets import candidates
 
 # The agents that Claude Code, Cursor and OpenCode ship, and OMP's own that can do no more.
 BUILT_IN_AGENTS = {
@@ -60,10 +60,13 @@ class Resolved(NamedTuple):
     brings: list[str]  # paths in the source
     dead: list[tuple[str, str]]  # each a form, and what was typed
 
+    @property
+    def job(self) -> Job | None:
+        """For a file that is no resource, in which only the references change."""
+        return Job(is_support=True, references=self.references) if self.references else None
+
 
 class Resolver:
-    """Whatever else it comes to depend on must join `_key`."""
-
     def __init__(
         self,
         catalog: Catalog,
@@ -77,6 +80,7 @@ class Resolver:
         self.scope = scope
         self.names = names
         self.labels = labels  # of all that OMP will load: ours as deployed, and the operator's
+        self._climbing: dict[ResourceId, bool] = {}
 
     def resolve_resource(self, card: Card) -> dict[str, Resolved]:
         """For each of its files that has references, by its path in the source."""
@@ -85,18 +89,10 @@ class Resolver:
             texts.append((Text(card, file.path), self.catalog.mentions_in(card, file)))
         return {text.path: self.resolve(text, mentions) for text, mentions in texts if mentions}
 
-    def resolve(self, text: Text, mentions: Mentions) -> Resolved:
-        card = text.card
-        edition = self.catalog.other_files(card.owner.source).edition
-        key = ("references", self._key, edition, tuple(card.id), *text[1:], mentions)
-        return Resolved._make(self.catalog.cache.get(key, lambda: self._resolve(text, mentions)))
-
-    @cached_property
-    def _key(self) -> str:
-        """Stands for every input besides the texts and the other files of their source."""
-        names = [list(self.names.deployed.items()), list(self.names.stand_ins.items())]
-        known = [sorted(self.labels), sorted(self._qualified_names)]
-        return short_key(json.dumps([self.directory.key, self.scope, names, known]))
+    def climbs_out(self, card: Card) -> bool:
+        if card.id not in self._climbing:
+            self._climbing[card.id] = climbs_out(card, self.catalog)
+        return self._climbing[card.id]
 
     @cached_property
     def _qualified_names(self) -> set[str]:
@@ -104,7 +100,7 @@ class Resolver:
         bundles = (owner.bundle for owner in self.catalog.owners)
         return {f"{bundle.name}:{each.stem}" for bundle in bundles for each in bundle.resources}
 
-    def _resolve(self, text: Text, mentions: Mentions) -> tuple[object, ...]:
+    def resolve(self, text: Text, mentions: Mentions) -> Resolved:
         references, brings, dead = [], [], []
         for form, typed in mentions:
             if form in PATH_FORMS:
@@ -116,9 +112,9 @@ class Resolver:
             is_withheld = form in (AGENT.name, DELEGATION) and ":" in (new or "")
             if new is None or is_withheld:
                 dead.append((form, typed))
-            if new not in (None, typed):
+            if new is not None and new != typed:
                 references.append((form, typed, new))
-        return tuple(references), brings, dead
+        return Resolved(tuple(references), brings, dead)
 
     def _name(self, speaker: Card, form: str, typed: str) -> str | None:
         """What to write. None if it must be a name, and nothing has it."""
@@ -149,14 +145,14 @@ class Resolver:
         holder = self.directory.holding(card, target)
         is_own = holder is not None and holder.id == card.id and not text.is_brought
         if form == BARE_PATH:
-            is_file = not self.catalog.other_files(card.owner.source).is_folder(target)
+            is_file = not self.catalog.tree(card.owner.source).is_folder(target)
             if (is_own and target == f"{card.folder}/{posixpath.normpath(typed)}") or not is_file:
                 return typed, None
             return self.scope.show(deployed_path(self.scope, card.owner, target)), target
 
         name = self.names.of(holder) if holder else ""
         is_plugin = target == card.owner.bundle.root and not is_own
-        runs_from_copy = holder and not target.endswith(".md") and self.catalog.climbs_out(holder)
+        runs_from_copy = holder and not target.endswith(".md") and self.climbs_out(holder)
         brought = None
         if holder and name and not is_plugin and not runs_from_copy:
             place = f"{self.scope.folders[holder.id.kind]}/{name}{_tail(holder, target)}"
@@ -171,12 +167,12 @@ class Resolver:
         return self._spelled(place, typed), brought
 
     def _target(self, text: Text, form: str, typed: str) -> str | None:
-        from aiwg_omp.sources.targets import candidates  # a warm run compiles no pattern
-
-        card, files = text.card, self.catalog.other_files(text.card.owner.source)
+        card, tree = text.card, self.catalog.tree(text.card.owner.source)
         holder = self.directory.holding(card, text.path) if text.is_brought else card
         paths = candidates(card.owner, text.path, holder.folder if holder else None, form, typed)
-        return next((p for p in paths if self.directory.holding(card, p) or files.has(p)), None)
+        return next(
+            (p for p in paths if self.directory.holding(card, p) or is_present(tree, p)), None
+        )
 
     def _deployed_folder(self, text: Text) -> str:
         """Where its relative paths count from. The model gets other texts without their place."""
@@ -219,14 +215,14 @@ def _encoded(path: str, typed: str) -> str:
     return path.replace(" ", "%20") if "%20" in typed else path
 
 
-def dead_references(subject: str, texts: Iterable[Resolved]) -> Iterator[Diagnostic]:
+def dead_references(subject: str, file: str, texts: Iterable[Resolved]) -> Iterator[Diagnostic]:
     """What is sure not to work. A dead link was dead at home too, so only lint names that."""
     dead = dict.fromkeys(each for text in texts for each in text.dead)
-    if names := [spelled_name(form, typed) for form, typed in dead if form not in PATH_FORMS]:
-        yield Diagnostic("unknown-name", subject, ", ".join(dict.fromkeys(names)))
-    if paths := [typed for form, typed in dead if form in (PLUGIN_PATH, SKILL_PATH)]:
-        more = f", and {len(paths) - LISTED} more" if len(paths) > LISTED else ""
-        yield Diagnostic("dead-reference", subject, ", ".join(paths[:LISTED]) + more)
+    names = tuple(dict.fromkeys(spelled_name(*each) for each in dead if each[0] not in PATH_FORMS))
+    if names:
+        yield Diagnostic("unknown-name", subject, ", ".join(names), names, file)
+    if paths := tuple(typed for form, typed in dead if form in (PLUGIN_PATH, SKILL_PATH)):
+        yield Diagnostic("dead-reference", subject, shortened(paths), paths, file)
 
 
 def spelled_name(form: str, typed: str) -> str:

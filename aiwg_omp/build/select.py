@@ -1,7 +1,7 @@
 """From the chosen bundles to the resources that are to be deployed."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from aiwg_omp.bridge import (
@@ -13,19 +13,18 @@ from aiwg_omp.bridge import (
     SUBFOLDERS_FILE,
 )
 from aiwg_omp.build.directory import Directory
-from aiwg_omp.build.own_project import sort_own
+from aiwg_omp.build.model import Project
 from aiwg_omp.choices.bundles import Selection, find_bundles, select_bundles
 from aiwg_omp.choices.choose import Chosen
 from aiwg_omp.choices.only import asks_for_skills
 from aiwg_omp.choices.opening import Choices
 from aiwg_omp.config.code_kinds import EXTENSIONS, HOOKS
 from aiwg_omp.config.model import OWN, STARTER, Config, SourceChoice
-from aiwg_omp.deploy.state import Survey
-from aiwg_omp.deploy.wanted.failed import Failed, failed_in
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.cost import skill_listing, tokens_in
-from aiwg_omp.omp.kinds import RULE, SKILL
-from aiwg_omp.sources.catalog import Card, Catalog, ResourceId, shortcuts_to
+from aiwg_omp.omp.kinds import EXTENSION, RULE, SKILL
+from aiwg_omp.sources.catalog import Card, Catalog, shortcuts_to
+from aiwg_omp.sources.model import Owner, ResourceId
 from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
 
 OUR_EXTENSIONS = frozenset(
@@ -41,7 +40,34 @@ OUR_EXTENSIONS = frozenset(
 )
 
 
-class Resources(NamedTuple):
+class Failed(NamedTuple):
+    """The bundles that cannot be read now. All that they deployed stays, and keeps its name."""
+
+    owners: Collection[Owner] = ()
+    # While a source is out of reach, any bundle but these may be one that it brought along.
+    others: Collection[str] | None = None
+
+    def has(self, bundle: str) -> bool:
+        """`bundle` is an owner's name, as a receipt or a deployed hook has it."""
+        if any(owner.answers_to(bundle) for owner in self.owners):
+            return True
+        is_known = self.others is None or bundle.rpartition("/")[2] in self.others
+        return bool(bundle) and not is_known
+
+    def paths(self, project: Project) -> set[str]:
+        if not self.owners:
+            return set()
+        return {path for path, origin in project.origins.items() if self.has(origin.bundle)}
+
+    def companions(self, project: Project) -> set[str]:
+        """What aiwg itself adds for some sources, which may be the one that is out of reach."""
+        if self.others is None:
+            return set()
+        starter = {path for path, origin in project.origins.items() if origin.bundle == STARTER}
+        return {*starter, f"{project.scope.folders[EXTENSION.name]}/{ROOT_FILE}"}
+
+
+class Selected(NamedTuple):
     selection: Selection
     failed: Failed
     offered: list[Card]  # all that the chosen bundles and the starter's kernel hold
@@ -53,8 +79,8 @@ class Resources(NamedTuple):
     diagnostics: list[Diagnostic]
 
 
-def choose_resources(chosen: Chosen, stored: Config | None, survey: Survey) -> Resources:
-    config, choices, catalog, _ = chosen
+def select_resources(chosen: Chosen, project: Project) -> Selected:
+    config, choices, catalog = chosen.config, chosen.choices, chosen.catalog
     selection = select_bundles(choices, catalog, config.utils)
     kernel = [card for card in catalog.cards(catalog.owners_in(STARTER)) if card.facts.kernel]
     kernel_ids = {card.id for card in kernel}
@@ -66,12 +92,17 @@ def choose_resources(chosen: Chosen, stored: Config | None, survey: Survey) -> R
     diagnostics += _about_sources(catalog, selection)
     diagnostics += selection.diagnostics
     own_cards = [card for card in cards if card.id.source == OWN and not excluding(config, card)]
-    own = sort_own(own_cards, survey, catalog.cache)
-    diagnostics += own.diagnostics
+    in_place: list[Card] = []
+    loaded_by_omp: set[ResourceId] = set()
+    if own_cards:
+        from aiwg_omp.build.own_project import sort_own  # only for the source `.`
+
+        in_place, loaded_by_omp, about_own = sort_own(own_cards, project, catalog.cache)
+        diagnostics += about_own
     wanted, skills = [], []
     for card in cards:
         choice = choices[card.id.source]
-        if card.id in own.not_copied or not _passes_patterns(card, choice, config):
+        if card.id in loaded_by_omp or not _passes_patterns(card, choice, config):
             continue
         if reason := _reason_to_leave_out(card, choice):
             diagnostics.append(reason)
@@ -82,7 +113,7 @@ def choose_resources(chosen: Chosen, stored: Config | None, survey: Survey) -> R
     listed, hidden, not_copied = sort_skills(skills, choices, config)
     wanted += [*listed, *hidden]
     preloaded = _preloaded_skills(wanted, directory, config)
-    preloaded = [card for card in preloaded if card.id not in own.not_copied]
+    preloaded = [card for card in preloaded if card.id not in loaded_by_omp]
     wanted += preloaded
     hidden += preloaded
     shortcuts = shortcuts_to(cards)
@@ -92,20 +123,27 @@ def choose_resources(chosen: Chosen, stored: Config | None, survey: Survey) -> R
     if not _has_more_to_discover(unlisted, selection, catalog):
         kernel = [card for card in kernel if card.kind is not RULE]
     # The kernel comes with every deployment, and yields to any other resource of its name.
-    present = [*wanted, *own.in_place]
+    present = [*wanted, *in_place]
     taken = {card.label for card in present if not (card.facts.fault or card.shortcut_to)}
     wanted += [card for card in kernel if card.label not in taken and not excluding(config, card)]
-    return Resources(
+    return Selected(
         selection,
-        failed_in(selection, chosen, stored),
+        _failed_in(selection, chosen),
         offered=[*offered, *shortcuts],
         directory=directory,
         wanted=wanted,
-        in_place=own.in_place,
+        in_place=in_place,
         hidden={card.id for card in hidden},
         skills_not_copied=len({card.label for card in not_copied} - taken),
         diagnostics=diagnostics,
     )
+
+
+def _failed_in(selection: Selection, chosen: Chosen) -> Failed:
+    if all(owner.source.root for owner in selection.failed):
+        return Failed(selection.failed)
+    at_hand = (owner.bundle.name for owner in chosen.catalog.owners)
+    return Failed(selection.failed, {*chosen.earlier_bundles, *at_hand})
 
 
 def _about_sources(catalog: Catalog, selection: Selection) -> Iterator[Diagnostic]:
@@ -144,14 +182,14 @@ def _reason_to_leave_out(card: Card, choice: SourceChoice) -> Diagnostic | None:
     exact = [text for text in choice.only if parse_pattern(text).is_exact]
     is_named = any(matches(text, card) for text in exact)
     if card.kind.is_code and card.resource.stem in card.owner.bundle.twins and not is_named:
-        allowed = [sort for sort in (HOOKS, EXTENSIONS) if sort.is_allowed(choice, card.owner.name)]
+        allowed = [kind for kind in (HOOKS, EXTENSIONS) if kind.is_allowed(choice, card.owner.name)]
         if allowed != [EXTENSIONS]:
-            return Diagnostic("extension-is-twin", card.label)
+            return Diagnostic("extension-is-twin", card.label, file=card.resource.file.path)
     if card.kind.is_code and not EXTENSIONS.is_allowed(choice, card.owner.name):
-        return Diagnostic("extension-skipped", card.label)
+        return Diagnostic("extension-skipped", card.label, file=card.resource.file.path)
     # A source that is recorded without `skills` has always had its drafts too.
     if card.facts.unpublished and choice.skills and not is_named:
-        return Diagnostic("unpublished", card.label)
+        return Diagnostic("unpublished", card.label, file=card.resource.file.path)
     return None
 
 

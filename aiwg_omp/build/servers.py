@@ -5,13 +5,18 @@ import os
 import posixpath
 import re
 import shlex
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
+from aiwg_omp.build.model import Build, Output, Project
 from aiwg_omp.build.places import ROOT_VARIABLE, Place, pointed_at_copy
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.omp.server_secrets import secret_places
 from aiwg_omp.omp.servers import SERVER_KEYS
+from aiwg_omp.receipts.paths import entry_bytes, server_path
 from aiwg_omp.sources.model import Owner
+from aiwg_omp.system.files import digest
 
 Entry = dict[str, Any]
 
@@ -35,6 +40,7 @@ _COMMAND_VALUE = re.compile(r"(?:\$\{[^}]*\})*(?:\$\{[^}:]+:-)?!")
 class Server(NamedTuple):
     owner: Owner
     name: str  # its own
+    file: str  # in the source
     declared: Entry  # checked, and still with Claude's variables
     entry: Entry
 
@@ -66,17 +72,19 @@ class _Unusable(Exception):
 def servers_of(owner: Owner, place: Place, scope: Scope) -> BundleServers:
     found = BundleServers(servers=[], faults=[], diagnostics=[])
     declared: dict[str, object] = {}
-    for path, text, fault in owner.bundle.servers:
+    files: dict[str, str] = {}  # by server, where it is declared
+    for path, text, fault, line in owner.bundle.servers:
         section = None if fault else json.loads(_in_omps_variables(text))
         if place.in_place and path in (".mcp.json", ".omp/mcp.json"):
             # OMP reads these itself. They come last, and stand for their namesakes.
             declared = {name: declared[name] for name in declared if name not in (section or ())}
         elif isinstance(section, dict):
             declared |= section
+            files |= dict.fromkeys(section, path)
         else:
             cause = fault or "mcpServers: expected a mapping of servers"
             origin = f"{owner.source.location}/{path}"
-            found.faults.append(Diagnostic("code-unreadable", origin, cause))
+            found.faults.append(Diagnostic("code-unreadable", origin, cause, (), path, line))
     for name, server in declared.items():
         if name in owner.bundle.disabled_servers:
             continue
@@ -85,10 +93,12 @@ def servers_of(owner: Owner, place: Place, scope: Scope) -> BundleServers:
             if not place.in_place:
                 checked = _pointed_at_copy(checked, owner)
             entry = _for_omp(checked, owner, place, scope)
-            found.servers.append(Server(owner, name, checked, entry))
+            found.servers.append(Server(owner, name, files[name], checked, entry))
         except _Unusable as cause:
             detail = f"{name}: {cause}"
-            found.diagnostics.append(Diagnostic("server-left-out", f"bundle {owner.name}", detail))
+            found.diagnostics.append(
+                Diagnostic("server-left-out", f"bundle {owner.name}", detail, (name,), files[name])
+            )
     return found
 
 
@@ -98,7 +108,7 @@ def _in_omps_variables(text: str) -> str:
     return text
 
 
-def describe(server: Server) -> str:
+def describe_server(server: Server) -> str:
     """One line with what runs, and with what it is given."""
     entry = server.declared
     if "url" in entry:
@@ -215,3 +225,46 @@ def _with_values_as_text(entry: Entry) -> Entry:
         entry["args"] = ["--", *settings, entry["command"], *entry.get("args", ())]
         entry["command"] = "env"
     return {key: value for key, value in entry.items() if value not in ([], {})}
+
+
+def named_servers(
+    servers: Iterable[Server], project: Project, held: Collection[str]
+) -> list[tuple[str, Server]]:
+    """Of two different servers with one name, the later to arrive gets its bundle's as a prefix."""
+
+    def is_newcomer(server: Server) -> bool:
+        origin = project.origins.get(server_path(project.scope, _plain(server.name)))
+        return origin is None or origin.bundle != server.owner.name
+
+    first: dict[str, Server] = {}
+    named = []
+    for server in sorted(servers, key=is_newcomer):
+        name = _plain(server.name)
+        while (
+            server_path(project.scope, name) in held
+            or first.setdefault(name, server).entry != server.entry
+        ):
+            name = _plain(f"{server.owner.name}-{name}")
+        named.append((name, server))
+    return named
+
+
+def server_outputs(named: Iterable[tuple[str, Server]], scope: Scope) -> Build:
+    """One with a credential in it is refused, and its deployed entry stays."""
+    outputs: dict[str, Output] = {}
+    refusals, held = [], set()
+    for name, server in named:
+        path, content = server_path(scope, name), entry_bytes(server.entry)
+        if scope.is_project and (places := secret_places(json.dumps(server.declared))):
+            subject, detail = f"server {server.name} of {server.owner.name}", ", ".join(places)
+            refusals.append(
+                Diagnostic("secret-in-source", subject, detail, (server.name,), server.file)
+            )
+            held.add(path)
+        elif path not in outputs:
+            outputs[path] = Output({"bundle": server.owner.name, "hash": digest(content)}, content)
+    return Build(outputs, refusals, frozenset(held))
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[^A-Za-z0-9_.-]+", "-", name).strip("-") or "server"

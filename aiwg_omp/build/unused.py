@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from aiwg_omp.build.select import Resources, excluding
+from aiwg_omp.build.select import Selected, excluding
 from aiwg_omp.choices.choose import Chosen
 from aiwg_omp.choices.only import matches_nothing
-from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model_roles import ROLES
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import near_names
@@ -14,14 +13,12 @@ from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.patterns import cards_matching, parse_pattern
 
 
-def unused_choices(
-    chosen: Chosen, request: Request, resources: Resources, models: Models
-) -> list[Diagnostic]:
+def unused_choices(chosen: Chosen, selected: Selected, models: Models) -> list[Diagnostic]:
     return [
         *_unused_source_keys(chosen),
-        *_unused_only(chosen, resources),
-        *_unused_exclude(chosen, request, resources),
-        *_unused_models(resources, models),
+        *_unused_only(chosen, selected),
+        *_unused_exclude(chosen, selected),
+        *_unused_models(selected, models),
     ]
 
 
@@ -38,12 +35,12 @@ def _unused_source_keys(chosen: Chosen) -> Iterator[Diagnostic]:
                 yield Diagnostic("choice-unused", f"without: {name}", detail)
 
 
-def _unused_only(chosen: Chosen, resources: Resources) -> Iterator[Diagnostic]:
+def _unused_only(chosen: Chosen, selected: Selected) -> Iterator[Diagnostic]:
     choices = chosen.choices
     for text in dict.fromkeys(text for choice in choices.values() for text in choice.only):
         narrowed = [location for location in choices if text in choices[location].only]
         cards = [
-            card for card in cards_matching(text, resources.offered) if card.id.source in narrowed
+            card for card in cards_matching(text, selected.offered) if card.id.source in narrowed
         ]
         excluded = [pattern for card in cards for pattern in excluding(chosen.config, card)]
         if not cards:
@@ -52,19 +49,19 @@ def _unused_only(chosen: Chosen, resources: Resources) -> Iterator[Diagnostic]:
             yield Diagnostic("choice-unused", f"only: {text}", f"exclude: {excluded[0]} wins")
 
 
-def _unused_exclude(chosen: Chosen, request: Request, resources: Resources) -> Iterator[Diagnostic]:
+def _unused_exclude(chosen: Chosen, selected: Selected) -> Iterator[Diagnostic]:
     config = chosen.config
-    used = {text for card in resources.offered for text in excluding(config, card)}
+    used = {text for card in selected.offered for text in excluding(config, card)}
     for text in config.exclude:
         if text in used:
             continue
-        if text in request.exclude:
-            raise matches_nothing(f"--exclude {text}", text, resources.offered, chosen.catalog)
+        if text in chosen.just_excluded:
+            raise matches_nothing(f"--exclude {text}", text, selected.offered, chosen.catalog)
         yield Diagnostic("choice-unused", f"exclude: {text}", "it matches nothing")
 
 
-def _unused_models(resources: Resources, models: Models) -> Iterator[Diagnostic]:
-    known = [*ROLES, *(word for card in resources.offered for word in card.facts.model_words)]
+def _unused_models(selected: Selected, models: Models) -> Iterator[Diagnostic]:
+    known = [*ROLES, *(word for card in selected.offered for word in card.facts.model_words)]
     for word, _ in models:
         if word not in known:
             detail = f"it is no role, and no agent asks for it; {near_names(word, known)}"

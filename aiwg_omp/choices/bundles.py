@@ -103,7 +103,9 @@ def _with_requirements(
 def _missing_dependencies(selected: Sequence[Owner]) -> list[Diagnostic]:
     present = {name for owner in selected for name in owner.bundle.names}
     return [
-        Diagnostic("dependency-missing", f"bundle {owner.name}", word)
+        Diagnostic(
+            "dependency-missing", f"bundle {owner.name}", word, (word,), owner.bundle.root or "."
+        )
         for owner in selected
         for word in owner.bundle.requires
         if word.lower() not in present

@@ -10,7 +10,9 @@ from aiwg_omp.choices.opening import Choices, Opened
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model import LOCAL, Config, SourceChoice
 from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
+from aiwg_omp.omp.scope import Scope
 from aiwg_omp.sources.catalog import Catalog
+from aiwg_omp.sources.conventions import other_tools_in
 from aiwg_omp.sources.model import Owner
 
 
@@ -19,6 +21,8 @@ class Chosen(NamedTuple):
     choices: Choices  # the config's sources, and the project's own bundles
     catalog: Catalog
     notes: Sequence[str]
+    earlier_bundles: Sequence[str] = ()  # as the config had them before this command
+    just_excluded: Sequence[str] = ()  # the patterns that this command adds
 
 
 def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
@@ -49,9 +53,9 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
         models_config=_with_models(config.models_config, request.models),
         policy=policy,
     )
-    return Chosen(
-        config, choices, catalog, [*opened.notes, *notes, *_hosted_notes(opened, request)]
-    )
+    notes = [*opened.notes, *notes, *_hosted_notes(opened, request)]
+    earlier = [name for choice in stored.sources for name in choice.bundles] if stored else []
+    return Chosen(config, choices, catalog, notes, earlier, request.exclude)
 
 
 def with_choices(chosen: Chosen, choices: Choices) -> Chosen:
@@ -167,3 +171,12 @@ def _with_models(models_config: Mapping[str, Any], models: Mapping[str, str]) ->
         return models_config
     old = models_config.get("omp")
     return {**models_config, "omp": {**(old if isinstance(old, dict) else {}), **models}}
+
+
+def own_notes(config: Config, request: Request, scope: Scope) -> list[str]:
+    is_bare = request.may_start and not (request.sources or request.bundles)
+    if not (is_bare and scope.is_project) or config.has_own_source:
+        return []
+    if not (tools := other_tools_in(scope.base)):
+        return []
+    return [f"OMP reads only a part of {', '.join(tools)}. `aiwg add .` brings the rest."]

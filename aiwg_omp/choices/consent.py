@@ -15,7 +15,7 @@ from aiwg_omp.sources.patterns import matches
 
 def spelled_out(choices: Choices, catalog: Catalog, utils: bool) -> Choices:
     """Each consent as the names of bundles that are chosen now, so that no later one has it."""
-    if not any(sort.allowed_in(choice) for choice in choices.values() for sort in CODE_KINDS):
+    if not any(kind.allowed_in(choice) for choice in choices.values() for kind in CODE_KINDS):
         return choices
     selection = select_bundles(choices, catalog, utils)
     result = dict(choices)
@@ -28,10 +28,10 @@ def spelled_out(choices: Choices, catalog: Catalog, utils: bool) -> Choices:
         ]
         bundles = [owner.bundle.names for owner in owners]
         bundles += [(word,) for word in choice.bundles if word in selection.missing]
-        for sort in CODE_KINDS:
-            words = sort.allowed_in(choice)
+        for kind in CODE_KINDS:
+            words = kind.allowed_in(choice)
             allowed = (names[0] for names in bundles if not {"*", *names}.isdisjoint(words))
-            result[location] = _allowing(result[location], sort, list(allowed))
+            result[location] = _allowing(result[location], kind, list(allowed))
     return result
 
 
@@ -40,29 +40,29 @@ def with_consent(
 ) -> Choices:
     """`aimed` has the sources that the command is about."""
     result = dict(choices)
-    for sort in CODE_KINDS:
-        is_allowed = getattr(request, sort.field)
+    for kind in CODE_KINDS:
+        is_allowed = getattr(request, kind.field)
         named = _named(choices, catalog, request, aimed) if is_allowed is not None else []
         granted = [
-            (source, name) for source, field, name in request.consents if field == sort.field
+            (source, name) for source, field, name in request.consents if field == kind.field
         ]
         if is_allowed:
-            owners = named or _meant(choices, catalog, request, aimed, utils, sort)
+            owners = named or _meant(choices, catalog, request, aimed, utils, kind)
             granted += [(owner.source.location, owner.bundle.name) for owner in owners]
         for location, name in granted:
-            names = [*sort.allowed_in(result[location]), name.rpartition("/")[2]]
-            result[location] = _allowing(result[location], sort, names)
+            names = [*kind.allowed_in(result[location]), name.rpartition("/")[2]]
+            result[location] = _allowing(result[location], kind, names)
         for location in (aimed or choices) if is_allowed is False else ():
             taken = [owner.bundle.name for owner in named if owner.source.location == location]
-            names = [n for n in sort.allowed_in(result[location]) if named and n not in taken]
-            result[location] = _allowing(result[location], sort, names)
+            names = [n for n in kind.allowed_in(result[location]) if named and n not in taken]
+            result[location] = _allowing(result[location], kind, names)
     return result
 
 
-def _allowing(choice: SourceChoice, sort: CodeKind, names: Sequence[str]) -> SourceChoice:
-    if set(names) == set(sort.allowed_in(choice)):  # it stays in the order that was typed
+def _allowing(choice: SourceChoice, kind: CodeKind, names: Sequence[str]) -> SourceChoice:
+    if set(names) == set(kind.allowed_in(choice)):  # it stays in the order that was typed
         return choice
-    return choice._replace(**{sort.field: tuple(sorted(set(names)))})  # type: ignore[arg-type]
+    return choice._replace(**{kind.field: tuple(sorted(set(names)))})  # type: ignore[arg-type]
 
 
 def _named(
@@ -84,7 +84,7 @@ def _meant(
     request: Request,
     aimed: Sequence[str],
     utils: bool,
-    sort: CodeKind,
+    kind: CodeKind,
 ) -> list[Owner]:
     """For a flag with no bundle: those of one source that have such code, or its only bundle."""
     chosen = [
@@ -98,17 +98,17 @@ def _meant(
         sources = recorded
     if sources:
         by_source = ([o for o in chosen if o.source.location == each] for each in sources)
-        return [o for own in by_source for o in own if len(own) == 1 or _has_code(o, catalog, sort)]
+        return [o for own in by_source for o in own if len(own) == 1 or _has_code(o, catalog, kind)]
 
     lacking = [
         owner
         for owner in chosen
-        if not sort.is_allowed(choices[owner.source.location], owner.name)
-        and _has_code(owner, catalog, sort)
+        if not kind.is_allowed(choices[owner.source.location], owner.name)
+        and _has_code(owner, catalog, kind)
     ]
     if len(sources := list(dict.fromkeys(owner.source.location for owner in lacking))) > 1:
         raise AmbiguousError(
-            f"{sort.flag} could mean the {sort.name} of {' or '.join(sources)}",
+            f"{kind.flag} could mean the {kind.name} of {' or '.join(sources)}",
             "consent is given to one source at a time; name it with --source",
         )
     return lacking
@@ -120,10 +120,10 @@ def is_chosen_from(owner: Owner, choice: SourceChoice, catalog: Catalog) -> bool
     return not choice.only or any(matches(text, card) for text in choice.only for card in cards)
 
 
-def _has_code(owner: Owner, catalog: Catalog, sort: CodeKind) -> bool:
-    if sort is SERVERS:
+def _has_code(owner: Owner, catalog: Catalog, kind: CodeKind) -> bool:
+    if kind is SERVERS:
         return bool(owner.bundle.servers)
     cards = catalog.cards([owner])
-    if sort is EXTENSIONS:
+    if kind is EXTENSIONS:
         return any(card.kind.is_code for card in cards)
     return bool(owner.bundle.hooks or owner.bundle.programs) or any(c.facts.hooks for c in cards)

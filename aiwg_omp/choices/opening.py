@@ -1,18 +1,12 @@
 """Open the recorded sources and those that a command adds. Only this step uses the network."""
 
-import os
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.build.places import TRANSFORMATION
-from aiwg_omp.choices.pins import pin_notes, pinned, pinned_at
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model import LOCAL, OWN, STARTER, Config, SourceChoice, location_of
-from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.conventions import require_own_files
@@ -22,10 +16,13 @@ from aiwg_omp.sources.opening import (
     choose_source,
     default_source,
     is_same_source,
+    names_source,
     read_source,
     source_root,
+    unreachable,
 )
 from aiwg_omp.sources.patterns import parse_pattern
+from aiwg_omp.system import inputs
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import is_within
 
@@ -56,6 +53,13 @@ def hosted_elsewhere(
 Choices = Mapping[str, SourceChoice]  # by the source's location
 
 
+class Earlier(NamedTuple):
+    """What earlier runs have deployed."""
+
+    bundles: Collection[str] = ()
+    files: Collection[str] = ()  # of resources, by their paths in the sources
+
+
 class Opened(NamedTuple):
     choices: Choices  # with the project's own bundles, recorded or not
     catalog: Catalog  # with the starter, chosen or not
@@ -67,7 +71,7 @@ class Opened(NamedTuple):
 
 
 def open_sources(
-    stored: Config | None, request: Request, receipts: Iterable[Receipt], scope: Scope, cache: Cache
+    stored: Config | None, request: Request, earlier: Earlier, scope: Scope, cache: Cache
 ) -> Opened:
     recorded = {location_of(choice): choice for choice in stored.sources} if stored else {}
     if stored and len(recorded) < len(stored.sources):
@@ -87,18 +91,19 @@ def open_sources(
 
     def read(location: str) -> None:
         choice = choices[location]
-        if location in request.pins:
-            choices[location] = pinned_at(choice, request.pins[location])
-        elif is_git(choice):
-            choices[location] = pinned(choice, scope, cache, update=request.update)
-            notes[location] = pin_notes(choice, choices[location], location)
+        if is_git(choice):
+            from aiwg_omp.choices.pins import pin_notes, pinned  # a folder needs no git
+
+            commit = request.pins.get(location, "")
+            choices[location] = pinned(choice, at=commit, update=request.update)
+            notes[location] = [] if commit else pin_notes(choice, choices[location], location)
         elif location == OWN and scope.is_project:
             if location not in recorded:
                 require_own_files(scope.base)
         else:
             _refuse_overlap(choice, scope)
         source = read_source(choices[location], scope.base, cache)
-        sources[location] = _with_wanted_extras(source, [*choice.only, *request.only], receipts)
+        sources[location] = _with_wanted_extras(source, [*choice.only, *request.only], earlier)
 
     failures = []
     for location, choice in choices.items():
@@ -126,14 +131,10 @@ def open_sources(
     if STARTER not in sources:
         sources[STARTER] = read_source(SourceChoice(STARTER), scope.base, cache)
     new = [location for location in given if location not in recorded]
-    new += _typed_into_config(recorded, sources, receipts)
+    new += _typed_into_config(recorded, sources, earlier)
     lines = [line for location in choices for line in notes.get(location, ())]
     catalog = Catalog(list(sources.values()), cache)
     return Opened(choices, catalog, given, new, to_add, to_remove, lines)
-
-
-def unreachable(location: str, error: AiwgError) -> Diagnostic:
-    return Diagnostic("source-unreachable", location, f"{error.message}; {error.hint}")
 
 
 def _out_of_reach(choice: SourceChoice, error: AiwgError) -> Source:
@@ -154,15 +155,13 @@ def _add(choices: dict[str, SourceChoice], typed: SourceChoice, scope: Scope) ->
     return location_of(choice)
 
 
-def _with_wanted_extras(source: Source, only: Sequence[str], receipts: Iterable[Receipt]) -> Source:
+def _with_wanted_extras(source: Source, only: Sequence[str], earlier: Earlier) -> Source:
     named = {parse_pattern(text).name for text in only}
-    # An extra that only came along as a plugin's file was never deployed as a resource.
-    origins = (r.get("source", "") for r in receipts if r.get("transformation") != TRANSFORMATION)
-    return with_extras(source, origins, lambda resource: resource.stem.lower() in named)
+    return with_extras(source, earlier.files, lambda resource: resource.stem.lower() in named)
 
 
 def _typed_into_config(
-    recorded: Choices, sources: Mapping[str, Source], receipts: Iterable[Receipt]
+    recorded: Choices, sources: Mapping[str, Source], earlier: Earlier
 ) -> list[str]:
     """aiwg itself always records the bundles by name."""
     return [
@@ -171,9 +170,7 @@ def _typed_into_config(
         if choice.bundles == ("*",)
         and location in sources
         and sources[location].root
-        and {bundle.name for bundle in sources[location].bundles}.isdisjoint(
-            receipt.get("bundle") for receipt in receipts
-        )
+        and {bundle.name for bundle in sources[location].bundles}.isdisjoint(earlier.bundles)
     ]
 
 
@@ -194,26 +191,10 @@ def _without_removed(
     return staying, [word for word in words if word not in used]
 
 
-def names_source(word: str, choice: SourceChoice, scope: Scope) -> bool:
-    """A word with no slash is a bundle, even if the current folder has a folder of that name."""
-    if word == location_of(choice):
-        return True
-    if "/" not in word.replace(os.sep, "/"):
-        return False
-    with suppress(AiwgError):
-        if not is_git(choice):
-            return os.path.realpath(os.path.expanduser(word)) == source_root(choice, scope.base)
-        typed = choose_source(word, None)
-        # A repository stands for all of its folders that are sources.
-        compared = choice if typed.path else SourceChoice(choice.source)
-        return is_same_source(typed, compared, scope.base)
-    return False
-
-
 def _refuse_overlap(choice: SourceChoice, scope: Scope) -> None:
     root = source_root(choice, scope.base)
     for folder in scope.folders.values():
-        destination = os.path.realpath(scope.locate(folder))
+        destination = inputs.real_path(scope.locate(folder))
         if is_within(root, destination) or is_within(destination, root):
             raise AiwgError(
                 f"the source {choice.source} overlaps {scope.show(folder)}, where aiwg deploys",

@@ -1,26 +1,25 @@
 """When a git source is pinned again."""
 
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from aiwg_omp.config.model import SourceChoice
-from aiwg_omp.config.reading import read_config
-from aiwg_omp.config.writing import SEAL, is_untouched
-from aiwg_omp.errors import AiwgError
+from aiwg_omp.config.model import Config, SourceChoice, location_of
+from aiwg_omp.diagnostics import Diagnostic
+from aiwg_omp.errors import AiwgError, AmbiguousError, near_names
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.sources.addresses import COMMIT
+from aiwg_omp.sources.addresses import COMMIT, is_git, without_credentials
 from aiwg_omp.sources.git.checkout import pin, refs_of
-from aiwg_omp.system.cache import Cache
+from aiwg_omp.sources.opening import names_source, unreachable
 from aiwg_omp.system.files import short_key
 
 
-def pinned(choice: SourceChoice, scope: Scope, cache: Cache, *, update: bool) -> SourceChoice:
-    if update or not choice.commit or _ref_was_edited(choice, scope, cache):
+def pinned(choice: SourceChoice, *, at: str, update: bool) -> SourceChoice:
+    """`at` is the commit that it is to have, if the command has chosen one."""
+    if at:
+        choice = choice._replace(commit=at)
+    elif update or not choice.commit or _ref_was_edited(choice):
         choice = pin(choice)
-    return choice._replace(pin_check=_check_of(choice))
-
-
-def pinned_at(choice: SourceChoice, commit: str) -> SourceChoice:
-    choice = choice._replace(commit=commit)
     return choice._replace(pin_check=_check_of(choice))
 
 
@@ -37,11 +36,10 @@ def _check_of(choice: SourceChoice) -> str:
     return f"{short_key(choice.ref)[:6]}-{short_key(choice.commit)[:6]}"
 
 
-def _ref_was_edited(choice: SourceChoice, scope: Scope, cache: Cache) -> bool:
+def _ref_was_edited(choice: SourceChoice) -> bool:
     """Whoever edits `commit` too has chosen the pin by hand."""
     if not choice.pin_check:
-        content = read_config(scope, cache)[1] or b""
-        return _is_another_refs_commit(choice) or _was_written_with_another_ref(choice, content)
+        return _is_another_refs_commit(choice)
     ref_then, _, commit_then = choice.pin_check.partition("-")
     ref_now, _, commit_now = _check_of(choice).partition("-")
     return commit_then == commit_now and ref_then != ref_now
@@ -59,20 +57,50 @@ def _is_another_refs_commit(choice: SourceChoice) -> bool:
     return tagged != choice.commit and choice.commit in refs.values()
 
 
-def _was_written_with_another_ref(choice: SourceChoice, content: bytes) -> bool:
-    """For a pin with no check yet: the file's own checksum fits again with the old ref put back."""
-    if not content.startswith(SEAL) or is_untouched(content):
-        return False
-    try:
-        names = [name.split("/", 2)[-1] for name in refs_of(choice)]
-    except AiwgError:
-        names = []
-    text = content.decode().replace("\r\n", "\n")
-    commit_line = f"    commit: {choice.commit}\n"
-    before, _, after = text.partition(commit_line)
-    before = re.sub(r" +ref:.*\n\Z", "", before)
-    others = [name for name in (*names, choice.commit) if name != choice.ref]
-    old_lines = [f"    ref: {quote}{name}{quote}\n" for name in others for quote in ("", "'")]
-    if choice.ref:
-        old_lines.append("")
-    return any(is_untouched(f"{before}{line}{commit_line}{after}".encode()) for line in old_lines)
+class Pin(NamedTuple):
+    source: str
+    ref: str
+    old: str  # empty for a source that was typed into the config, and never deployed
+    new: str
+
+    @property
+    def is_behind(self) -> bool:
+        return self.old != self.new
+
+
+def latest_pins(
+    config: Config, words: Sequence[str], scope: Scope
+) -> tuple[list[Pin], list[Diagnostic]]:
+    """Of the sources that `words` name, or of all, and those whose server gave no answer."""
+    named = {location_of(each) for word in words for each in _named(word, config.sources, scope)}
+    pins, failures = [], {}
+    for choice in config.sources:
+        if is_git(choice) and (not words or location_of(choice) in named):
+            try:
+                pins.append(Pin(location_of(choice), choice.ref, choice.commit, pin(choice).commit))
+            except AiwgError as error:
+                failures[location_of(choice)] = error
+    if failures and not pins:
+        raise next(iter(failures.values()))
+    return pins, [unreachable(location, error) for location, error in failures.items()]
+
+
+def _named(word: str, choices: Sequence[SourceChoice], scope: Scope) -> list[SourceChoice]:
+    """As for `remove`, a word is a source or one of its bundles."""
+    shown = without_credentials(word)
+    named = [choice for choice in choices if names_source(word, choice, scope)]
+    if not named:
+        named = [choice for choice in choices if word.lower() in choice.bundles]
+        if len(named) > 1:
+            places = " and ".join(map(location_of, named))
+            raise AmbiguousError(f"`{shown}` is a bundle of {places}", "name the source")
+    if not named:
+        known = [name for each in choices for name in (location_of(each), *each.bundles)]
+        hint = f"{near_names(shown, known)}\n`aiwg list sources` shows the sources"
+        raise AiwgError(f"the bundle or source `{shown}` is not deployed", hint)
+    if not any(map(is_git, named)):
+        raise AiwgError(
+            f"`{shown}` is not a git source, so it has no pin to move",
+            "`aiwg refresh` brings a folder's changes, and `aiwg diff` shows them first",
+        )
+    return named

@@ -29,3 +29,8 @@ class Request(NamedTuple):
     pins: Mapping[str, str] = {}  # by git source, the commit that it is to have
     fetch_plugins: bool = True  # those that a marketplace lists, and does not host
     remove: Sequence[str] = ()  # bundles or sources
+
+    @property
+    def is_refresh(self) -> bool:
+        """It changes no choice."""
+        return self._replace(accept_code=False) == Request()

@@ -65,11 +65,11 @@ def choice_options(command: Command) -> Command:
         ),
         *(
             click.option(
-                f"{sort.flag}/--no-{sort.flag.removeprefix('--')}",
+                f"{kind.flag}/--no-{kind.flag.removeprefix('--')}",
                 default=None,
-                help=f"Deploy these sources' {sort.name}, which are code.",
+                help=f"Deploy these sources' {kind.name}, which are code.",
             )
-            for sort in CODE_KINDS
+            for kind in CODE_KINDS
         ),
         accept_code_option,
         force_option,

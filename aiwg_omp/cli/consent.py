@@ -6,13 +6,14 @@ from itertools import groupby
 
 import click
 
+from aiwg_omp.build.model import Offer
 from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted, say
 from aiwg_omp.config.code_kinds import CODE_KINDS, POWERS
-from aiwg_omp.deploy.code.model import CodeChange, Offer
-from aiwg_omp.deploy.code.shown import forget_shown, remember_shown, shown_commit
-from aiwg_omp.deploy.plan import Plan
+from aiwg_omp.config.model import location_of
+from aiwg_omp.deploy.consent import forget_shown, remember_shown, shown_commit
+from aiwg_omp.deploy.plan import CodeChange, Plan
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.errors import AiwgError
 
@@ -35,13 +36,13 @@ def asking_for_consent(
         nonlocal shown
         if shown is None:
             plan = make_plan(request)
-            consents.extend(_answers(plan.code.offers, request))
-            shown = {source: plan.code.commits[source] for source, *_ in consents}
+            consents.extend(_answers(plan.new_offers, request))
+            shown = {source: _commits(plan)[source] for source, *_ in consents}
             if not consents:
                 return plan
         plan = make_plan(request._replace(consents=consents))
         for source, commit in shown.items():
-            if plan.code.commits[source] != commit:
+            if _commits(plan)[source] != commit:
                 hint = "nothing was written; run the command again"
                 raise AiwgError(f"{source} changed while you read its code", hint)
         return plan
@@ -49,19 +50,23 @@ def asking_for_consent(
     return plan_with_answers
 
 
+def _commits(plan: Plan) -> dict[str, str]:
+    return {location_of(each.choice): each.choice.commit for each in plan.build.suppliers.values()}
+
+
 def _answers(offers: Sequence[Offer], request: Request) -> list[tuple[str, str, str]]:
     consents = []
-    for source, bundle, sort, lines, is_news in offers:
-        if not is_news or getattr(request, sort.field) is not None:
+    for source, bundle, kind, lines in offers:
+        if getattr(request, kind.field) is not None:
             continue
         say(
-            f"{bundle} of {source} has {sort.name}, which would run with your permissions:",
+            f"{bundle} of {source} has {kind.name}, which would run with your permissions:",
             err=True,
         )
         for line in lines:
             say(_indented(line), err=True)
-        if click.confirm(f"Allow the {sort.name} of {bundle}?", err=True):
-            consents.append((source, sort.field, bundle))
+        if click.confirm(f"Allow the {kind.name} of {bundle}?", err=True):
+            consents.append((source, kind.field, bundle))
     return consents
 
 
@@ -77,11 +82,11 @@ def with_changes_accepted(
 
     `is_listed` says that the command has shown the changes itself. A question repeats them.
     """
-    details = {"codeChanges": list(map(_as_json, plan.code.changes))}
-    by_source = sorted(plan.code.changes, key=lambda change: change.source)
+    details = {"codeChanges": list(map(_as_json, plan.code_changes))}
+    by_source = sorted(plan.code_changes, key=lambda change: change.source)
     for (source, commit), group in groupby(by_source, lambda c: (c.source, c.commit)):
         changes = list(group)
-        what = "power" if all(change.sort is POWERS for change in changes) else "code"
+        what = "power" if all(change.kind is POWERS for change in changes) else "code"
         seen = shown_commit(plan.scope, source)
         is_accepted = accept_code and seen in ("", commit)
         needs_answer = not (is_accepted or common.dry_run)
@@ -105,19 +110,17 @@ def with_changes_accepted(
             "nothing was written; read the change, then run the command with --accept-code",
             **details,
         )
-    return plan._replace(
-        code=plan.code._replace(is_accepted=True), details={**plan.details, **details}
-    )
+    return plan._replace(is_code_accepted=True, details={**plan.details, **details})
 
 
 def forget_accepted(plan: Plan) -> None:
-    for source in {change.source for change in plan.code.changes}:
+    for source in {change.source for change in plan.code_changes}:
         forget_shown(plan.scope, source)
 
 
 def _as_json(change: CodeChange) -> dict[str, str]:
-    source, commit, sort, verb, subject, _ = change
-    return {"source": source, "commit": commit, "sort": sort.name, "change": verb, "what": subject}
+    source, commit, kind, verb, subject, _ = change
+    return {"source": source, "commit": commit, "sort": kind.name, "change": verb, "what": subject}
 
 
 def _show(changes: Sequence[CodeChange], plan: Plan, common: Common) -> None:
@@ -150,11 +153,11 @@ def skipped_code_once(
     diagnostics: Sequence[Diagnostic], plan: Plan, request: Request
 ) -> tuple[Diagnostic, ...]:
     """One line for each sort of code that lacks consent, in the run that first meets it."""
-    codes = {sort.skipped for sort in CODE_KINDS}
+    codes = {kind.skipped for kind in CODE_KINDS}
     lines = []
-    for sort in CODE_KINDS:
-        bundles = [o.bundle for o in plan.code.offers if o.sort is sort and o.is_news]
-        if bundles and getattr(request, sort.field) is not False:
+    for kind in CODE_KINDS:
+        bundles = [o.bundle for o in plan.new_offers if o.kind == kind]
+        if bundles and getattr(request, kind.field) is not False:
             subject = f"bundle {bundles[0]}" if len(bundles) == 1 else f"{len(bundles)} bundles"
-            lines.append(Diagnostic(sort.skipped, subject))
+            lines.append(Diagnostic(kind.skipped, subject))
     return (*(each for each in diagnostics if each.code not in codes), *lines)

@@ -7,7 +7,7 @@ from functools import partial
 
 import click
 
-from aiwg_omp.build.names import ClashError
+from aiwg_omp.bridge import hooks_path
 from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.consent import (
     asking_for_consent,
@@ -20,11 +20,11 @@ from aiwg_omp.cli.output import counted
 from aiwg_omp.cli.report import LISTED, carry_out, contents, counted_by_kind, report, where
 from aiwg_omp.config.model import OWN
 from aiwg_omp.deploy.arrivals import arrivals_in, news_in
-from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.deploy.ownership import WRITES, State
-from aiwg_omp.deploy.pipeline import plan_deployment
+from aiwg_omp.deploy.pipeline import cache_for, plan_deployment, save_caches
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.diagnostics import CODES, Diagnostic
+from aiwg_omp.errors import ClashError
 from aiwg_omp.receipts.paths import server_name
 from aiwg_omp.sources.addresses import without_credentials
 from aiwg_omp.system.cache import Cache
@@ -38,9 +38,10 @@ def converge(
     approve: Callable[[Plan], Plan] = lambda plan: plan,
     asks_for_consent: bool = False,
     code_is_shown: bool = False,
+    cache: Cache | None = None,
 ) -> int:
     """`approve` sees the plan before anything is written, and may raise."""
-    cache = Cache(common.scope.locate(common.scope.home), fresh=force)
+    cache = cache or cache_for(common.scope, fresh=force)
 
     def plan_for(request: Request) -> Plan:
         plan = approve(plan_deployment(common.scope, request, cache))
@@ -57,13 +58,13 @@ def converge(
         clash.hint = _commands_that_fix(clash, common, request)
         raise
     if not common.dry_run:
-        cache.save()
+        save_caches(plan, cache)
         forget_accepted(plan)
     if not (common.verbose or common.as_json):
         plan = plan._replace(diagnostics=skipped_code_once(news_in(plan), plan, request))
     closing = _what_arrived(plan, common) if request.may_start else []
     if _adds_own_source(common, request) and not common.as_json:
-        if in_place := plan.contents.in_place:
+        if in_place := plan.build.in_place:
             closing.append(f"OMP loads by itself: {counted_by_kind(in_place)}.")
         losses = losses_in(plan)
         closing += loss_lines(losses, limit=None if common.verbose else LISTED)
@@ -81,7 +82,7 @@ def _adds_own_source(common: Common, request: Request) -> bool:
 def _what_arrived(plan: Plan, common: Common) -> list[str]:
     arrivals, lines = arrivals_in(plan), []
     if arrivals.resources:
-        counts = counted_by_kind([each.card for each in arrivals.resources])
+        counts = counted_by_kind(each.kind for each in arrivals.resources)
         lines.append(f"New: {counts}. That adds about {arrivals.tokens:,} tokens to every request.")
     if arrivals.files:
         lines.append(f"On disk: {arrivals.volume}.")
@@ -89,7 +90,7 @@ def _what_arrived(plan: Plan, common: Common) -> list[str]:
         lines.append(f"With your consent, OMP runs {code}.")
     if hidden := sum(each.hidden for each in arrivals.resources):
         lines.append(f"Hidden from the prompt: {counted(hidden, 'skill')}. /skill:NAME starts one.")
-    if count := plan.contents.skills_not_copied:
+    if count := plan.build.skills_not_copied:
         lines.append(f"Not copied: {counted(count, 'skill')}. `aiwg discover` finds those too.")
     if arrivals.thing_to_try and not common.dry_run:
         lines.append(f"Try this in OMP: {arrivals.thing_to_try}")
@@ -99,8 +100,8 @@ def _what_arrived(plan: Plan, common: Common) -> list[str]:
 def _code_that_arrived(plan: Plan) -> str:
     written = [step.path for step in plan.steps if step.action in WRITES]
     parts = []
-    if extension_path(plan.scope) in written and plan.code.hooks:
-        parts.append(counted(sum(map(len, plan.code.hooks.values())), "hook"))
+    if hooks_path(plan.scope) in written and plan.build.code.hook_lines:
+        parts.append(counted(sum(map(len, plan.build.code.hook_lines.values())), "hook"))
     if servers := list(filter(None, (server_name(plan.scope, path) for path in written))):
         parts.append(f"{counted(len(servers), 'new MCP server')} ({', '.join(servers)})")
     return " and ".join(parts)
@@ -136,10 +137,9 @@ LOSSES = (
 
 def losses_in(plan: Plan) -> list[Diagnostic]:
     """Warnings about the resources of other sources are not among them."""
+    suppliers = plan.build.suppliers
     others = {
-        f"{each.card.id.kind}/{each.name}"
-        for each in plan.contents.resources
-        if each.card.id.source != OWN
+        each.label for each in plan.build.resources if suppliers[each.bundle].choice.source != OWN
     }
     losses = [d for d in plan.diagnostics if d.code in LOSSES and d.subject not in others]
     return sorted(losses, key=lambda each: LOSSES.index(each.code))
@@ -148,7 +148,7 @@ def losses_in(plan: Plan) -> list[Diagnostic]:
 def loss_lines(losses: Sequence[Diagnostic], limit: int | None) -> list[str]:
     """With a `limit`, the subjects that lose the same thing share a line."""
     details: dict[tuple[str, str], list[str]] = {}
-    for code, subject, detail in losses:
+    for code, subject, detail, *_ in losses:
         details.setdefault((code, subject), []).extend([detail] if detail else [])
     subjects: dict[str, list[str]] = {}
     for (code, subject), texts in details.items():

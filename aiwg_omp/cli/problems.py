@@ -23,7 +23,6 @@ class Problem(NamedTuple):
 def problem_of(
     meanings: Mapping[str, Meaning], code: str, subject: str, detail: str = "", own_fix: str = ""
 ) -> Problem:
-    """Call it as `problem_of(CODES, *diagnostic)`."""
     meaning = meanings[code]
     return Problem(code, subject, detail, meaning.severity, meaning.summary, own_fix or meaning.fix)
 

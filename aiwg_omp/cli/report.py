@@ -13,7 +13,6 @@ from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.diagnostics import CODES, Diagnostic, severity
 from aiwg_omp.omp.kinds import KINDS
-from aiwg_omp.sources.catalog import Card
 
 LISTED = 12  # with more lines of one sort, they are counted instead
 WARNINGS_LISTED = 2
@@ -76,7 +75,9 @@ def _list_steps(common: Common, steps: Sequence[Step], partly: bool) -> None:
 def report_diagnostics(common: Common, diagnostics: Iterable[Diagnostic]) -> None:
     """Errors, and everything under -v, are listed in full. Many warnings are counted."""
     has_unnamed = False
-    for group in by_code(problem_of(CODES, *each) for each in diagnostics):
+    for group in by_code(
+        problem_of(CODES, each.code, each.subject, each.detail) for each in diagnostics
+    ):
         level = group[0].severity
         if level == "error" or common.verbose:
             limit = None
@@ -107,16 +108,16 @@ def where(plan: Plan) -> str:
 
 
 def contents(plan: Plan) -> str:
-    return counted_by_kind(each.card for each in plan.contents.resources) or "No resources"
+    return counted_by_kind(each.kind for each in plan.build.resources) or "No resources"
 
 
-def counted_by_kind(cards: Iterable[Card]) -> str:
-    counts = Counter(card.id.kind for card in cards)
+def counted_by_kind(kinds: Iterable[str]) -> str:
+    counts = Counter(kinds)
     return ", ".join(counted(counts[kind], kind) for kind in KINDS if counts[kind])
 
 
 def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
-    scope, counts, arrivals = plan.scope, plan.contents.counts, arrivals_in(plan)
+    scope, counts, arrivals = plan.scope, plan.build.counts, arrivals_in(plan)
     degraded = any(severity(diagnostic) == "warning" for diagnostic in plan.diagnostics)
     outcome = "planned" if common.dry_run else "degraded" if degraded else "ready"
     return {
@@ -125,10 +126,10 @@ def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
         "dryRun": common.dry_run,
         "scope": scope.name,
         "root": scope.base if scope.is_project else scope.locate(scope.home),
-        "bundles": sorted(plan.contents.bundles),
+        "bundles": sorted(plan.build.bundles),
         "counts": {kind: counts[kind] for kind in KINDS},
-        "undeployedSkills": plan.contents.skills_not_copied,
-        "hiddenSkills": sum(each.hidden for each in plan.contents.resources),
+        "undeployedSkills": plan.build.skills_not_copied,
+        "hiddenSkills": sum(each.hidden for each in plan.build.resources),
         "tokensAdded": arrivals.tokens,
         "filesAdded": arrivals.files,
         "bytesAdded": arrivals.size,
@@ -139,7 +140,10 @@ def plan_json(common: Common, plan: Plan, code: int) -> dict[str, object]:
             for s in plan.steps
             if s.action != Action.LEAVE
         ],
-        "diagnostics": [problem_of(CODES, *each)._asdict() for each in plan.diagnostics],
+        "diagnostics": [
+            problem_of(CODES, each.code, each.subject, each.detail)._asdict()
+            for each in plan.diagnostics
+        ],
         "notes": plan.notes,
         **plan.details,
     }

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import click
 
+from aiwg_omp.choices.pins import Pin, latest_pins
 from aiwg_omp.choices.request import Request
 from aiwg_omp.cli.choice_options import accept_code_option
 from aiwg_omp.cli.completion import complete_bundles
@@ -12,11 +13,9 @@ from aiwg_omp.cli.options import Common, common_options
 from aiwg_omp.cli.output import say, say_diff
 from aiwg_omp.cli.report import LISTED
 from aiwg_omp.config.reading import read_config
+from aiwg_omp.deploy.pipeline import cache_for
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.review import Review, diffs_in, review_of, without_code_to_accept
-from aiwg_omp.deploy.review.changes import Change
-from aiwg_omp.deploy.review.pins import Pin, latest_pins
-from aiwg_omp.system.cache import Cache
+from aiwg_omp.deploy.review import Change, Review, diffs_in, review_of, without_code_to_accept
 
 
 @click.command("update")
@@ -39,7 +38,8 @@ def update_command(
     """
     common = common._replace(dry_run=common.dry_run or diff or check)
     scope = common.scope
-    config, _ = read_config(scope, Cache(scope.locate(scope.home)))
+    cache = cache_for(scope)
+    config = read_config(scope, cache)
     # Without a config, the plan says what is missing.
     pins, failures = latest_pins(config, sources, scope) if config else ([], [])
     fails_check = check and any(pin.is_behind for pin in pins)
@@ -47,7 +47,7 @@ def update_command(
 
     def show(plan: Plan) -> Plan:
         if "review" not in details:  # a plan is made again if another run wrote meanwhile
-            review = review_of(plan, pins)
+            review = review_of(plan, pins, config, cache)
             diffs = diffs_in(review, plan) if diff else []
             details["review"] = review_json(review, diffs)
             if not common.as_json and (common.dry_run or not common.quiet):
@@ -59,7 +59,9 @@ def update_command(
         return plan._replace(details=details, diagnostics=(*plan.diagnostics, *unreported))
 
     request = Request(pins={pin.source: pin.new for pin in pins}, accept_code=accept_code)
-    return converge(common, request, approve=show, code_is_shown=True) or int(fails_check)
+    return converge(common, request, approve=show, code_is_shown=True, cache=cache) or int(
+        fails_check
+    )
 
 
 COLOURS = {"added": "green", "changed": "yellow", "removed": "red"}
@@ -127,7 +129,7 @@ def review_json(review: Review, diffs: Sequence[str]) -> dict[str, object]:
         {
             "change": change.verb,
             "subject": change.subject,
-            "kind": change.sort,
+            "kind": change.kind,
             "bundle": change.bundle,
             "gainsPower": change.gains_power,
             "powers": change.powers,

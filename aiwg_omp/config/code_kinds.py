@@ -20,16 +20,8 @@ class CodeKind(NamedTuple):
 
 
 HOOKS = CodeKind("hooks", "allow_hooks", "--allow-hooks", "hooks-skipped")
-
-
 SERVERS = CodeKind("MCP servers", "allow_mcp", "--allow-mcp", "mcp-skipped")
-
-
 EXTENSIONS = CodeKind("extensions", "allow_extensions", "--allow-extensions", "extension-skipped")
-
-
 CODE_KINDS = (HOOKS, SERVERS, EXTENSIONS)
-
-
 # Not code, and with no flag of its own, but a moved pin stops for it in the same way.
 POWERS = CodeKind("powers", "", "", "")

@@ -7,10 +7,20 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, ancestors, is_git_root, project_scope, user_scope
 from aiwg_omp.receipts.journal import JOURNAL
 from aiwg_omp.receipts.manifest import MANIFEST, MCP_RECEIPTS
+from aiwg_omp.system import inputs
+from aiwg_omp.system.files import read_if_present
 
 
 def config_path(scope: Scope) -> str:
     return f"{scope.home}/{CONFIG_FILE}"
+
+
+def config_text(scope: Scope) -> bytes | None:
+    location = scope.locate(config_path(scope))
+    if os.path.lexists(location) and not os.path.isfile(location):
+        shown = scope.show(config_path(scope))
+        raise AiwgError(f"{shown}: not a regular file", "replace it with the config itself")
+    return read_if_present(location)
 
 
 def has_deployment(folder: str) -> bool:
@@ -25,7 +35,7 @@ def project_folders(folder: str) -> list[str]:
 
     A repository in the home folder keeps dotfiles. It is not the project of what lies below it.
     """
-    user_home = os.path.realpath(os.path.expanduser("~"))
+    user_home = inputs.real_path(inputs.with_home("~"))
     return [each for each in ancestors(folder) if each == folder or each != user_home]
 
 
@@ -48,4 +58,4 @@ def find_scope(name: str, target: str | None, *, read_only: bool = False) -> Sco
 def outer_deployments(scope: Scope) -> list[str]:
     """The projects that hold this one, nearest first."""
     above = project_folders(scope.base)[1:]
-    return [folder for folder in above if os.path.isfile(f"{folder}/.omp/{MANIFEST}")]
+    return [folder for folder in above if inputs.is_file(f"{folder}/.omp/{MANIFEST}")]

@@ -1,14 +1,13 @@
 """Which models the operator has given to the roles that agents ask for."""
 
 import json
-import os
 import re
 
 from aiwg_omp.config.location import config_path
 from aiwg_omp.config.model import Config, without_curly_quotes
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.system.files import read_if_present
+from aiwg_omp.system import inputs
 
 # Each role, with the word that Claude Code's agents use for it.
 ROLES = {"reasoning": "opus", "coding": "sonnet", "efficiency": "haiku"}
@@ -30,7 +29,7 @@ def model_roles(scope: Scope, config: Config) -> tuple[tuple[str, tuple[str, ...
 def _from_models_json(scope: Scope) -> dict[str, tuple[str, ...]]:
     path = "models.json" if scope.is_project else ".config/aiwg/models.json"
     shown, location = scope.show(path), scope.locate(path)
-    content = read_if_present(location) if os.path.isfile(location) else None
+    content = inputs.read_if_present(location) if inputs.is_file(location) else None
     if not content or not content.strip():
         return {}
     try:

@@ -1,14 +1,13 @@
 """The `deny` and `ask` rules in a project's `.claude/settings.json`, as a policy for the guard."""
 
 import json
-import os
 from typing import NamedTuple
 
 from aiwg_omp.bridge.permissions import NoPattern, rules_for
 from aiwg_omp.bridge.policy import Policy, Rule
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.system.files import read_bytes
+from aiwg_omp.system import inputs
 
 # An agent could otherwise drop a rule by itself, since it may run `aiwg refresh`.
 _PROTECTION = (
@@ -26,10 +25,13 @@ class Permissions(NamedTuple):
 
 def read_permissions(scope: Scope, path: str = CLAUDE_SETTINGS) -> Permissions:
     location = scope.locate(path)
-    if not os.path.lexists(location):  # a link to nothing is unreadable, not absent
+    if not inputs.exists(location):
         return Permissions()
     try:
-        deny, ask = _lists_in(json.loads(read_bytes(location)))
+        content = inputs.read_if_present(location)
+        if content is None:
+            return Permissions(fault="a link to nothing")
+        deny, ask = _lists_in(json.loads(content))
     except OSError as error:
         return Permissions(fault=error.strerror or "cannot be read")
     except json.JSONDecodeError as error:

@@ -8,6 +8,7 @@ from aiwg_omp.config.reading import read_config
 from aiwg_omp.config.records import to_data
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, project_scope, user_scope
+from aiwg_omp.system import inputs
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.working_tree import git_view
 
@@ -20,9 +21,10 @@ def policy_in(config: Config, scope: Scope, permissions: Permissions) -> Policy 
     return Policy(own.deny + permissions.policy.deny, own.confirm + permissions.policy.confirm)
 
 
+@inputs.question
 def user_policy() -> Policy | None:
     scope = user_scope()
-    config, _ = read_config(scope, Cache(scope.locate(scope.home)))
+    config = read_config(scope, Cache(scope.locate(scope.home)))
     return config and policy_in(config, scope, Permissions())
 
 
@@ -30,7 +32,7 @@ def configured_policies(project: str) -> dict[str, Policy]:
     """By scope."""
     policies = {}
     for scope in (project_scope(project), user_scope()):
-        config, _ = read_config(scope, Cache(scope.locate(scope.home)))
+        config = read_config(scope, Cache(scope.locate(scope.home)))
         if config is None or config.policy.mode == "none":
             continue
         if policy := policy_in(config, scope, _permissions_of(config, scope)):

@@ -1,30 +1,27 @@
 """Read `aiwg.yml`. Its parsed form is cached, so most runs import no YAML parser."""
 
-import os
 from types import ModuleType
 
 from aiwg_omp.config.data import config_from
-from aiwg_omp.config.location import config_path
+from aiwg_omp.config.location import config_path, config_text
 from aiwg_omp.config.model import Config
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import conflict_sides
 from aiwg_omp.system.cache import Cache
-from aiwg_omp.system.files import read_if_present
 
 MAX_VALUES = 100_000
 
 
-def read_config(scope: Scope, cache: Cache) -> tuple[Config | None, bytes | None]:
-    path = config_path(scope)
-    shown, location = scope.show(path), scope.locate(path)
-    if os.path.lexists(location) and not os.path.isfile(location):
-        raise AiwgError(f"{shown}: not a regular file", "replace it with the config itself")
-    content = read_if_present(location)
+def read_config(scope: Scope, cache: Cache) -> Config | None:
+    return parse_config(config_text(scope), scope, cache)
+
+
+def parse_config(content: bytes | None, scope: Scope, cache: Cache) -> Config | None:
     if content is None:
-        return None, None
-    data = cache.get(("config", content), lambda: load_config(content, shown))
-    return config_from(data, shown), content
+        return None
+    shown = scope.show(config_path(scope))
+    return config_from(cache.get(("config", content), lambda: load_config(content, shown)), shown)
 
 
 def yaml_library() -> ModuleType:

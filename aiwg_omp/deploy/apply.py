@@ -65,7 +65,7 @@ def apply(plan: Plan, ledger: str) -> Plan:
             steps |= {path: kept_late(steps[path]) for path in edit.parts}
     if plan.final:
         steps = {path: letting_go(step) for path, step in steps.items()}
-    plan = plan._replace(steps=tuple(steps.values()))
+    plan = plan._replace(steps=tuple(steps.values()), was_applied=True)
     save_written(ledger, _written_after(plan, read_written(ledger)))
     save_receipts(plan, writer)
     if survey.predates_record and plan.keeps_record and not plan.final:

@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from aiwg_omp.deploy.contents import Deployed
+from aiwg_omp.build.model import Deployed
 from aiwg_omp.deploy.ownership import Action
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.diagnostics import Diagnostic, is_lasting
@@ -41,14 +41,14 @@ class Arrivals(NamedTuple):
     def tokens_by_bundle(self) -> Counter[str]:
         costs: Counter[str] = Counter()
         for each in self.resources:
-            costs[each.card.owner.name] += each.tokens
+            costs[each.bundle] += each.tokens
         return costs
 
     @property
     def thing_to_try(self) -> str:
-        usable = [each for each in self.resources if each.card.id.kind in THINGS_TO_TRY]
+        usable = [each for each in self.resources if each.kind in THINGS_TO_TRY]
         best = min(usable, key=_rank_to_try, default=None)
-        return THINGS_TO_TRY[best.card.id.kind].format(name=best.name) if best else ""
+        return THINGS_TO_TRY[best.kind].format(name=best.name) if best else ""
 
 
 class TooCostly(AiwgError):
@@ -57,20 +57,19 @@ class TooCostly(AiwgError):
 
 def _rank_to_try(resource: Deployed) -> tuple[int, ...]:
     """A library's own help is the safest start, and then what has the library's name."""
-    card = resource.card
     return (
-        card.owner.bundle.comes_along,
-        card.id.name.rpartition("-")[2] != "help",
-        card.id.name != card.owner.bundle.name,
+        resource.comes_along,
+        resource.own_name.rpartition("-")[2] != "help",
+        resource.own_name != resource.bundle.rpartition("/")[2],
         resource.hidden,
-        list(THINGS_TO_TRY).index(card.id.kind),
+        list(THINGS_TO_TRY).index(resource.kind),
     )
 
 
 def arrivals_in(plan: Plan) -> Arrivals:
     created = {step.path for step in plan.steps if step.action == Action.CREATE}
-    new = [each for each in plan.contents.resources if each.path in created]
-    chosen = [each for each in new if each.card.owner.name in plan.contents.bundles]
+    new = [each for each in plan.build.resources if each.path in created]
+    chosen = [each for each in new if each.bundle in plan.build.bundles]
     sizes = [step.wanted.size for step in plan.steps if step.wanted and step.path in created]
     return Arrivals(chosen, sum(each.tokens for each in new), len(sizes), sum(sizes))
 
@@ -109,13 +108,9 @@ def require_fair_size(plan: Plan) -> None:
 def news_in(plan: Plan) -> tuple[Diagnostic, ...]:
     """What concerns this run's changes. The rest was said when it was deployed."""
     changed = {step.path for step in plan.steps if step.changes}
-    unchanged = {
-        f"{each.card.id.kind}/{each.name}"
-        for each in plan.contents.resources
-        if each.path not in changed
-    }
+    unchanged = {each.label for each in plan.build.resources if each.path not in changed}
     # A bundle's diagnostics are news when something of the bundle changes.
-    quiet_bundles = set(plan.contents.bundles).difference(
+    quiet_bundles = set(plan.build.bundles).difference(
         (step.after or step.before or {}).get("bundle") for step in plan.steps if step.changes
     )
     unchanged |= {f"bundle {name}" for name in quiet_bundles if plan.config is None}

@@ -27,9 +27,9 @@ def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
         state = read_state(ledger)
         if plan is None or state != before:
             plan = make_plan()
-        if plan.code.changes and not plan.code.is_accepted:
+        if plan.code_changes and not plan.is_code_accepted:
             raise AiwgError(
-                f"the pin of {plan.code.changes[0].source} was changed, and with it some code",
+                f"the pin of {plan.code_changes[0].source} was changed, and with it some code",
                 "run `aiwg refresh` first, which shows the change",
             )
         # A run that was killed before its journal, or after it, may have left an empty folder.

@@ -8,7 +8,6 @@ from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.omp.servers import BROWSER_SETTING, is_browser_server
-from aiwg_omp.omp.settings import load_settings, settings_files
 from aiwg_omp.receipts.paths import server_name
 
 DEPTH_SETTING = "task.maxRecursionDepth"
@@ -29,6 +28,8 @@ def needed_settings(steps: Sequence[Step], scope: Scope) -> Iterator[Diagnostic]
                 agents.append(f"{AGENT.name}/{file.removesuffix(AGENT.main_file)}")
     if not agents and not servers:
         return
+    from aiwg_omp.omp.settings import load_settings, settings_files  # few plans get here
+
     settings = load_settings(settings_files(user_scope(), scope.base, major=19), major=19)
     # OMP 19 lets a subagent start another only from a depth of 2 on. Below 0 there is no limit.
     if settings.get(DEPTH_SETTING) in (None, 0, 1):

@@ -3,16 +3,14 @@
 import os
 import stat
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import partial
 
+from aiwg_omp.build.model import Output
 from aiwg_omp.deploy.entries.entry import Entry
 from aiwg_omp.deploy.entries.table import entry_at
-from aiwg_omp.deploy.ownership import Found, Wanted, found_as, true_receipt
+from aiwg_omp.deploy.ownership import Found, found_as, true_receipt
 from aiwg_omp.deploy.state import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
 from aiwg_omp.receipts.manifest import MANIFEST, Receipt
-from aiwg_omp.sources.catalog import read_declared_name
-from aiwg_omp.system.cache import Cache, file_stamp
 from aiwg_omp.system.filenames import fold
 from aiwg_omp.system.files import TEMPORARY, read_bytes
 
@@ -127,17 +125,17 @@ def spelled_as_on_disk(
     return respelled
 
 
-def shadowed_paths(survey: Survey, wanted: Mapping[str, Wanted], cache: Cache) -> dict[str, Found]:
+def shadowed_paths(survey: Survey, wanted: Mapping[str, Output]) -> dict[str, Found]:
     """OMP keeps one resource per name, so a new file of ours could hide one of theirs."""
-    new = {fold(path): path for path in wanted if path not in survey.disk}
+    new = {fold(path): path for path in wanted if path not in survey.disk and "#" not in path}
     taken = {}
-    for theirs, ours in _namesakes(survey, cache) if new else ():
+    for theirs, ours in _namesakes(survey) if new else ():
         if path := new.get(fold(ours)):
             taken[path] = Found("", (), f"{survey.scope.show(theirs)} has the same name")
     return taken
 
 
-def _namesakes(survey: Survey, cache: Cache) -> Iterator[tuple[str, str]]:
+def _namesakes(survey: Survey) -> Iterator[tuple[str, str]]:
     """Each file that is not ours, with the path that we would give a resource of its name."""
     agents, rules, skills = (survey.scope.folders[kind.name] for kind in (AGENT, RULE, SKILL))
     for path, kind in survey.disk.items():
@@ -147,12 +145,12 @@ def _namesakes(survey: Survey, cache: Cache) -> Iterator[tuple[str, str]]:
         if folder == rules and name.endswith(".mdc"):
             yield path, path.removesuffix("c")
         elif folder == agents and name.endswith(".md"):
-            yield path, f"{agents}/{_declared_name(survey, path, cache)}.md"
+            yield path, f"{agents}/{_declared_name(survey, path)}.md"
         elif name == "SKILL.md" and folder.rpartition("/")[0] == skills:
-            yield path, f"{skills}/{_declared_name(survey, path, cache)}/SKILL.md"
+            yield path, f"{skills}/{_declared_name(survey, path)}/SKILL.md"
 
 
-def _declared_name(survey: Survey, path: str, cache: Cache) -> str:
-    location = survey.scope.locate(path)
-    stamp = file_stamp(os.stat(location))
-    return cache.get(stamp and ("name", location, stamp), partial(read_declared_name, location))
+def _declared_name(survey: Survey, path: str) -> str:
+    from aiwg_omp.sources.read_facts import read_declared_name  # only a new file needs the parser
+
+    return read_declared_name(survey.scope.locate(path))

@@ -1,10 +1,11 @@
 """The ownership table: from what is wanted, recorded and found to one step per path. Pure."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 from typing import NamedTuple
 
+from aiwg_omp.build.model import Output
 from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.system.files import digest
 
@@ -36,13 +37,6 @@ LF_HASH = "lfHash"
 HAS_MODES = os.name != "nt"  # Windows cannot tell whether a source's file is executable
 
 
-class Wanted(NamedTuple):
-    receipt: Receipt
-    content: Callable[[], bytes]
-    history: Callable[[], Iterator[bytes]] | None = None  # renders of the source's past versions
-    size: int = 0  # in bytes, for what comes from a source
-
-
 class Found(NamedTuple):
     digest: str  # empty for what is not a regular file of that name
     twins: tuple[str, ...] = ()  # its digests under the other line endings
@@ -60,7 +54,7 @@ class Step(NamedTuple):
     before: Receipt | None
     after: Receipt | None
     found: Found | None = None
-    wanted: Wanted | None = None
+    wanted: Output | None = None
     reason: str = ""
     merged: bytes | None = None  # written in place of the wanted bytes, which become its base
 
@@ -103,7 +97,7 @@ def true_receipt(
     return fitting[0] if fitting else stored or claims[0]
 
 
-def decide(path: str, wanted: Wanted | None, recorded: Receipt | None, found: Found | None) -> Step:
+def decide(path: str, wanted: Output | None, recorded: Receipt | None, found: Found | None) -> Step:
     action, state, after, reason = _cell(wanted.receipt if wanted else None, recorded, found)
     return Step(path, action, state, recorded, after, found, wanted, reason)
 
@@ -171,7 +165,7 @@ def follow_skill(step: Step, skill: Step | None) -> Step:
 
 
 def plan_steps(
-    wanted: Mapping[str, Wanted],
+    wanted: Mapping[str, Output],
     recorded: Mapping[str, Receipt],
     found: Mapping[str, Found],
     skills: str,

@@ -4,8 +4,8 @@ import re
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
-from aiwg_omp.deploy.code.model import Code
-from aiwg_omp.deploy.contents import Contents
+from aiwg_omp.build.model import Build, Offer, Output, Project
+from aiwg_omp.config.code_kinds import CodeKind
 from aiwg_omp.deploy.entries.entry import Change
 from aiwg_omp.deploy.observer import Observer, spelled_as_on_disk
 from aiwg_omp.deploy.ownership import (
@@ -15,7 +15,6 @@ from aiwg_omp.deploy.ownership import (
     Found,
     State,
     Step,
-    Wanted,
     found_as,
     leave,
     plan_steps,
@@ -39,18 +38,35 @@ class Edit(NamedTuple):
     is_private: bool = False  # if the file is new, only its user may read it
 
 
+class CodeChange(NamedTuple):
+    """Code that differs, because the pin of its source moves."""
+
+    source: str
+    commit: str  # the new pin
+    kind: CodeKind
+    verb: str  # "added", "changed" or "removed"
+    subject: str  # a hook, or the path of a file or a server
+    path: str = ""  # of its step. A hook has none
+
+
 class Plan(NamedTuple):
     observer: Observer
     steps: tuple[Step, ...]
     config: Edit | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     notes: tuple[str, ...] = ()
-    contents: Contents = Contents()
     final: bool = False  # it ends the deployment
     copies: Mapping[str, bytes] = {}  # to be saved outside the project first, by location
     edits: tuple[Edit, ...] = ()  # to shared files, besides what the steps do to them
-    code: Code = Code()
     details: Mapping[str, object] = {}  # what a command adds to the plan's JSON
+    was_applied: bool = False
+
+    build: Build = Build()
+    project: Project | None = None  # with the config's text, what the build was made for
+    config_text: bytes | None = None
+    new_offers: tuple[Offer, ...] = ()  # code that waits for consent, and was not shown before
+    code_changes: tuple[CodeChange, ...] = ()
+    is_code_accepted: bool = False  # a plan with such changes is carried out only then
 
     @property
     def survey(self) -> Survey:
@@ -100,7 +116,7 @@ class Plan(NamedTuple):
 
 def steps_for(
     observer: Observer,
-    wanted: Mapping[str, Wanted],
+    wanted: Mapping[str, Output],
     among: Collection[str],
     *,
     held: Collection[str] = (),
@@ -132,14 +148,14 @@ def steps_for(
     if any(step.action in WRITES or step.action == Action.KEEP for step in steps.values()):
         leaving = {path for path, step in steps.items() if step.action == Action.DELETE}
         absent = [path for path in wanted if path not in found and not observer.entry(path).is_part]
-        if respelled := spelled_as_on_disk(observer, absent, leaving):
+        if absent and (respelled := spelled_as_on_disk(observer, absent, leaving)):
             wanted = {respelled.get(path, path): each for path, each in wanted.items()}
             return steps_for(observer, wanted, among, held=held, shadows=shadows)
         # A folder in place of an unwanted file means that the file is gone.
         folders = [path for path in steps if survey.disk.get(path) == FOLDER and path not in held]
         cleared = [f for f in folders if f not in wanted or observer.empties(f, leaving)]
         obstacles = {path: shadows[path] for path in absent if path in shadows}
-        obstacles |= observer.obstacles(absent, leaving)
+        obstacles |= observer.obstacles(absent, leaving) if absent else {}
         if obstacles or cleared:
             found = {path: found[path] for path in found if path not in cleared} | obstacles
             steps = decide_all()
@@ -231,7 +247,7 @@ def letting_go(step: Step) -> Step:
     return step._replace(after=None, reason=reason)
 
 
-def with_placement(observer: Observer, path: str, wanted: Wanted) -> Wanted:
+def with_placement(observer: Observer, path: str, wanted: Output) -> Output:
     """Add to a receipt what is put around the entry to make room for it in its file."""
     return wanted._replace(receipt={**wanted.receipt, **observer.placement(path)})
 

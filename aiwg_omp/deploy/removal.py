@@ -7,19 +7,19 @@ import os
 import re
 
 from aiwg_omp.bridge import ROOT_FILE
+from aiwg_omp.build.model import Output
 from aiwg_omp.config.location import config_path
 from aiwg_omp.config.writing import is_untouched
-from aiwg_omp.deploy.entries.block import END, START
 from aiwg_omp.deploy.migrate.blocks import without_old_blocks
 from aiwg_omp.deploy.observer import Observer
-from aiwg_omp.deploy.ownership import Action, Step, Wanted
+from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import Edit, Plan, letting_go, steps_for
 from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import EXTENSION, RULE, SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
-from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE
+from aiwg_omp.receipts.paths import CONTEXT, END, GUIDE, START, WORKSPACE
 from aiwg_omp.system.files import digest, saved_copy_location
 
 
@@ -92,7 +92,7 @@ def _standing_alone(step: Step, receipt: Receipt, content: bytes, leaving: set[s
         new = _REFRESH_ADVICE.sub(rb"\1.", content)
     if new == content:
         return step._replace(action=Action.HAND_OVER)
-    wanted = Wanted({**receipt, "hash": digest(new)}, lambda: new)
+    wanted = Output({**receipt, "hash": digest(new)}, new)
     return step._replace(action=Action.UPDATE, after=wanted.receipt, wanted=wanted)
 
 

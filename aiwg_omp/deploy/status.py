@@ -6,24 +6,24 @@ from collections import Counter
 
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model import CONFIG_FILE
-from aiwg_omp.deploy.mcp import written_secrets
 from aiwg_omp.deploy.ownership import EDITS, State
-from aiwg_omp.deploy.pipeline import plan_deployment
+from aiwg_omp.deploy.pipeline import cache_for, plan_deployment, save_caches
 from aiwg_omp.deploy.plan import Plan
-from aiwg_omp.deploy.wanted.recorded import NotDeployed
 from aiwg_omp.diagnostics import Diagnostic, is_lasting, severity
-from aiwg_omp.errors import AiwgError
+from aiwg_omp.errors import AiwgError, NotDeployed
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.paths import GUIDE
-from aiwg_omp.system.cache import Cache
+from aiwg_omp.receipts.paths import GUIDE, server_name
 
 
 def refresh_plan(scope: Scope, *, join_conflicts: bool = False, save_cache: bool = True) -> Plan:
-    cache = Cache(scope.locate(scope.home))
+    cache = cache_for(scope)
     plan = plan_deployment(scope, Request(), cache, join_conflicts=join_conflicts)
-    plan = plan._replace(diagnostics=(*plan.diagnostics, *written_secrets(plan.observer, cache)))
     if save_cache:
-        cache.save()
+        save_caches(plan, cache)
+    if any(server_name(scope, path) for path in plan.survey.paths if "#" in path):
+        from aiwg_omp.deploy.mcp import written_secrets  # its patterns are slow to compile
+
+        plan = plan._replace(diagnostics=(*plan.diagnostics, *written_secrets(plan.observer)))
     return plan
 
 
@@ -51,7 +51,7 @@ def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
         problem = error
     if plan is None:
         status = "not-configured" if isinstance(problem, NotDeployed) else "needs-repair"
-    elif bundle and not any(bundle.lower() in names for names in plan.contents.bundles.values()):
+    elif bundle and not any(bundle.lower() in names for names in plan.build.bundles.values()):
         status = "not-configured"
     elif plan.failed or plan.survey.interrupted:
         status = "needs-repair"
@@ -69,7 +69,7 @@ def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
         "status": status,
         "checks": {
             "workspace_exists": os.path.isdir(scope.locate(scope.home)),
-            "framework_count": len(plan.contents.bundles) if plan else 0,
+            "framework_count": len(plan.build.bundles) if plan else 0,
             "provider_deployment_count": int(plan is not None),
             "health": "healthy" if healthy else status,
             "malformed_config": problem is not None and CONFIG_FILE in problem.message,
@@ -77,7 +77,7 @@ def probe_answer(scope: Scope, bundle: str | None) -> dict[str, object]:
         },
         "verification": {
             "provider": "omp",
-            "bundles": list(plan.contents.bundles) if plan else [],
+            "bundles": list(plan.build.bundles) if plan else [],
             "warnings": sorted({each.code for each in plan.diagnostics}) if plan else [],
             "problem": problem and problem.message,
             "next_step": problem.hint if problem else None if healthy else "run `aiwg status`",

@@ -6,10 +6,9 @@ import stat
 from aiwg_omp.deploy.entries.file import PROJECT_FILES, is_plain_name
 from aiwg_omp.deploy.entries.paths import check_links
 from aiwg_omp.deploy.entries.table import is_managed, recorded_path
-from aiwg_omp.deploy.migrate.old_receipts import is_deployment, moved_files, skills_from_elsewhere
 from aiwg_omp.deploy.state import FILE, FOLDER, OTHER, Survey
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import KINDS, RULE
+from aiwg_omp.omp.kinds import KINDS, RULE, SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.folders import record_folder
 from aiwg_omp.receipts.journal import Claims, journal_path, parse_journal
@@ -18,6 +17,7 @@ from aiwg_omp.receipts.manifest import (
     damaged,
     is_receipt_file,
     joined,
+    owner_of,
     parse_receipt_file,
     read_entries,
 )
@@ -141,9 +141,11 @@ def _read_journal(survey: Survey) -> Claims:
 
 def set_copies_aside(survey: Survey) -> None:
     """Move the receipts that this deployment did not write from `receipts` to `copied`."""
-    survey.predates_record = not survey.has_record and is_deployment(survey)
+    survey.predates_record = not survey.has_record and _is_deployment(survey)
     if survey.predates_record:
-        copied = moved_files(survey)
+        from aiwg_omp.deploy.migrate import old_receipts  # any newer deployment is spared it
+
+        copied = old_receipts.moved_files(survey)
     else:
         known = {None, *survey.marks}
         copied = [
@@ -154,4 +156,13 @@ def set_copies_aside(survey: Survey) -> None:
         if path not in survey.claims:
             survey.copied[path] = survey.receipts.pop(path)
     if survey.predates_record:
-        survey.doubtful = skills_from_elsewhere(survey) - survey.claims.keys()
+        survey.doubtful = old_receipts.skills_from_elsewhere(survey) - survey.claims.keys()
+
+
+def _is_deployment(survey: Survey) -> bool:
+    """Each has a bridge or a block, which no bundle owns. Copied resources alone have neither."""
+    skills = f"{survey.scope.folders[SKILL.name]}/"
+    return any(
+        not owner_of(survey.receipts[path]) and not path.startswith(skills)
+        for path in survey.deployed.intersection(survey.receipts)
+    )

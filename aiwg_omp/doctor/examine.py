@@ -5,8 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from aiwg_omp.bridge import GUARD_FILES
-from aiwg_omp.deploy.code.model import extension_path
+from aiwg_omp.bridge import GUARD_FILES, hooks_path
 from aiwg_omp.doctor.context import check_context
 from aiwg_omp.doctor.cost import Cost, estimate
 from aiwg_omp.doctor.environment import Environment, lists_without_a_value, read_environment
@@ -91,7 +90,7 @@ def _guard(environment: Environment, findings: list[Finding]) -> Iterator[Findin
 
 
 def _hooks(environment: Environment, findings: list[Finding]) -> Iterator[Finding]:
-    shown = environment.show(environment.locate(extension_path(environment.scope)))
+    shown = environment.show(environment.locate(hooks_path(environment.scope)))
     codes = (*_LOSSES, "file-missing")
     if causes := [each.code for each in findings if each.subject == shown and each.code in codes]:
         yield Finding("hooks-off", shown, f"see {causes[0]}")

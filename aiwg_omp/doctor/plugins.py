@@ -9,10 +9,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from aiwg_omp.bridge.hooks import Hook
+from aiwg_omp.bridge import hooks_path
+from aiwg_omp.bridge.hooks import Hook, hooks_in
 from aiwg_omp.config.location import config_path
-from aiwg_omp.deploy.code.extension import deployed_hooks
-from aiwg_omp.deploy.code.model import extension_path
 from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import HAS_MODES
 from aiwg_omp.deploy.state import Survey
@@ -44,8 +43,8 @@ def deployed_servers(survey: Survey) -> dict[str, dict[str, Any]]:
 def check_plugins(survey: Survey, servers: Mapping[str, dict[str, Any]]) -> Iterator[Finding]:
     scope = survey.scope
     files = {p: r for p, r in survey.receipts.items() if p.startswith(f"{scope.plugin_files}/")}
-    if extension_path(scope) in survey.receipts:
-        for hook in deployed_hooks(Observer(survey)):
+    if hooks_path(scope) in survey.receipts:
+        for hook in hooks_in(Observer(survey).content(hooks_path(scope)) or b""):
             yield from _unstartable(_program_of(hook, scope), f"a hook of {hook.bundle}", scope)
     for path, entry in servers.items():
         if owner_of(survey.receipts[path]) and "cwd" not in entry:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from aiwg_omp.build.guard import guard_path
+from aiwg_omp.bridge import guard_path
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.reading import read_config
 from aiwg_omp.deploy.entries.block import split_block
@@ -12,7 +12,7 @@ from aiwg_omp.deploy.mcp import written_secrets
 from aiwg_omp.deploy.migrate.aiwg_sources import NotTakenOver
 from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, State
-from aiwg_omp.deploy.pipeline import plan_deployment
+from aiwg_omp.deploy.pipeline import cache_for, plan_deployment, save_caches
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.deploy.state import Survey
 from aiwg_omp.deploy.survey import survey_scope
@@ -22,8 +22,8 @@ from aiwg_omp.doctor.findings import FINDINGS, Finding
 from aiwg_omp.doctor.plugins import check_plugins, deployed_servers
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.receipts.paths import CONTEXT
-from aiwg_omp.sources.opening import is_git, read_source
-from aiwg_omp.system.cache import Cache
+from aiwg_omp.sources.addresses import is_git
+from aiwg_omp.sources.opening import read_source
 from aiwg_omp.system.files import read_if_present
 
 T = TypeVar("T")
@@ -52,9 +52,9 @@ def check_records(environment: Environment) -> Records:
             findings.append(failure(code, error))
             return None
 
-    cache = Cache(scope.locate(scope.home))
+    cache = cache_for(scope)
     survey = attempt("receipt-damaged", lambda: survey_scope(scope))
-    config, _ = attempt("config-damaged", lambda: read_config(scope, cache)) or (None, None)
+    config = attempt("config-damaged", lambda: read_config(scope, cache))
     if survey and not (survey.paths or config or findings):
         return Records([_not_deployed(environment)], {}, {})
     if scope.is_project:
@@ -70,12 +70,12 @@ def check_records(environment: Environment) -> Records:
     if can_plan:
         plan = attempt("config-damaged", lambda: plan_deployment(scope, Request(), cache))
     if plan:
-        cache.save()
+        save_caches(plan, cache)
         findings.extend(_drift(plan))
     present, servers = None, {}
     if survey:
         present = _compare(survey, plan, findings)
-        findings.extend(Finding(*each) for each in written_secrets(Observer(survey), cache))
+        findings.extend(Finding(*each[:3]) for each in written_secrets(Observer(survey)))
         servers = deployed_servers(survey)
         findings.extend(check_plugins(survey, servers))
         if survey.interrupted:
@@ -121,7 +121,7 @@ def _drift(plan: Plan) -> Iterator[Finding]:
     for each in plan.diagnostics:
         meaning = CODES[each.code]
         if each.code == "setting-needed":
-            continue  # that is about what a refresh would write; `needs.py` has what is deployed
+            continue  # that is about what a refresh would write; `resources.py` has the rest
         if FINDINGS.get(each.code) is meaning:
             yield Finding(each.code, each.subject, each.detail)
         elif meaning.severity == "error":

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from aiwg_omp.build.places import plugin_paths
 from aiwg_omp.build.plugin_files import named_files
 from aiwg_omp.build.references import Resolver, Text, spelled_name
-from aiwg_omp.deploy.contents import Deployed
 from aiwg_omp.lint.findings import Finding, file_at, line_at, text_of
 from aiwg_omp.lint.placing import line_of_key
 from aiwg_omp.markdown.document import parse_document
@@ -16,15 +15,16 @@ from aiwg_omp.markdown.scan import scan
 from aiwg_omp.omp.conditions import condition_fault, conditions_in
 from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
 from aiwg_omp.render.models import word_meant
+from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.model import Owner, SourceFile, has_script_name
 from aiwg_omp.system.files import read_bytes
 
 _HEADER_KEYS = {AGENT.name: r"spawns|agents|[\w-]*tools|permissions?", SKILL.name: r"\w*skills"}
 
 
-def dead_references(resources: Sequence[Deployed], resolver: Resolver) -> Iterator[Finding]:
+def dead_references(resources: Sequence[Card], resolver: Resolver) -> Iterator[Finding]:
     """Also in the text of AIWG and of native sources, which a deploy does not scan."""
-    for card in (each.card for each in resources if not each.card.kind.is_code):
+    for card in (each for each in resources if not each.kind.is_code):
         own = [file for file in card.resource.files if file.path.endswith(".md")]
         brings = [path for text in resolver.resolve_resource(card).values() for path in text.brings]
         brought = named_files(card, brings, resolver)
@@ -66,7 +66,7 @@ def _dead_in(text: Text, file: SourceFile, resolver: Resolver) -> Iterator[Findi
 
 def missing_programs(owner: Owner) -> Iterator[Finding]:
     """The plugin's own scripts that its hooks and servers start."""
-    for path, _, fault in (*owner.bundle.hooks, *owner.bundle.servers):
+    for path, _, fault, _ in (*owner.bundle.hooks, *owner.bundle.servers):
         text = "" if fault else text_of(file_at(owner.source, path))
         for start, _, form, typed in scan(text, is_main=False):
             for script in plugin_paths([typed], owner) if form == PLUGIN_PATH else ():
@@ -75,8 +75,8 @@ def missing_programs(owner: Owner) -> Iterator[Finding]:
                     yield Finding(path, line_at(text, start), "missing-file", typed)
 
 
-def misspelled_models(resources: Iterable[Deployed]) -> Iterator[Finding]:
-    for card in (each.card for each in resources if each.card.kind is AGENT):
+def misspelled_models(resources: Iterable[Card]) -> Iterator[Finding]:
+    for card in (each for each in resources if each.kind is AGENT):
         for word in card.facts.model_words:
             if meant := word_meant(word):
                 file = card.resource.file
@@ -84,8 +84,8 @@ def misspelled_models(resources: Iterable[Deployed]) -> Iterator[Finding]:
                 yield Finding(file.path, line, "model-misspelled", f"{word}; is it {meant}?")
 
 
-def invalid_conditions(resources: Iterable[Deployed]) -> Iterator[Finding]:
-    for card in (each.card for each in resources if each.card.kind is RULE):
+def invalid_conditions(resources: Iterable[Card]) -> Iterator[Finding]:
+    for card in (each for each in resources if each.kind is RULE):
         if card.facts.fault:
             continue
         file = card.resource.file

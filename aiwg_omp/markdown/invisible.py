@@ -2,6 +2,7 @@
 
 import re
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.errors import Unreadable
 
 _VISIBLE_ASCII = bytes(range(0x20, 0x7F)) + b"\t\n\r\f"
@@ -16,7 +17,7 @@ _ODD = (
 )
 
 
-def hidden_characters(content: bytes) -> list[tuple[str, str]]:
+def hidden_characters(content: bytes) -> list[Note]:
     """A note on those that may be harmless. Raises Unreadable for the others."""
     unusual = content.translate(None, _VISIBLE_ASCII).decode(errors="ignore")
     if not unusual or not re.search(f"{_DECEIVING}|{_ODD}", unusual):
@@ -29,7 +30,8 @@ def hidden_characters(content: bytes) -> list[tuple[str, str]]:
             cause = f"has text that a reviewer cannot see, from {_name(match[1])} on"
             raise Unreadable(cause, text.count("\n", 0, match.start()) + 1)
     found = [] if "\0" in text else sorted(set(re.findall(_ODD, text)))
-    return [("hidden-characters", ", ".join(map(_name, found[:5])))] if found else []
+    names = ", ".join(map(_name, found[:5]))
+    return [Note("hidden-characters", names, tuple(found))] if found else []
 
 
 def _name(character: str) -> str:

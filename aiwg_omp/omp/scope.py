@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import AGENT, KINDS
+from aiwg_omp.system import inputs
 from aiwg_omp.system.files import is_within, short_key
 
 _PROFILE_NAME = r"(?!(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|$))[a-z0-9][a-z0-9._-]{0,63}(?<!\.)"
@@ -90,7 +91,7 @@ def _profile(environment: Mapping[str, str]) -> str:
 
 def ancestors(folder: str) -> Iterator[str]:
     """`folder` and those above it, up to its git root; without one, short of the user's home."""
-    user_home = os.path.realpath(os.path.expanduser("~"))
+    user_home = inputs.real_path(inputs.with_home("~"))
     while True:
         yield folder
         parent = os.path.dirname(folder)
@@ -102,4 +103,4 @@ def ancestors(folder: str) -> Iterator[str]:
 
 
 def is_git_root(folder: str) -> bool:
-    return os.path.lexists(os.path.join(folder, ".git"))
+    return inputs.exists(os.path.join(folder, ".git"))

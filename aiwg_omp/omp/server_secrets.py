@@ -1,10 +1,13 @@
 """Where a server's entry has a credential written out. Only places leave this module."""
 
+import json
+import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
+from aiwg_omp.system import inputs
 from aiwg_omp.system.secrets import (
     assigned_secrets,
     holds_opaque_key,
@@ -51,8 +54,10 @@ def leaks_in(entry: Mapping[str, Any], environment: Mapping[str, str]) -> list[L
     return list((likely | sure).values())
 
 
-def secret_places(entry: Mapping[str, Any], environment: Mapping[str, str]) -> list[str]:
-    return [leak.field.place for leak in leaks_in(entry, environment)]
+@inputs.question
+def secret_places(entry: str) -> list[str]:
+    """For an entry as JSON. The answer depends on this run's variables."""
+    return [leak.field.place for leak in leaks_in(json.loads(entry), os.environ)]
 
 
 def safe_line(server: str, field: Field) -> str:

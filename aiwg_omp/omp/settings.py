@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.names import CONTEXT_FILES
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.system.files import read_if_present
+from aiwg_omp.system import inputs
 
 # The first of these that is present holds the profile's settings.
 PROFILE_FILES = ("config.yml", "config.yaml")
@@ -126,7 +126,7 @@ def read_settings_file(path: str) -> dict[str, Any]:
 
 
 def _parse(path: str) -> dict[str, Any]:
-    if not (content := read_if_present(path)):
+    if not (content := inputs.read_if_present(path)):
         return {}
     try:
         if path.endswith(".json"):
@@ -164,7 +164,7 @@ def settings_left_in_place(files: Sequence[str]) -> Iterator[None]:
 def present_context_files(project: str) -> list[str]:
     """The files that `.omp/AGENTS.md` hides, in OMP's order."""
     paths = {name: os.path.join(project, name) for name in CONTEXT_FILES}
-    return [name for name, path in paths.items() if os.path.isfile(path) and os.path.getsize(path)]
+    return [name for name, path in paths.items() if inputs.has_content(path)]
 
 
 def project_settings(project: str) -> Settings:

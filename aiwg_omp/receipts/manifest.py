@@ -28,6 +28,11 @@ def owner_of(receipt: Receipt) -> str:
     return str(receipt.get("bundle", ""))
 
 
+def has_diagnostic(receipt: Receipt, code: str) -> bool:
+    """A receipt keeps each as `code` or `code: detail`."""
+    return any(line.partition(":")[0] == code for line in receipt.get("diagnostics", ()))
+
+
 def is_receipt_file(path: str, omp_folder: str) -> bool:
     return path.endswith(f"/{MANIFEST}") or path == f"{omp_folder}/{MCP_RECEIPTS}"
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from aiwg_omp.diagnostics import Note, note_on
 from aiwg_omp.errors import Unreadable
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.lists import names_of
-from aiwg_omp.markdown.referred import preloaded_skills
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS, TOOLS
@@ -16,6 +16,7 @@ from aiwg_omp.render.server_tools import deployed_server
 from aiwg_omp.render.text import Notes, passed_through, with_header
 from aiwg_omp.render.tools import tool_limits
 from aiwg_omp.render.unread_limits import refuse_unread_limits
+from aiwg_omp.sources.referred import preloaded_skills
 
 # No other harness has these, so they mean the same in any source.
 NATIVE_KEYS = ("structured", "blocking", "readSummarize", "prewalk", "advisor")
@@ -26,12 +27,12 @@ def render_agent(document: Document, job: Job, notes: Notes) -> str:
     if name.lower() in RESERVED_AGENTS:
         raise Unreadable(f"OMP reserves the agent name `{name}`; give it another `name`")
     if name in BUNDLED_AGENTS:
-        notes.append(("replaces-bundled", ""))
+        notes.append(Note("replaces-bundled"))
     refuse_unread_limits(document)
     limits = tool_limits(document, job, notes, unguarded_tools(document, job.hooks_run))
     granted = TOOLS if limits.tools is None else limits.tools
     if guarded := sorted(guarded_tools(document).intersection(granted)):
-        notes.append(("tool-guarded", ", ".join(guarded)))
+        notes.append(note_on("tool-guarded", guarded))
     skills = [job.deployed_name(SKILL.name, s) for s in preloaded_skills(document, job.dialect)]
     fields = {
         "name": name,
@@ -44,9 +45,9 @@ def render_agent(document: Document, job: Job, notes: Notes) -> str:
         "autoloadSkills": list(dict.fromkeys(skills)) or None,
         **passed_through(document, NATIVE_KEYS),
     }
-    if job.dialect == "omp":
+    if job.dialect.is_native:
         fields |= _native_limits(document, job)
-    if job.dialect in ("omp", "aiwg"):  # AIWG's agents are written for OMP too
+    if job.dialect.knows_omp:
         fields["output"] = document.get("output")
     return with_header(fields, document.body)
 

@@ -8,10 +8,8 @@ from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.lists import words_of
 from aiwg_omp.render.shell_lines import shell_lines
 from aiwg_omp.render.text import replaced
+from aiwg_omp.sources.dialects import Dialect
 from aiwg_omp.system.fences import fences
-
-# Claude Code counts from 0 today, and counted from 1 before. The other harnesses count from 1.
-MAY_COUNT_FROM_ZERO = ("claude", "aiwg")
 
 # One digit that is no part of an amount such as $1.50 or $5k.
 _AMOUNT_GOES_ON = r"[\d+]|[.,-]\d|[kKMB]\b"
@@ -35,7 +33,7 @@ def argument_names(document: Document) -> list[str]:
     return [] if isinstance(value, dict) else words_of(value)
 
 
-def positional_arguments(document: Document, dialect: str) -> dict[int, int]:
+def positional_arguments(document: Document, dialect: Dialect) -> dict[int, int]:
     """By where a `$N` starts in the body, the argument that it stands for, counted from 1."""
     body = document.body
     found = _positions(body)
@@ -54,7 +52,7 @@ def positional_arguments(document: Document, dialect: str) -> dict[int, int]:
     has_zero = any(position.digit == 0 for position in in_prose or telling)
     # With two arguments, `$2` can only count from 1.
     has_zero = has_zero and not (expected and any(each.digit == expected for each in telling))
-    first = 0 if dialect in MAY_COUNT_FROM_ZERO and (has_zero or _is_recent(document)) else 1
+    first = 0 if dialect.may_count_from_zero and (has_zero or _is_recent(document)) else 1
 
     digits: set[int] = set()
     for digit in sorted({position.digit for position in telling if position.digit >= first}):

@@ -8,7 +8,8 @@ from aiwg_omp.bridge.hooks import parse_hooks
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.limit_keys import normal_key
 from aiwg_omp.omp.names import TOOLS
-from aiwg_omp.render.tool_names import COMMON, PARTS_OF_READ
+from aiwg_omp.render.tool_names import PARTS_OF_READ
+from aiwg_omp.sources.dialects import COMMON_TOOLS
 
 # The events whose hooks run before a tool does.
 GUARDING_EVENTS = ("pretooluse", "permissionrequest", "beforetool")
@@ -100,5 +101,5 @@ def _matched_tools(matcher: str) -> set[str]:
         except (re.error, RecursionError, OverflowError):
             return set(TOOLS)
         names.update(name.lower() for name in CLAUDE_TOOLS if pattern.search(name))
-    tools = {tool for name in names for tool in COMMON.get(name, ())}
+    tools = {tool for name in names for tool in COMMON_TOOLS.get(name, ())}
     return tools | (names & PARTS_OF_READ)

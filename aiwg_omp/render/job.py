@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from aiwg_omp.sources.dialects import CLAUDE, Dialect
+
 # By lower-case role or model word, the model ids that the operator chose.
 Models = tuple[tuple[str, tuple[str, ...]], ...]
 # The form of a mention, the name or path as the text has it, and what OMP knows it by.
@@ -21,11 +23,11 @@ class Shortcut(NamedTuple):
 class Job(NamedTuple):
     """The cache key of a render. A renderer that needs another input gets a field here."""
 
-    kind: str
-    dialect: str
-    path: str  # of the file, in its source
-    stem: str
-    name: str  # as it is deployed
+    kind: str = ""
+    dialect: Dialect = CLAUDE
+    path: str = ""  # of the file, in its source
+    stem: str = ""
+    name: str = ""  # as it is deployed
     renamed: bool = False  # another resource has its own name
     is_support: bool = False  # a skill's other file, in which only references change
     hidden: bool = False  # a skill that OMP is to leave out of its prompt
@@ -37,7 +39,7 @@ class Job(NamedTuple):
     servers: tuple[tuple[str, str], ...] = ()  # Claude's prefix of its tools, and its deployed name
     overrides: tuple[tuple[str, HeaderValue], ...] = ()  # the operator's, by OMP's header key
     core_part: str = ""  # of a rule with a digest: "digest", which is always on, or "full"
-    shortcut: tuple[str, ...] = ()  # a Shortcut as plain data, which the cache can hold
+    shortcut: Shortcut | None = None
 
     def deployed_name(self, kind: str, typed: str) -> str:
         """What OMP calls the resource that this one names. An unknown name stays as it is."""

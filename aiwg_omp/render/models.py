@@ -2,6 +2,7 @@
 
 from difflib import get_close_matches
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.lists import names_of
 from aiwg_omp.omp.header_keys import MODEL_ROLES
@@ -46,7 +47,7 @@ def resolve_model(document: Document, job: Job, notes: Notes) -> str | list[str]
         word = entry.lower().removesuffix("[1m]")
         if word == "inherit":  # OMP loads it, and then fails every spawn
             continue
-        if job.dialect == "omp":
+        if job.dialect.is_native:
             resolved.append(entry)
         elif word in models:
             resolved += models[word]
@@ -56,15 +57,15 @@ def resolve_model(document: Document, job: Job, notes: Notes) -> str | list[str]
             if mapped := models.get(role) or models.get(fallback):
                 resolved += mapped
             else:
-                notes.append(("model-unmapped", role))
+                notes.append(Note("model-unmapped", role))
         elif word in ("default", "auto"):
             continue
-        elif " " in entry or (job.dialect == "copilot" and _lacks_provider(entry)):
-            notes.append(("model-not-an-id", entry))
+        elif " " in entry or (job.dialect.models == "labels" and _lacks_provider(entry)):
+            notes.append(Note("model-not-an-id", entry))
         else:
             # OpenCode has its own names for providers, and writes `#high` for OMP's `:high`.
             resolved.append(entry.removesuffix("[1m]").replace("#", ":"))
-            may_be_unknown |= job.dialect == "opencode" or _lacks_provider(entry)
+            may_be_unknown |= job.dialect.models == "own providers" or _lacks_provider(entry)
     if may_be_unknown:
         resolved.append(SESSION_MODEL)
     ids = [entry for entry in dict.fromkeys(resolved) if entry != "inherit"]
@@ -79,9 +80,9 @@ def thinking_level(document: Document, job: Job, notes: Notes) -> str | None:
     if level := document.string("thinkinglevel", "thinking"):
         return level.lower()
     effort = document.string("effort", "reasoningeffort").lower()
-    if not effort or job.dialect == "omp":
+    if not effort or job.dialect.is_native:
         return None
     if effort in EFFORTS:
         return effort
-    notes.append(("key-dropped", "effort"))
+    notes.append(Note("key-dropped", "effort"))
     return None

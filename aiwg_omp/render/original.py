@@ -25,13 +25,13 @@ def read_original(job: Job, location: str) -> Original:
     content, notes, _ = render(job, source)
     body = parse_document(source, job.kind, job.path).body
     ours = parse_frontmatter(content.decode())
-    ignored = [detail for code, detail in notes if code == "key-dropped"]
+    ignored = [note.detail for note in notes if note.code == "key-dropped"]
     loss = ""
     if job.kind == PROMPT.name:
         loss = _prompt_loss(ours, body)
     elif job.kind == SKILL.name:
         loss = why_dropped(read_item(job.kind, location), native=False)
-        if any(code == "skill-unguarded" for code, _ in notes):
+        if any(note.code == "skill-unguarded" for note in notes):
             loss = loss or "its hooks"  # only a deployed skill gets them
         ignored += [body[start:end].split("\n")[0][:60] for start, end, _ in shell_lines(body)[:1]]
         ignored += _SKILL_VARIABLE.findall(body)[:1]

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.markdown.document import Document, parse_document
 from aiwg_omp.markdown.header import Field, Header
 from aiwg_omp.markdown.limit_keys import normal_key
@@ -9,6 +10,7 @@ from aiwg_omp.omp.header_keys import SYNONYMS
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.models import resolve_model
 from aiwg_omp.render.text import Notes, with_header
+from aiwg_omp.sources.dialects import CLAUDE
 
 # By key, what was noted about the source's value, and is no longer true once that is replaced.
 NOTES_ABOUT = {
@@ -26,7 +28,7 @@ def overridden(rendered: bytes, job: Job, notes: Notes) -> bytes:
         key: list(value) if isinstance(value, tuple) else value for key, value in job.overrides
     }
     outdated = [code for key in values for code in NOTES_ABOUT.get(key, ())]
-    notes[:] = [(code, detail) for code, detail in notes if code not in outdated]
+    notes[:] = [note for note in notes if note.code not in outdated]
     if "model" in values:
         values["model"] = _model(values["model"], job, notes)
 
@@ -53,7 +55,7 @@ def overridden(rendered: bytes, job: Job, notes: Notes) -> bytes:
 def _model(entries: list[str], job: Job, notes: Notes) -> str | list[str] | None:
     """A word such as `opus` means a role here too, whoever wrote the agent."""
     document = Document(Header({"model": Field("model", entries)}), body="", text="")
-    return resolve_model(document, job._replace(dialect="claude"), notes)
+    return resolve_model(document, job._replace(dialect=CLAUDE), notes)
 
 
 def _delegation(fields: dict[str, Any], values: dict[str, Any], notes: Notes) -> dict[str, Any]:
@@ -64,5 +66,5 @@ def _delegation(fields: dict[str, Any], values: dict[str, Any], notes: Notes) ->
     if tools and "task" in tools and not spawns:
         tools = [tool for tool in tools if tool != "task"]
         if "spawns" not in values:
-            notes.append(("task-removed", "the override has no `spawns`"))
+            notes.append(Note("task-removed", "the override has no `spawns`"))
     return {"tools": tools, "spawns": "*" if spawns and "*" in spawns else spawns}

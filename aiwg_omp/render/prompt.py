@@ -3,6 +3,7 @@
 import re
 import shlex
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.names import COMMANDS
@@ -11,12 +12,12 @@ from aiwg_omp.render.arguments import argument_names, edges_of_code, is_within, 
 from aiwg_omp.render.job import Job, Shortcut
 from aiwg_omp.render.shell_lines import (
     GEMINI_ARGUMENTS,
-    VERBATIM_DIALECTS,
     shell_lines,
     with_gemini_instructions,
     with_instructions,
 )
 from aiwg_omp.render.text import Notes, with_header
+from aiwg_omp.sources.dialects import Dialect
 from aiwg_omp.system.fences import without_fences
 
 _DOLLAR_FORM = re.compile(
@@ -33,11 +34,11 @@ Placeholder = tuple[int, int, str]
 
 def render_prompt(document: Document, job: Job, notes: Notes) -> str:
     if job.name in COMMANDS:
-        notes.append(("prompt-shadowed", f"/{job.name}"))
-    if job.dialect == "omp":
+        notes.append(Note("prompt-shadowed", f"/{job.name}"))
+    if job.dialect.is_native:
         template = document.body
         if fault := template_fault(template):
-            notes.append(("prompt-throws", fault))
+            notes.append(Note("prompt-throws", fault))
     elif job.path.lower().endswith(".toml"):
         body = with_gemini_instructions(document.body)
         found = re.finditer(re.escape(GEMINI_ARGUMENTS), body)
@@ -49,35 +50,39 @@ def render_prompt(document: Document, job: Job, notes: Notes) -> str:
     return with_header(fields, template)
 
 
-def _from_markdown(document: Document, dialect: str, notes: Notes) -> str:
+def _from_markdown(document: Document, dialect: Dialect, notes: Notes) -> str:
     body = document.body
     if variable := _COPILOT_VARIABLE.search(without_fences(body)):
-        notes.append(("prompt-syntax", variable[0][:60]))
-    legend = _legend_of_defaults(body) if dialect == "pi" else ""
+        notes.append(Note("prompt-syntax", variable[0][:60]))
+    legend = _legend_of_defaults(body) if dialect.arguments == "everywhere" else ""
     template = _as_template(body, _placeholders(document, dialect), legend)
-    if dialect not in VERBATIM_DIALECTS:
+    if not dialect.knows_omp:
         return with_instructions(template)
-    notes += [("prompt-syntax", body[start:end][:60]) for start, end, _ in shell_lines(body)[:1]]
+    notes += [
+        Note("prompt-syntax", body[start:end][:60]) for start, end, _ in shell_lines(body)[:1]
+    ]
     return template
 
 
-def _placeholders(document: Document, dialect: str) -> list[Placeholder]:
+def _placeholders(document: Document, dialect: Dialect) -> list[Placeholder]:
     body = document.body
-    positions = {} if dialect == "copilot" else positional_arguments(document, dialect)
+    has_arguments = dialect.arguments != "nowhere"
+    positions = positional_arguments(document, dialect) if has_arguments else {}
     numbers = {name: number for number, name in enumerate(argument_names(document), 1)}
     edges = edges_of_code(body)
     found = []
     for match in _DOLLAR_FORM.finditer(body):
         end, form = match.end(), ""
-        # In code, the shell's own forms belong to the script. But pi fills them in everywhere.
-        is_prose = dialect != "copilot" and not is_within(edges, match.start())
+        # In code, the shell's own forms belong to the script.
+        is_prose = has_arguments and not is_within(edges, match.start())
+        is_filled_in = is_prose or dialect.arguments == "everywhere"
         if match["index"]:
             form = f"${int(match['index']) + 1}"
         elif match["all"]:
             form = ALL_ARGUMENTS
-        elif match["shell"] and (is_prose or dialect == "pi"):
+        elif match["shell"] and is_filled_in:
             form = match[0] if "[" in match[0] else ALL_ARGUMENTS
-        elif match["slice"] and (is_prose or dialect == "pi"):
+        elif match["slice"] and is_filled_in:
             form = f"$@[{match['slice']}]"
         elif match["digit"] and match.start() in positions:
             form = f"${positions[match.start()]}"

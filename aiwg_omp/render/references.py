@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from aiwg_omp.diagnostics import Note, shortened
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.forms import BARE_COMMAND, BARE_PATH, NAMED_VARIABLE
 from aiwg_omp.markdown.scan import scan
@@ -11,7 +12,6 @@ from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
 from aiwg_omp.system.fences import fences
 
-LISTED = 5  # of the rewritten references, in a receipt
 # These may mean something else, so the text keeps them, and a closing line explains.
 EXPLAINED = (BARE_PATH, BARE_COMMAND, NAMED_VARIABLE)
 _SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "!")
@@ -89,10 +89,6 @@ def _home_at(text: str, start: int) -> str:
 
 
 def reference_notes(job: Job) -> Notes:
-    changes = _changes(job)
-    more = f", and {len(changes) - LISTED} more" if len(changes) > LISTED else ""
-    return [("reference-rewritten", ", ".join(changes[:LISTED]) + more)] if changes else []
-
-
-def _changes(job: Job) -> list[str]:
-    return list(dict.fromkeys(f"{old} is {new}" for _, old, new in job.references if old != new))
+    changes = {f"{old} is {new}": old for _, old, new in job.references if old != new}
+    note = Note("reference-rewritten", shortened(list(changes)), tuple(changes.values()))
+    return [note] if changes else []

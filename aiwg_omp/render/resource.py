@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from aiwg_omp.diagnostics import Note, note_on
 from aiwg_omp.markdown.document import Document, parse_document
 from aiwg_omp.markdown.invisible import hidden_characters
 from aiwg_omp.markdown.limit_keys import DENY_KEYS, normal_key
@@ -11,7 +12,7 @@ from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.cost import agent_listing, rule_listing, skill_listing, tokens_in
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
 from aiwg_omp.render.agent import render_agent
-from aiwg_omp.render.job import Job, Shortcut
+from aiwg_omp.render.job import Job
 from aiwg_omp.render.overrides import overridden
 from aiwg_omp.render.prompt import render_prompt, render_shortcut
 from aiwg_omp.render.references import reference_notes, rewritten, with_references
@@ -28,33 +29,33 @@ RENDERERS: dict[str, Callable[[Document, Job, Notes], str]] = {
 }
 
 
-class Output(NamedTuple):
+class Result(NamedTuple):
     content: bytes
     notes: Notes
     tokens: int = 0  # what it adds to every request
 
 
-def render(job: Job, source: bytes) -> Output:
+def render(job: Job, source: bytes) -> Result:
     """Raises Unreadable."""
     if job.shortcut:
-        content = render_shortcut(Shortcut(*job.shortcut)).encode()
+        content = render_shortcut(job.shortcut).encode()
         notes = hidden_characters(content)
-        return Output(overridden(content, job, notes) if job.overrides else content, notes)
+        return Result(overridden(content, job, notes) if job.overrides else content, notes)
     if job.is_support:
         text = rewritten(source.decode(), job)
-        return Output(text.encode(), hidden_characters(source) + reference_notes(job))
+        return Result(text.encode(), hidden_characters(source) + reference_notes(job))
     document = with_references(parse_document(source, job.kind, job.path), job)
     notes = check_document(document, job) + hidden_characters(source) + reference_notes(job)
     content = RENDERERS[job.kind](document, job, notes).encode()
     if job.overrides:
         content = overridden(content, job, notes)
         document = parse_document(content, job.kind)
-    return Output(content, notes, tokens_added(document, job, content))
+    return Result(content, notes, tokens_added(document, job, content))
 
 
-def copy(source: bytes) -> Output:
+def copy(source: bytes) -> Result:
     """For a support file or an extension."""
-    return Output(source, hidden_characters(source))
+    return Result(source, hidden_characters(source))
 
 
 def check_document(document: Document, job: Job) -> Notes:
@@ -62,11 +63,11 @@ def check_document(document: Document, job: Job) -> Notes:
     header, body = document.header, document.body
     # Cursor's own format is not YAML.
     if header.repaired_line and not job.path.endswith(".mdc"):
-        notes.append(("header-repaired", ""))
+        notes.append(Note("header-repaired"))
     if header.repeated:
-        notes.append(("duplicate-key", ", ".join(header.repeated)))
+        notes.append(note_on("duplicate-key", header.repeated))
     if job.kind in (AGENT.name, RULE.name) and "<!--" in body:
-        notes.append(("html-comment", ""))
+        notes.append(Note("html-comment", items=("<!--",)))
     return notes
 
 
@@ -111,14 +112,14 @@ _CODES = {(SKILL.name, "hooks"): "skill-unguarded"}
 
 
 def dropped_keys(document: Document, job: Job) -> Notes:
-    if job.dialect == "omp":  # it had no effect at home either
+    if job.dialect.is_native:  # it had no effect at home either
         return []
     return [
-        (_CODES.get((job.kind, key), "key-dropped"), field.spelling)
+        Note(_CODES.get((job.kind, key), "key-dropped"), field.spelling)
         for key, field in document.header.fields.items()
         if key in DROPPED_KEYS[job.kind]
         and not (key == "hooks" and job.hooks_run)
-        and not (key == "output" and job.dialect == "aiwg")
+        and not (key == "output" and job.dialect.knows_omp)
         and field.value not in (None, "", [], {})
         and normal_key(document.string(key)) not in HARMLESS_VALUES.get(key, ("false",))
     ]

@@ -25,7 +25,7 @@ def render_rule(document: Document, job: Job, notes: Notes) -> str:
     native = passed_through(document, NATIVE_KEYS)
     native["condition"] = document.get("condition", "ttsrtrigger")
     # Elsewhere `scope` is prose about where a rule applies.
-    if job.dialect == "omp" or native["condition"] or native["astCondition"] or native["question"]:
+    if job.dialect.is_native or native["condition"] or native["astCondition"] or native["question"]:
         native["scope"] = document.get("scope")
     fields = {
         "description": " ".join(description_of(document, job.name).split("\n")),
@@ -49,13 +49,13 @@ def _is_always_on(document: Document, job: Job) -> bool:
     *folders, file_name = job.path.split("/")
     if job.core_part:
         return job.core_part == "digest"
-    if job.dialect == "omp":
+    if job.dialect.is_native:
         is_sticky = file_name == "RULES.md" and job.stem != "RULES"
         return is_sticky or document.get("alwaysapply") is True
     activation = document.string("activation", "trigger", "inclusion").lower()
     if document.flag("alwaysapply") or activation in ALWAYS_ON_WORDS:
         return True
-    if job.dialect == "aiwg":
+    if job.dialect.knows_omp:
         return False
     if file_name.lower() in ALWAYS_READ_FILES:
         return "rules" not in folders  # there it is one of a collection to choose from

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_names import COPILOT_TOOLSETS, in_any_vocabulary
@@ -65,11 +66,11 @@ def granted_servers(
         kept = [name for name in named if not fnmatchcase(name, denial.server)]
         if denial.tool and kept != named:
             cause = f"since the source denies {denial.typed}"
-            notes.append(("tool-omitted", f"the server {denial.server}, {cause}"))
+            notes.append(Note("tool-omitted", f"the server {denial.server}, {cause}"))
         named = kept
     if "*" in wanted and not any(each.server == "*" and not each.tool for each in denied):
         # `mcp` lists what is allowed, and the operator's own servers are not known here.
         notes.append(
-            ("tool-omitted", f"your own servers, since the source denies {denied[0].typed}")
+            Note("tool-omitted", f"your own servers, since the source denies {denied[0].typed}")
         )
     return list(dict.fromkeys(named))

@@ -12,7 +12,6 @@ from aiwg_omp.render.text import replaced
 from aiwg_omp.system.fences import Fence, fences, outside_fences
 
 # The text of these sources stays as it is written.
-VERBATIM_DIALECTS = ("omp", "aiwg")
 GEMINI_ARGUMENTS = "{{args}}"
 
 # Other code spans are matched too, so that a sample of the syntax inside one is passed over.

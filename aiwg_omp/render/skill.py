@@ -6,8 +6,9 @@ from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.render.arguments import argument_names, positional_arguments
 from aiwg_omp.render.job import Job
-from aiwg_omp.render.shell_lines import VERBATIM_DIALECTS, with_instructions
+from aiwg_omp.render.shell_lines import with_instructions
 from aiwg_omp.render.text import Notes, with_header
+from aiwg_omp.sources.dialects import Dialect
 
 # The keys that OMP reads, as it spells them.
 KEYS = {
@@ -24,7 +25,7 @@ _STARTS_WITH_A_KEY = re.compile(r"-+[ \t]*\n(?:[ \t]*(?:#.*)?\n)*[\w\"']")
 
 def render_skill(document: Document, job: Job, notes: Notes) -> str:
     body = document.body
-    if job.dialect not in VERBATIM_DIALECTS:
+    if not job.dialect.knows_omp:
         body = with_instructions(body) + _argument_legend(document, job.dialect)
     must_hide = job.hidden and document.get("hide") is not True
     if _omp_reads_the_header(document, job) and (not must_hide or _can_add_hide(document)):
@@ -44,7 +45,7 @@ def render_skill(document: Document, job: Job, notes: Notes) -> str:
     return with_header(fields | others, body)
 
 
-def _argument_legend(document: Document, dialect: str) -> str:
+def _argument_legend(document: Document, dialect: Dialect) -> str:
     """OMP fills in no placeholder in a skill. It puts the user's words after the text."""
     body = document.body
     numbers = {

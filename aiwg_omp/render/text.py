@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.markdown.document import Document
 
-Notes = list[tuple[str, str]]  # diagnostic code and detail
+Notes = list[Note]
 
 # `<` could open a comment, which OMP deletes even inside quotes; YAML forbids the others raw.
 _ESCAPED = re.compile("[<\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")

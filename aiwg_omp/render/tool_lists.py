@@ -3,12 +3,14 @@
 import re
 from typing import Any, NamedTuple
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.limit_keys import ALLOW_KEYS, DENY_KEYS, normal_key
 from aiwg_omp.markdown.lists import names_of, words_of
-from aiwg_omp.markdown.referred import Permission, is_spawning, permissions_in, permissions_of
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_names import is_known
+from aiwg_omp.sources.dialects import Dialect
+from aiwg_omp.sources.referred import Permission, is_spawning, permissions_in, permissions_of
 
 NEGATION = re.compile(
     r"\b(?:no|not|none|never|off|false|ask|but|except|without|exclud|den[yi]|disallow|block|forbid)",
@@ -22,10 +24,10 @@ class Declared(NamedTuple):
     denied: list[str]
 
 
-def declared_tools(document: Document, dialect: str, notes: Notes) -> Declared:
+def declared_tools(document: Document, dialect: Dialect, notes: Notes) -> Declared:
     rules = permissions_of(document)
     if not rules and document.get("permission", "permissions") not in (None, "allow", {}):
-        notes.append(("key-dropped", "permissions"))
+        notes.append(Note("key-dropped", "permissions"))
     # The permission `edit` covers writing, even where another line grants `write`.
     denied = ["write"] if "edit" in _permitted(rules).denied else []
     if _has_opencode_switches(document, dialect):
@@ -47,9 +49,9 @@ def declared_tools(document: Document, dialect: str, notes: Notes) -> Declared:
     return Declared([tool for tool in listed.allowed if tool.lower() in permitted.allowed], denied)
 
 
-def _has_opencode_switches(document: Document, dialect: str) -> bool:
+def _has_opencode_switches(document: Document, dialect: Dialect) -> bool:
     """There, `{read: true}` is no list: a tool that is not switched off stays on."""
-    is_opencode = dialect == "opencode" or document.get("mode") in ("primary", "subagent", "all")
+    is_opencode = dialect.has_switches or document.get("mode") in ("primary", "subagent", "all")
     switches = document.get("tools")
     return (
         is_opencode
@@ -79,7 +81,7 @@ def _permitted(rules: list[Permission]) -> Declared:
     return Declared(None if others_are_granted else allowed, denied)
 
 
-def _listed(document: Document, dialect: str, notes: Notes) -> Declared:
+def _listed(document: Document, dialect: Dialect, notes: Notes) -> Declared:
     value = document.get(*ALLOW_KEYS)
     denied: list[str] = []
     if isinstance(value, dict) and value:
@@ -92,9 +94,9 @@ def _listed(document: Document, dialect: str, notes: Notes) -> Declared:
     if "*" in items or items == ["all"]:
         return Declared(None, denied)
     if not items and value not in ([], {}):
-        if dialect == "omp" or not any(key in document.header.fields for key in ALLOW_KEYS):
+        if dialect.is_native or not any(key in document.header.fields for key in ALLOW_KEYS):
             return Declared(None, denied)
-        notes.append(("tools-empty", ""))
+        notes.append(Note("tools-empty"))
     return Declared(_allowed(items), denied)
 
 

@@ -5,22 +5,23 @@ from collections.abc import Collection
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from aiwg_omp.diagnostics import Note, note_on
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.lists import names_of
-from aiwg_omp.markdown.referred import spawn_targets
 from aiwg_omp.omp.kinds import AGENT
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.server_tools import granted_servers, split_server_tools
 from aiwg_omp.render.text import Notes
 from aiwg_omp.render.tool_lists import declared_tools
 from aiwg_omp.render.tool_names import (
-    COMMON,
     PARTS_OF_READ,
     STANDARD_TOOLS,
     Tool,
     in_any_vocabulary,
     read_tools,
 )
+from aiwg_omp.sources.dialects import COMMON_TOOLS, Dialect
+from aiwg_omp.sources.referred import spawn_targets
 
 READING_TOOLS = frozenset({"read", "grep"})
 # Denying one of these cannot be done without taking a whole tool that the source allows.
@@ -60,11 +61,11 @@ def tool_limits(
         tools = _translated(read_tools(others, job.dialect), denials, job.dialect, notes)
         servers = granted_servers(of_servers, denied_of_servers, job, notes)
     if left_out := [tool for tool in tools if tool in unguarded]:
-        notes.append(("tool-unguarded", ", ".join(left_out)))
+        notes.append(note_on("tool-unguarded", left_out))
         tools = [tool for tool in tools if tool not in unguarded]
     for part in denials.parts:
         if part.name not in PARTS_OF_TOOLS or PARTS_OF_TOOLS[part.name] in tools:
-            notes.append(("tool-denial", part.typed))
+            notes.append(Note("tool-denial", part.typed))
 
     barred = {job.deployed_name(AGENT.name, name) for name in denials.agents} | {
         job.deployed_name(AGENT.name, name)
@@ -74,8 +75,8 @@ def tool_limits(
     spawns = [agent for agent in spawns if agent not in barred]
     if "task" in tools and not spawns:
         tools.remove("task")
-        notes.append(("task-removed", ""))
-    lacks_task = job.dialect == "copilot" and "task" not in tools
+        notes.append(Note("task-removed"))
+    lacks_task = job.dialect.lists_agents and "task" not in tools
     if lacks_task or "task" in denials.tools or "task" in unguarded:
         spawns = []  # `spawns` would bring `task` with it
     return Limits(tools, _as_spawns(spawns), servers)
@@ -93,7 +94,9 @@ def _denials(denied: list[Tool], spawns: list[str], notes: Notes) -> Denials:
         else:
             denials.tools.update(taken)
             if tool.scope and taken:
-                notes.append(("tool-omitted", f"{tool.name}, since the source denies {tool.typed}"))
+                notes.append(
+                    Note("tool-omitted", f"{tool.name}, since the source denies {tool.typed}")
+                )
     return denials
 
 
@@ -114,11 +117,11 @@ def _taken_by_denial(tool: Tool) -> set[str]:
         return set(known)
     # `*`, `todo*`, or names that something other than a comma separates: `Bash|Write`.
     words = re.findall(r"\w+", tool.name)
-    names = [name for name in COMMON if name in words or fnmatchcase(name, tool.name)]
-    return {taken for name in names for taken in COMMON[name]}
+    names = [name for name in COMMON_TOOLS if name in words or fnmatchcase(name, tool.name)]
+    return {taken for name in names for taken in COMMON_TOOLS[name]}
 
 
-def _translated(allowed: list[Tool], denials: Denials, dialect: str, notes: Notes) -> list[str]:
+def _translated(allowed: list[Tool], denials: Denials, dialect: Dialect, notes: Notes) -> list[str]:
     tools: list[str] = []
     left_over: list[Tool] = []
     for tool in allowed:
@@ -128,9 +131,9 @@ def _translated(allowed: list[Tool], denials: Denials, dialect: str, notes: Note
             left_over.append(tool)
     open_parts = PARTS_OF_READ - {part.name for part in denials.parts}
     parts = [tool for tool in left_over if tool.name in open_parts and not tool.scope]
-    if parts and dialect != "omp" and READING_TOOLS.intersection(tools) - denials.tools:
+    if parts and not dialect.is_native and READING_TOOLS.intersection(tools) - denials.tools:
         tools.append("read")
         left_over = [tool for tool in left_over if tool not in parts]
     if left_over:
-        notes.append(("tool-omitted", ", ".join(tool.typed for tool in left_over)))
+        notes.append(note_on("tool-omitted", (tool.typed for tool in left_over)))
     return [tool for tool in dict.fromkeys(tools) if tool not in denials.tools]

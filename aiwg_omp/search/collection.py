@@ -29,13 +29,13 @@ class Collection:
 
     def _blurb(self, card: Card) -> Blurb:
         file = card.resource.file
-        key = file.stamp and ("blurb", file.location, file.stamp, card.id.kind, card.id.name)
-        return Blurb._make(self._cache.get(key, partial(self._read, card)))
+        key = file.version and ("blurb", file.version, card.id.kind, card.id.name)
+        return self._cache.get(key, partial(self._read, card))
 
-    def _read(self, card: Card) -> tuple[object, ...]:
+    def _read(self, card: Card) -> Blurb:
         blurb, passages = _read_texts(card)
         self._just_read.put(card.resource.file.location, marshal.dumps(tuple(passages)))
-        return tuple(blurb)
+        return blurb
 
 
 def _read_texts(card: Card) -> tuple[Blurb, Passages]:

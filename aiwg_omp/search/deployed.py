@@ -11,8 +11,10 @@ from aiwg_omp.omp.kinds import KINDS, Kind
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import MANIFEST, parse_receipt_file, read_entries
 from aiwg_omp.search.types import RESOURCE_KINDS
-from aiwg_omp.sources.catalog import Card, ResourceId
-from aiwg_omp.system.cache import Cache, file_stamp
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.model import ResourceId
+from aiwg_omp.system import inputs
+from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import read_bytes
 
 Origin = tuple[str, str]  # the bundle, and the path in its source
@@ -69,7 +71,7 @@ def _origins(folder: str, tag: str, cache: Cache) -> dict[str, Origin]:
     """By file name. A damaged receipt is for `status` to report; it must not stop a search."""
     try:
         # Receipts are replaced by renaming, which changes their folder's stamp.
-        stamp = file_stamp(os.stat(folder))
+        stamp = inputs.stamp(folder, os.stat(folder))
         return cache.get(stamp and (folder, stamp, tag), partial(_read_origins, folder, tag))
     except (OSError, AiwgError):
         return {}

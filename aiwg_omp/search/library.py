@@ -14,7 +14,8 @@ from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.deployed import Copy
 from aiwg_omp.search.materials import open_materials
 from aiwg_omp.search.types import MATERIAL_KINDS, TYPE_WORDS
-from aiwg_omp.sources.catalog import Card, Catalog, ResourceId
+from aiwg_omp.sources.catalog import Card, Catalog
+from aiwg_omp.sources.model import ResourceId
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.files import read_bytes
 

@@ -23,18 +23,16 @@ _DOCUMENT_MARK = re.compile(r"^--- *$", re.MULTILINE)
 _KEY = re.compile(r"^\w+:", re.MULTILINE)
 
 
-def find_materials(
-    source: Source, bundle_folders: Sequence[str]
-) -> tuple[tuple[Any, ...], list[tuple[Any, ...]]]:
-    """As plain data: what the walk saw, and rows of folder, kind, stem, name, description, file."""
+def find_materials(source: Source, bundle_folders: Sequence[str]) -> list[tuple[Any, ...]]:
+    """Rows of folder, kind, stem, name, description, file."""
     tree = Tree(source.root, fetched=source.fetched)
     rows = []
     for folder in bundle_folders:
         for kind in MATERIAL_KINDS:
             for file in _files(tree, join(folder, f"{kind}s"), kind):
                 stem = _stem(file.path)
-                rows.append((folder, kind, stem, *_about(file, kind, stem), tuple(file)))
-    return tuple(tree.seen), rows
+                rows.append((folder, kind, stem, *_about(file, kind, stem), file))
+    return rows
 
 
 def read_material(file: SourceFile) -> Document:

@@ -7,9 +7,9 @@ from typing import Any
 
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.sources.aiwg_root import CODE, aiwg_root_of
-from aiwg_omp.sources.catalog import Card, ResourceId
-from aiwg_omp.sources.model import Bundle, Facts, Owner, Resource, Source, SourceFile
-from aiwg_omp.sources.seen import Seen
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.dialects import AIWG
+from aiwg_omp.sources.model import Bundle, Facts, Owner, Resource, ResourceId, Source
 from aiwg_omp.system.cache import Cache
 
 # For what lies in an AIWG root outside every bundle.
@@ -34,11 +34,7 @@ def _cards(owners: Sequence[Owner], cache: Cache) -> Iterator[Card]:
     if aiwg_root_of(source) == source.root:
         owners = [*owners, Owner(source, ROOT_BUNDLE, ROOT_BUNDLE.name, ROOT_BUNDLE.name)]
     by_folder = {owner.bundle.folder or "": owner for owner in owners}
-    _, rows = cache.get_if(
-        (source.root, *by_folder),
-        lambda known: Seen(*known[0]).is_unchanged(),
-        partial(_walk, source, list(by_folder)),
-    )
+    rows = cache.get_recorded((source.root, *by_folder), partial(_walk, source, list(by_folder)))
     seen: Counter[tuple[str, str, str]] = Counter()
     for folder, kind, stem, name, description, file in rows:
         owner, place = by_folder[folder], (folder, kind, name.lower())
@@ -46,12 +42,12 @@ def _cards(owners: Sequence[Owner], cache: Cache) -> Iterator[Card]:
         yield Card(
             ResourceId(source.location, owner.name, kind, name, seen[place]),
             owner,
-            Resource(kind, stem, owner.bundle.name, "aiwg", SourceFile(*file)),
+            Resource(kind, stem, owner.bundle.name, AIWG, file),
             Facts(name, description=description),
         )
 
 
-def _walk(source: Source, folders: Sequence[str]) -> tuple[tuple[Any, ...], list[tuple[Any, ...]]]:
+def _walk(source: Source, folders: Sequence[str]) -> list[tuple[Any, ...]]:
     from aiwg_omp.search.material_files import find_materials  # a warm run is spared this stage
 
     return find_materials(source, folders)

@@ -12,17 +12,12 @@ from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.search.collection import Collection
 from aiwg_omp.search.deployed import copies_of, deployed_origins
 from aiwg_omp.search.library import Library
+from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.extras import with_extras
 from aiwg_omp.sources.git.checkout import pin
 from aiwg_omp.sources.model import Source
-from aiwg_omp.sources.opening import (
-    choose_source,
-    default_source,
-    is_git,
-    is_same_source,
-    read_source,
-)
+from aiwg_omp.sources.opening import choose_source, default_source, is_same_source, read_source
 from aiwg_omp.sources.precedence import Precedence
 from aiwg_omp.system.cache import Cache
 
@@ -89,7 +84,7 @@ def _deployments(scope: Scope, cache: Cache, notices: list[AiwgError]) -> list[D
     found = [
         Deployment(each, config)
         for each in scopes
-        if (config := read_config(each, cache)[0] or inherited_config(each, cache, notices))
+        if (config := read_config(each, cache) or inherited_config(each, cache, notices))
     ]
     return found or [Deployment(scope, Config(sources=(default_source(),)))]
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+from aiwg_omp.sources.dialects import PROJECT_RULES, TOOL_FOLDERS
 
 NEVER_READ = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Store"})
 COMPONENTS = {
@@ -18,37 +19,6 @@ KIND_FOLDERS = COMPONENTS | {"subagents": AGENT.name, "prompts": PROMPT.name}
 # Only for OpenCode, because many programs have a folder called `agent`.
 SINGULAR_FOLDERS = {"agent": AGENT.name, "command": PROMPT.name, "skill": SKILL.name}
 OPENCODE_SETTINGS = frozenset({"opencode.json", "opencode.jsonc"})
-# Wherever they are, these name their kind, and maybe their dialect.
-SUFFIXES = {
-    ".agent.md": (AGENT.name, "copilot"),
-    ".chatmode.md": (AGENT.name, "copilot"),
-    ".instructions.md": (RULE.name, "copilot"),
-    ".prompt.md": (PROMPT.name, "copilot"),
-    ".mdc": (RULE.name, ""),
-}
-ANY_SUFFIX = tuple(SUFFIXES)
-# The instructions for a whole project, with the rule's name and maybe its dialect.
-PROJECT_RULES = {
-    "copilot-instructions.md": ("copilot-instructions", "copilot"),
-    ".cursorrules": ("cursorrules", ""),
-    ".windsurfrules": ("windsurfrules", ""),
-    ".clinerules": ("clinerules", ""),
-}
-# The hidden folders that are read, some with a dialect. Of two namesakes, the earlier one counts.
-TOOL_FOLDERS = {
-    ".omp": "omp",
-    ".apm": "copilot",
-    ".claude": "",
-    ".agents": "",
-    ".agent": "",
-    ".codex": "",
-    ".cursor": "",
-    ".github": "copilot",
-    ".copilot": "",
-    ".pi": "pi",
-    ".opencode": "opencode",
-    ".gemini": "gemini",
-}
 # Each with the key that holds its MCP servers. OMP 19 reads neither.
 EDITOR_SERVERS = {".vscode/mcp.json": "servers", ".cursor/mcp.json": "mcpServers"}
 SAMPLE_FOLDERS = frozenset({"templates", "template", "_templates", "fixtures", "__fixtures__"})

@@ -5,12 +5,16 @@ from typing import NamedTuple
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
-from aiwg_omp.sources.conventions import (
+from aiwg_omp.sources.conventions import LOOSE, is_about_resources
+from aiwg_omp.sources.dialects import (
+    AIWG,
     ANY_SUFFIX,
-    LOOSE,
+    CLAUDE,
+    GEMINI,
+    OPENCODE,
     PROJECT_RULES,
     SUFFIXES,
-    is_about_resources,
+    Dialect,
 )
 from aiwg_omp.sources.model import Resource
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Entry, Tree
@@ -59,7 +63,7 @@ class Place(NamedTuple):
     """What the folders above say about the files below."""
 
     kind: str = ""
-    dialect: str = "claude"
+    dialect: Dialect = CLAUDE
     deep: bool = True  # subfolders hold resources too
     aside: str = ""  # why what is here is an extra
     is_home: bool = False  # every Markdown file here is a resource, not a note
@@ -103,7 +107,7 @@ def _by_name(path: str, place: Place, bundle: str) -> tuple[str, Place] | None:
         stem = name[:-5]
     elif not lower.endswith(".md") or is_about_resources(name[:-3], place.kind):
         return None
-    elif name == "RULES.md" and place.dialect == "omp" and not place.kind:
+    elif name == "RULES.md" and place.dialect.is_native and not place.kind:
         return f"{bundle}-rules", place._replace(kind=RULE.name)
     else:
         stem = name[:-3]
@@ -116,15 +120,15 @@ def _by_content(resource: Resource, place: Place) -> Resource | Diagnostic | Non
     path, location = resource.file.path, resource.file.location
     if path.lower().endswith(".toml"):
         if is_gemini_command(location):
-            return resource._replace(dialect="gemini")
+            return resource._replace(dialect=GEMINI)
         return Diagnostic("left-out", path, "a Gemini command needs a `prompt`")
-    if place.dialect == "opencode" and is_disabled(location):
+    if place.dialect is OPENCODE and is_disabled(location):
         return resource._replace(aside="disabled")
     if resource.kind not in (AGENT.name, SKILL.name) or path.lower().endswith(ANY_SUFFIX):
         return resource
     # Notes lie among agents too, and each would become one with every tool.
     may_be_note = resource.stem.isupper() or not place.is_home
-    needs_header = may_be_note or (resource.kind == SKILL.name and place.dialect != "aiwg")
+    needs_header = may_be_note or (resource.kind == SKILL.name and place.dialect is not AIWG)
     if not needs_header or header_keys(location):
         return resource
     if not may_be_note:
@@ -136,7 +140,7 @@ def _by_content(resource: Resource, place: Place) -> Resource | Diagnostic | Non
 
 def _other_format(path: str, place: Place) -> Diagnostic | None:
     is_codex_label = path.endswith("agents/openai.yaml")
-    in_use = place.kind and place.is_home and not place.aside and place.dialect != "aiwg"
+    in_use = place.kind and place.is_home and not place.aside and place.dialect is not AIWG
     if in_use and path.lower().endswith(_OTHER_FORMATS) and not is_codex_label:
         return Diagnostic("left-out", path, "aiwg does not read this format")
     return None

@@ -18,7 +18,9 @@ REASONS = {
     "mirror": "another version of what is deployed",
     "no-header": "no header with a name and a description",
     "own-use": "for work on the library itself",
+    "sample": "among templates or examples",
     "submodule": "a submodule that is not checked out",
+    "unknown-tool": "aiwg does not know this tool's folder",
     "unlisted": "not listed in the manifest",
 }
 _NAMES_SHOWN = 5
@@ -50,20 +52,20 @@ def with_extras(
 
 
 def left_out(resources: Iterable[Resource]) -> Iterator[Diagnostic]:
-    """One diagnostic for each folder and reason."""
+    """One diagnostic for each folder and reason. Its item is the key of the reason."""
     groups: dict[tuple[str, str], list[str]] = {}
     for resource in resources:
-        if reason := REASONS[resource.aside]:
+        if REASONS[resource.aside]:
             path = resource.file.path.removesuffix("/SKILL.md")
-            groups.setdefault((posixpath.dirname(path), reason), []).append(path)
-    for (folder, reason), paths in groups.items():
+            groups.setdefault((posixpath.dirname(path), resource.aside), []).append(path)
+    for (folder, aside), paths in groups.items():
         if len(paths) == 1:
-            yield Diagnostic("left-out", paths[0], reason)
+            yield Diagnostic("left-out", paths[0], REASONS[aside], (aside,))
             continue
         names = ", ".join(posixpath.basename(path) for path in paths[:_NAMES_SHOWN])
         if len(paths) > _NAMES_SHOWN:
             names += f" and {len(paths) - _NAMES_SHOWN} more"
-        yield Diagnostic("left-out", folder or ".", f"{names}: {reason}")
+        yield Diagnostic("left-out", folder or ".", f"{names}: {REASONS[aside]}", (aside,))
 
 
 def _with_folders(path: str) -> Iterator[str]:

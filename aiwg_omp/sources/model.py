@@ -2,15 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Container, Hashable, Sequence
+from typing import TYPE_CHECKING, NamedTuple
 
 from aiwg_omp.config.model import SourceChoice
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.markdown.forms import (
     Mentions,
 )
-from aiwg_omp.system.cache import Stamp
+from aiwg_omp.sources.dialects import Dialect
+from aiwg_omp.system.inputs import Stamp
+
+if TYPE_CHECKING:
+    from aiwg_omp.sources.tree import Tree
 
 
 class SourceFile(NamedTuple):
@@ -18,6 +22,11 @@ class SourceFile(NamedTuple):
     location: str  # where to open it
     stamp: Stamp | None
     executable: bool
+
+    @property
+    def version(self) -> Hashable:
+        """Stands for its content in the key of a cache. None while nothing can."""
+        return self.stamp and (self.location, self.stamp)
 
 
 SCRIPT_ENDINGS = (
@@ -59,7 +68,7 @@ class Resource(NamedTuple):
     kind: str
     stem: str  # the file's stem, or the folder's name
     bundle: str
-    dialect: str  # whose conventions it follows: "aiwg", "claude", or one in TOOL_FOLDERS
+    dialect: Dialect
     file: SourceFile
     support: tuple[tuple[str, SourceFile], ...] = ()  # by path within the resource's folder
     refusal: str = ""  # why it must not be read
@@ -70,8 +79,13 @@ class Resource(NamedTuple):
         return (self.file, *(file for _, file in self.support))
 
 
-# A file of the source, its hooks or its MCP servers as JSON, and why it cannot be read, if so.
-Declaration = tuple[str, str, str]
+class Declaration(NamedTuple):
+    """The hooks or the MCP servers in one file of a source."""
+
+    path: str
+    text: str  # as JSON
+    fault: str = ""  # why it cannot be read
+    fault_line: int = 0
 
 
 class Bundle(NamedTuple):
@@ -111,6 +125,7 @@ class Source(NamedTuple):
     diagnostics: tuple[Diagnostic, ...] = ()
     left_out: frozenset[str] = frozenset()  # files and folders
     fetched: bool = False  # from a commit or with aiwg, and not from someone's working tree
+    tree: "Tree | None" = None  # if this run has walked it
 
     def leaves_out(self, path: str) -> bool:
         """Whether this file is no part of the source on purpose, such as one that git ignores."""
@@ -122,10 +137,6 @@ def is_below_any(path: str, others: Container[str]) -> bool:
     while path and path not in others:
         path = path.rpartition("/")[0]
     return bool(path)
-
-
-# AIWG's and OMP's own text stays as it was written.
-OWN_DIALECTS = ("aiwg", "omp")
 
 
 class Facts(NamedTuple):
@@ -144,6 +155,7 @@ class Facts(NamedTuple):
     mentions: Mentions = ()
     hooks: str = ""  # those in an agent's or a skill's header, as JSON
     fault: str = ""  # why nothing but the name is known
+    fault_line: int = 0
 
 
 class Owner(NamedTuple):
@@ -191,3 +203,21 @@ def _distinct_name(owner: Owner, owners: Sequence[Owner]) -> str:
         if not any(other.answers_to(name) for other in others):
             return name
     return f"{owner.source.location.lower()}/{owner.bundle.name}"
+
+
+class ResourceId(NamedTuple):
+    source: str  # as the config records it
+    bundle: str  # the owner's name
+    kind: str
+    name: str  # its own, which is not always the one that it is deployed under
+    number: int = 1  # tells namesakes within one bundle apart
+
+    def __str__(self) -> str:
+        """As patterns and `show` spell it. The owner's name already stands for the source."""
+        text = f"{self.bundle}/{self.kind}/{self.name}".lower()
+        return text if self.number == 1 else f"{text}~{self.number}"
+
+
+# By its resolved root, how to repair each git checkout that this run has opened and not yet read.
+# A run that takes all from a cache never reads one, and is spared the check.
+unverified_checkouts: dict[str, Callable[[], None]] = {}

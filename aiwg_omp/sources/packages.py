@@ -14,6 +14,7 @@ from aiwg_omp.sources.conventions import (
     PROJECT_FOLDERS,
     stays_behind,
 )
+from aiwg_omp.sources.dialects import OMP
 from aiwg_omp.sources.documents import Place, header_keys
 from aiwg_omp.sources.model import Resource, SourceFile, is_below_any, is_script
 from aiwg_omp.sources.tree import (
@@ -24,6 +25,7 @@ from aiwg_omp.sources.tree import (
     Tree,
     join,
 )
+from aiwg_omp.system import inputs
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import read_bytes
 
@@ -99,13 +101,13 @@ def read_package(
 def read_extension(tree: Tree, path: str, entry: Entry, bundle: str) -> Resource | None:
     """One file or folder of an `extensions` folder."""
     if tree.is_folder(path):
-        place = Place(EXTENSION.name, "omp")
+        place = Place(EXTENSION.name, OMP)
         return read_package(tree, path, "", members(tree, path), place, bundle)
     if not entry.name.endswith(SCRIPT_ENDINGS) or entry.name.startswith("."):
         return None
     file, fault = tree.file(path, entry, MAX_FILE_BYTES)
     fault = fault or tree.token_fault(entry)
-    return Resource(EXTENSION.name, entry.name[:-3], bundle, "omp", file, refusal=fault)
+    return Resource(EXTENSION.name, entry.name[:-3], bundle, OMP, file, refusal=fault)
 
 
 SUPPORT_FOLDERS = frozenset(
@@ -128,7 +130,7 @@ _REPOSITORY_MARKS = frozenset({".github", ".claude-plugin", "src", "skills", "CO
 def is_one_skill(tree: Tree, main: str) -> bool:
     """Whether the source is the folder of one skill in a library. Then all of it is the skill."""
     *above, name = tree.root.split(os.sep)
-    if os.path.lexists(os.path.join(tree.root, ".git")):
+    if inputs.exists(os.path.join(tree.root, ".git")):
         return False
     if "skills" in above[-2:] and "skills" not in tree.list(""):
         return True

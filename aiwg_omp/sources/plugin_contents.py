@@ -6,18 +6,14 @@ We do not work out what a script needs. If any code is used, the whole plugin co
 import json
 import posixpath
 import re
-import tomllib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.sources.conventions import (
-    INSTALLER_FILES,
-    KIND_FOLDERS,
-    TOOL_FOLDERS,
-    stays_behind,
-)
-from aiwg_omp.sources.model import SourceFile, has_script_name
+from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, stays_behind
+from aiwg_omp.sources.dialects import TOOL_FOLDERS
+from aiwg_omp.sources.model import Source, SourceFile, has_script_name
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import read_bytes
@@ -32,6 +28,11 @@ _DECLARATIONS = ("hooks.json", "plugin.json", "marketplace.json")
 _IN_A_TOOL_FOLDER = frozenset({*KIND_FOLDERS, "hooks", "scripts", "bin", "lib"})
 
 
+class Gathered(NamedTuple):
+    file: SourceFile
+    fault: str  # why it must not be read
+
+
 def is_present(tree: Tree, path: str) -> bool:
     entry = tree.entry(path)
     if entry is None:
@@ -40,7 +41,12 @@ def is_present(tree: Tree, path: str) -> bool:
     return entry.name.lower() not in INSTALLER_FILES and not is_private
 
 
-def files_at(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
+def gathered_at(tree: Tree, paths: Iterable[str]) -> list[Gathered]:
+    """The files at or below `paths`."""
+    return [_checked(tree, path) for path in _files_at(tree, sorted(set(paths)))]
+
+
+def _files_at(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
     """A folder stands for all in it. So does a SKILL.md, which names its files in many ways."""
     for path in paths:
         if path.endswith(SKILL.main_file):
@@ -49,7 +55,9 @@ def files_at(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
             yield from _files_in(tree, path) if tree.is_folder(path) else [path]
 
 
-def whole_plugin(tree: Tree, folder: str, other_plugins: Collection[str]) -> Iterator[str]:
+def whole_plugin(tree: Tree, folder: str, source: Source) -> Iterator[Gathered]:
+    roots = (bundle.root for bundle in source.bundles)
+    other_plugins = [root for root in roots if root and not f"{folder}/".startswith(f"{root}/")]
     names = tree.list(folder)
     is_tool_folder = posixpath.basename(f"{tree.root}/{folder}".rstrip("/")) in TOOL_FOLDERS
     for name in names:
@@ -58,11 +66,11 @@ def whole_plugin(tree: Tree, folder: str, other_plugins: Collection[str]) -> Ite
             comes = name in _IN_A_TOOL_FOLDER if tree.is_folder(path) else has_script_name(name)
         else:  # Python does not build a package without the README that it names
             comes = not stays_behind(name) or (name == "README.md" and "pyproject.toml" in names)
-        for file in files_at(tree, [path]) if comes and path not in other_plugins else ():
+        for file in _files_at(tree, [path]) if comes and path not in other_plugins else ():
             is_in_a_skill = f"/{SKILL.folder}/" in f"/{file.removeprefix(folder)}"
             is_picture = file.lower().endswith(_PICTURES) and not is_in_a_skill
             if not is_picture and not file.startswith(tuple(f"{p}/" for p in other_plugins)):
-                yield file
+                yield _checked(tree, file)
 
 
 def _files_in(tree: Tree, folder: str) -> Iterator[str]:
@@ -79,11 +87,10 @@ def _files_in(tree: Tree, folder: str) -> Iterator[str]:
             yield path
 
 
-def checked_file(tree: Tree, path: str) -> tuple[SourceFile, str]:
-    """The file, and why it must not be read, if there is a reason."""
+def _checked(tree: Tree, path: str) -> Gathered:
     folder, _, name = path.rpartition("/")
     file, fault = tree.file(path, tree.list(folder)[name], MAX_FILE_BYTES)
-    return file, fault or max(map(name_fault, path.split("/")))
+    return Gathered(file, fault or max(map(name_fault, path.split("/"))))
 
 
 def module_type(tree: Tree, root: str, folder: str) -> str:
@@ -103,13 +110,15 @@ def packages_in(tree: Tree, manifest: str) -> list[str]:
         if manifest.endswith(".json"):
             return list(json.loads(text).get("dependencies", ()))
         if manifest.endswith(".toml"):
+            import tomllib  # few plugins have such a file
+
             text = "\n".join(tomllib.loads(text).get("project", {}).get("dependencies", ()))
         return re.findall(r"(?m)^[A-Za-z0-9][\w.-]*", text)
     return []
 
 
 def _text(tree: Tree, path: str) -> str:
-    file, fault = checked_file(tree, path)
+    file, fault = _checked(tree, path)
     with suppress(OSError):
         return "" if fault else read_bytes(file.location).decode(errors="replace")
     return ""

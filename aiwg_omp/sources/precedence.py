@@ -3,7 +3,8 @@
 from collections.abc import Container, Mapping, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.sources.catalog import Card, ResourceId
+from aiwg_omp.sources.catalog import Card
+from aiwg_omp.sources.model import ResourceId
 from aiwg_omp.system.filenames import fold
 
 

@@ -8,11 +8,12 @@ from aiwg_omp.markdown.document import Document, is_slug, parse_document, slugif
 from aiwg_omp.markdown.forms import Mentions
 from aiwg_omp.markdown.invisible import hidden_characters
 from aiwg_omp.markdown.lists import names_of
-from aiwg_omp.markdown.referred import header_references
 from aiwg_omp.markdown.scan import mentions_in
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.kinds import AGENT, KINDS, SKILL
-from aiwg_omp.sources.model import OWN_DIALECTS, Facts, Resource, SourceFile
+from aiwg_omp.sources.dialects import AIWG
+from aiwg_omp.sources.model import Facts, Resource, SourceFile
+from aiwg_omp.sources.referred import header_references
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import read_bytes
 
@@ -24,12 +25,12 @@ def read_facts(resource: Resource) -> Facts:
         document = parse_document(content, resource.kind, resource.file.path)
         hidden_characters(content)  # also for a skill that `show` serves from its source
     except Unreadable as fault:
-        return Facts(resource.stem, fault=str(fault))
+        return Facts(resource.stem, fault=str(fault), fault_line=fault.line)
     name = resource_name(resource, document)
     if cause := name_fault(name):
         return Facts(resource.stem, fault=cause)
     description = " ".join(description_of(document, name).split())
-    is_scanned = resource.dialect not in OWN_DIALECTS
+    is_scanned = not resource.dialect.knows_omp
     mentions = mentions_in(f"{description}\n{document.body}", is_main=True) if is_scanned else ()
     if resource.kind == AGENT.name:
         mentions = (*header_references(document, resource.dialect), *mentions)
@@ -41,8 +42,8 @@ def read_facts(resource: Resource) -> Facts:
         kernel=bool(document.flag("kernel")),
         user_only=user_only,
         hides_itself=user_only or bool(document.flag("hide")),
-        unpublished=resource.dialect not in OWN_DIALECTS and _is_unpublished(document),
-        command_hint=_command_hint(document) if resource.dialect == "aiwg" else None,
+        unpublished=not resource.dialect.knows_omp and _is_unpublished(document),
+        command_hint=_command_hint(document) if resource.dialect is AIWG else None,
         is_core=document.string("activation").lower() == "core",
         model_words=_model_words(document),
         mentions=mentions,
@@ -60,7 +61,7 @@ def read_mentions(file: SourceFile) -> Mentions:
 
 def _hooks(resource: Resource, document: Document) -> str:
     hooks = document.get("hooks")
-    if not hooks or resource.kind not in (AGENT.name, SKILL.name) or resource.dialect == "omp":
+    if not hooks or resource.kind not in (AGENT.name, SKILL.name) or resource.dialect.is_native:
         return ""
     return json.dumps(hooks, default=str)
 
@@ -102,7 +103,7 @@ def resource_name(resource: Resource, document: Document) -> str:
     declared = document.string("name")
     kind = KINDS.get(resource.kind)
     # Native agents spawn each other by these names, slugs or not.
-    is_native = kind is AGENT and resource.dialect == "omp" and not name_fault(declared)
+    is_native = kind is AGENT and resource.dialect.is_native and not name_fault(declared)
     if is_native or (kind and kind.named_by_header and is_slug(declared)):
         return declared
     if kind is SKILL and not is_slug(resource.stem):

@@ -3,6 +3,8 @@
 import os
 import re
 
+from aiwg_omp.system import inputs
+
 MAX_STAND_IN_BYTES = 300
 
 SUBMODULE = "a submodule that is not checked out; run `git submodule update --init` in the source"
@@ -37,7 +39,7 @@ def text_link_target(location: str, content: bytes) -> str:
     target = os.path.normpath(os.path.join(os.path.dirname(location), text))
     ending = os.path.splitext(location)[1]
     looks_like_path = "/" in text or (ending and text.endswith(ending))
-    is_link = re.fullmatch(r"\.\./\S+", text) or (looks_like_path and os.path.exists(target))
+    is_link = re.fullmatch(r"\.\./\S+", text) or (looks_like_path and inputs.target_of(target))
     return target if is_link and target != location else ""
 
 

@@ -10,13 +10,12 @@ from typing import Any
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources import stand_ins
 from aiwg_omp.sources.conventions import NEVER_READ
-from aiwg_omp.sources.git.checkout import verify_checkout
-from aiwg_omp.sources.model import SourceFile, is_below_any
-from aiwg_omp.sources.seen import Seen
+from aiwg_omp.sources.model import SourceFile, is_below_any, unverified_checkouts
+from aiwg_omp.system import inputs
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import is_executable, is_within, read_bytes, status_of
 from aiwg_omp.system.secrets import holds_issued_token, is_key_file, is_secret_file, may_be_key_file
-from aiwg_omp.system.working_tree import folders_up, git_view, is_blob
+from aiwg_omp.system.working_tree import git_view, is_blob
 
 MAX_FILE_BYTES = 32 * 2**20
 MAX_DOCUMENT_BYTES = 4 * 2**20
@@ -50,15 +49,14 @@ class Tree:
     """
 
     def __init__(self, root: str, *, fetched: bool = False) -> None:
-        self.root = os.path.realpath(root)
+        self.root = inputs.real_path(root)
         self.fetched = fetched
-        if fetched:
-            verify_checkout(self.root)
-        self.seen = Seen(stamps={}, targets={}, is_at_rest=fetched)
+        if verify := unverified_checkouts.pop(self.root, None):
+            verify()
         self.left_out: set[str] = set()  # the paths that are no part of the source on purpose
         self.private: set[str] = set()  # those of them that git does not ignore
         self.with_tokens: set[str] = set()  # the files that were found to hold an issued token
-        self._searched: set[str] = set()
+        self._has_token: dict[str, bool] = {}
         self._listings: dict[str, Listing] = {}
         self._entries = 0
         self._has_links = False
@@ -82,7 +80,7 @@ class Tree:
 
     def _read_listing(self, folder: str) -> Listing:
         location = f"{self.root}/{folder}"
-        self.seen.stamp(location, os.stat(location))
+        self._stamp(location, os.stat(location))
         entries = {entry.name: entry for entry in sorted(os.scandir(location), key=_BY_NAME)}
         real = self._without_links(folder)
         self._learn_from_git(real, entries)
@@ -98,18 +96,14 @@ class Tree:
 
     def _learn_from_git(self, folder: str, entries: Listing) -> None:
         for name in entries.keys() & {".gitignore", ".gitmodules"}:
-            self.seen.watch(entries[name].path)
+            inputs.watch(entries[name].path, is_at_rest=self.fetched)
         if ".gitmodules" in entries and entries[".gitmodules"].is_file(follow_symlinks=False):
             declared = stand_ins.declared_submodules(read_bytes(entries[".gitmodules"].path))
             self._submodules.update(join(folder, path) for path in declared)
         if self.fetched or (folder and ".git" not in entries):
             return
         location = os.path.normpath(os.path.join(self.root, folder))
-        for above in folders_up(location):
-            self.seen.follow(os.path.join(above, ".git"))
         view = git_view(location)
-        for path in view.inputs:
-            self.seen.watch(path)
         self._ignored.update(join(folder, path) for path in view.ignored)
         self._submodules.update(join(folder, path) for path in view.submodules)
         self._links_in_git.update(join(folder, path) for path in view.links)
@@ -149,7 +143,7 @@ class Tree:
             return False
         name = os.path.basename(os.path.realpath(entry.path)) if entry.is_symlink() else entry.name
         if may_be_key_file(name, entry.stat().st_size):
-            self.seen.stamp(entry.path, status_of(entry))
+            self._stamp(entry.path, status_of(entry))
             if is_key_file(name, _content(entry)):
                 return True
         return bool(self.token_fault(entry))
@@ -159,21 +153,25 @@ class Tree:
         if self.fetched or self.link_fault(entry) or not entry.is_file():
             return ""
         path = self.path_of(entry.path)
-        if path not in self._searched and entry.stat().st_size <= MAX_FILE_BYTES:
-            self._searched.add(path)
-            self.seen.stamp(entry.path, status_of(entry))
+        if path not in self._has_token and entry.stat().st_size <= MAX_FILE_BYTES:
+            self._stamp(entry.path, status_of(entry))
             content = _content(entry)
-            if holds_issued_token(content):
-                tracked = self._blobs.get(self.path_of(os.path.realpath(entry.path)))
-                if not (tracked and is_blob(content, tracked)):
-                    self.with_tokens.add(path)
-        return "holds a token that git does not track" if path in self.with_tokens else ""
+            self._has_token[path] = holds_issued_token(content) and not is_blob(
+                content, self._blobs.get(self.path_of(os.path.realpath(entry.path)), "")
+            )
+        if not self._has_token.get(path):
+            return ""
+        self.with_tokens.add(path)
+        return "holds a token that git does not track"
+
+    def _stamp(self, location: str, status: os.stat_result) -> inputs.Stamp | None:
+        return inputs.stamp(location, status, is_at_rest=self.fetched)
 
     def link_fault(self, entry: Entry) -> str:
         if not entry.is_symlink():
             return ""
         self._has_links = True
-        target = self.seen.follow(entry.path)
+        target = inputs.target_of(entry.path)
         if not target:
             return "a link to nothing"
         if not is_within(target, self.root) or ".git" in self.path_of(target).split("/"):
@@ -197,7 +195,7 @@ class Tree:
         fault = self.link_fault(entry) or name_fault(entry.name)
         if not fault:
             status = status_of(entry)
-            stamp = self.seen.stamp(entry.path, status)
+            stamp = self._stamp(entry.path, status)
             fault = self._content_fault(path, entry, limit)
             if not fault:
                 return SourceFile(path, entry.path, stamp, is_executable(status)), ""

@@ -6,18 +6,25 @@ from collections.abc import Callable
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, EXTENSION, SKILL
 from aiwg_omp.sources.conventions import (
-    ANY_SUFFIX,
     KIND_FOLDERS,
     LOOSE,
     OPENCODE_SETTINGS,
     PROJECT_FOLDERS,
-    PROJECT_RULES,
     SAMPLE_FOLDERS,
     SINGULAR_FOLDERS,
-    TOOL_FOLDERS,
     is_draft_folder,
 )
+from aiwg_omp.sources.dialects import (
+    AIWG,
+    ANY_SUFFIX,
+    CLAUDE,
+    COPILOT,
+    OPENCODE,
+    PROJECT_RULES,
+    TOOL_FOLDERS,
+)
 from aiwg_omp.sources.documents import Place, read_document
+from aiwg_omp.sources.extras import REASONS
 from aiwg_omp.sources.model import Resource, SourceFile
 from aiwg_omp.sources.packages import (
     SUPPORT_FOLDERS,
@@ -125,7 +132,7 @@ class Walk:
                 return
             self.top_skill = self.top_skill or (main, place)
         if ".github" in listing and folder and self.tree.entry(f"{folder}/{COPILOT_PLUGIN}"):
-            place = place._replace(dialect="copilot")
+            place = place._replace(dialect=COPILOT)
         # Beside skill folders, Markdown is a skill. Further down it is their reading.
         is_reading = place.kind == SKILL.name and not _holds_flat_skills(folder)
         for name, entry in listing.items():
@@ -150,35 +157,35 @@ class Walk:
         if place.kind == SKILL.name and _holds_flat_skills(folder):
             return True
         if not folder:
-            self._report_unread(name, "aiwg does not know this tool's folder")
+            self._report_unread(name, "unknown-tool")
         return False
 
-    def _report_unread(self, folder: str, why: str) -> None:
+    def _report_unread(self, folder: str, aside: str) -> None:
         if self.tree.is_folder(folder):
             for name in sorted(self.tree.list(folder).keys() & KIND_FOLDERS):
-                self.add(Diagnostic("left-out", f"{folder}/{name}", why))
+                self.add(Diagnostic("left-out", f"{folder}/{name}", REASONS[aside], (aside,)))
 
     def _place_of(self, folder: str, name: str, place: Place) -> Place:
         """The place inside the subfolder `name`."""
         dialect = TOOL_FOLDERS.get(name) or place.dialect
         kind = place.kind if place.kind and name != "skills" else KIND_FOLDERS.get(name, "")
-        is_opencode = dialect == "opencode" or self.tree.list(folder).keys() & OPENCODE_SETTINGS
+        is_opencode = dialect is OPENCODE or self.tree.list(folder).keys() & OPENCODE_SETTINGS
         if not place.kind and name in SINGULAR_FOLDERS and is_opencode:
-            kind, dialect = SINGULAR_FOLDERS[name], "opencode"
+            kind, dialect = SINGULAR_FOLDERS[name], OPENCODE
         is_home = bool(kind) and (not folder or folder.rpartition("/")[2] in TOOL_FOLDERS)
         return Place(kind, dialect, place.deep, place.aside, is_home)
 
     def _subfolder(self, path: str, name: str, outer: Place, inner: Place) -> None:
-        if name == EXTENSION.folder and outer.dialect in ("omp", "pi") and not outer.kind:
+        if name == EXTENSION.folder and outer.dialect.has_extensions and not outer.kind:
             for each, entry in self.tree.list(path).items():
                 self.add(read_extension(self.tree, join(path, each), entry, self.bundle))
         elif outer.deep and not self._is_skipped(path, name, outer) and not self.taken(path):
-            is_draft = is_draft_folder(name, outer.kind) and outer.dialect != "aiwg"
+            is_draft = is_draft_folder(name, outer.kind) and outer.dialect is not AIWG
             if is_draft and "SKILL.md" not in self.tree.list(path):
                 inner = inner._replace(aside=inner.aside or "draft")
             self._folder(path, inner)
         elif path in ("templates", "examples"):
-            self._report_unread(path, "among templates or examples")
+            self._report_unread(path, "sample")
 
     def _is_skipped(self, path: str, name: str, outer: Place) -> bool:
         if name in SAMPLE_FOLDERS:
@@ -220,7 +227,7 @@ class Walk:
         file = SourceFile(path, f"{self.tree.root}/{path}", None, False)
         stem = path.rpartition("/")[2].partition(".")[0]
         kind = place.kind or AGENT.name
-        self.add(Resource(kind, stem, self.bundle, "claude", file, (), fault, place.aside))
+        self.add(Resource(kind, stem, self.bundle, CLAUDE, file, (), fault, place.aside))
 
 
 def _holds_flat_skills(folder: str) -> bool:

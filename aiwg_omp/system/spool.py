@@ -14,6 +14,8 @@ class Spool:
         self._file: IO[bytes] | None = None
 
     def put(self, key: str, content: bytes) -> None:
+        if key in self._kept:
+            return
         self._room -= len(content)
         if self._room > 0:
             self._kept[key] = content

@@ -7,7 +7,7 @@ from hashlib import sha1, sha256
 from typing import NamedTuple
 
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.system.files import read_if_present
+from aiwg_omp.system import inputs
 from aiwg_omp.system.git import GitFailed, GitTooOld, run_git
 
 _SUBMODULE_MODE, _LINK_MODE = "160000", "120000"
@@ -21,13 +21,12 @@ class GitView(NamedTuple):
     submodules: tuple[str, ...] = ()
     links: tuple[str, ...] = ()
     blobs: Mapping[str, str] = {}  # the id of each tracked file's content
-    inputs: tuple[str, ...] = ()  # the files outside the folder that the answer depends on
 
 
 def folders_up(folder: str) -> Iterator[str]:
     """From `folder` up to the top of its repository, or else of the disk."""
     yield folder
-    while not os.path.lexists(os.path.join(folder, ".git")) and folder != os.path.dirname(folder):
+    while not inputs.exists(os.path.join(folder, ".git")) and folder != os.path.dirname(folder):
         folder = os.path.dirname(folder)
         yield folder
 
@@ -36,11 +35,11 @@ def in_main_working_tree(folder: str) -> str | None:
     """The same place in the main working tree, if `folder` is in a linked worktree."""
     *_, top = folders_up(folder)
     marker = os.path.join(top, ".git")
-    if not os.path.isfile(marker):
+    if not inputs.is_file(marker):
         return None
     git_dir = os.path.join(top, _line_of(marker).removeprefix("gitdir: "))
     common = _line_of(os.path.join(git_dir, "commondir"))  # a submodule has none
-    main, name = os.path.split(os.path.realpath(os.path.join(git_dir, common)))
+    main, name = os.path.split(inputs.real_path(os.path.join(git_dir, common)))
     if not common or name != ".git":  # a bare repository has no main working tree
         return None
     return os.path.normpath(os.path.join(main, os.path.relpath(folder, top)))
@@ -49,7 +48,7 @@ def in_main_working_tree(folder: str) -> str | None:
 def git_view(folder: str) -> GitView:
     """Starts git only if `folder` is in a repository."""
     above = list(folders_up(folder))
-    if not os.path.lexists(os.path.join(above[-1], ".git")):
+    if not inputs.exists(os.path.join(above[-1], ".git")):
         return GitView()
     try:
         return _ask_git(folder, above)
@@ -77,11 +76,13 @@ def is_blob(content: bytes, blob: str) -> bool:
 
 def _ask_git(folder: str, above: list[str]) -> GitView:
     own_files = _git(folder, "rev-parse", "--git-path", "index", "--git-path", "info/exclude")
-    inputs = [
+    read_by_git = [
         *(os.path.join(folder, path) for path in own_files.splitlines()),
         *(os.path.join(each, ".gitignore") for each in above),
         *(os.path.join(above[-1], path) for path in _settings_files(folder)),
     ]
+    for path in read_by_git:
+        inputs.watch(path)
     rows = _git(folder, "ls-files", "-z", "--stage").split("\0")[:-1]
     modes = {row.partition("\t")[2]: row[:6] for row in rows}
     if len(above) > 1 and _lies_in_ignored_folder(folder, list(modes)):
@@ -93,7 +94,6 @@ def _ask_git(folder: str, above: list[str]) -> GitView:
         submodules=tuple(path for path, mode in modes.items() if mode == _SUBMODULE_MODE),
         links=tuple(path for path, mode in modes.items() if mode == _LINK_MODE),
         blobs={row.partition("\t")[2]: row.split(" ")[1] for row in rows},
-        inputs=tuple(inputs),
     )
 
 
@@ -101,9 +101,9 @@ def _settings_files(folder: str) -> list[str]:
     """The user's own ignore file, and the settings that could name another."""
     listed = _git(folder, "config", "--list", "--show-origin", "-z")
     named = re.findall(r"(?:^|\0)(?:file:|core\.excludesfile\n)([^\0]+)", listed)
-    usual = os.environ.get("XDG_CONFIG_HOME") or "~/.config"
+    usual = inputs.variable("XDG_CONFIG_HOME") or "~/.config"
     paths = ["~/.gitconfig", f"{usual}/git/config", f"{usual}/git/ignore", *named]
-    return [os.path.expanduser(path) for path in dict.fromkeys(paths)]
+    return [inputs.with_home(path) for path in dict.fromkeys(paths)]
 
 
 def _lies_in_ignored_folder(folder: str, tracked: list[str]) -> bool:
@@ -143,4 +143,4 @@ def _git(folder: str, *arguments: str, **variables: str) -> str:
 
 
 def _line_of(path: str) -> str:
-    return os.fsdecode(read_if_present(path) or b"").strip()
+    return os.fsdecode(inputs.read_if_present(path) or b"").strip()

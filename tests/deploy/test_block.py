@@ -4,16 +4,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from aiwg_omp.deploy.entries.block import (
-    END,
-    START,
-    block_of,
-    placement,
-    split_block,
-    with_block,
-    without_block,
-)
+from aiwg_omp.deploy.entries.block import placement, split_block, with_block, without_block
 from aiwg_omp.errors import AiwgError
+from aiwg_omp.receipts.paths import END, START, block_of
 from tests.support.deployments import CONTEXT, EFFORT
 
 PIECES = [b"\n", b"\r\n", b"\r", b" ", b"text", b"\xef\xbb\xbf", b"\xff", b"<!--", START[:-1]]

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
+from aiwg_omp.build.model import Output
 from aiwg_omp.deploy.locking import plan_and_apply
 from aiwg_omp.deploy.observer import Observer
-from aiwg_omp.deploy.ownership import Wanted
 from aiwg_omp.deploy.plan import Plan, steps_for, with_placement
 from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.omp.scope import project_scope
@@ -20,7 +20,7 @@ def bring_with_bundle(project, name):
     scope = project_scope(str(project))
     observer, path = Observer(survey_scope(scope)), server_path(scope, name)
     content = entry_bytes({"command": "bundled"})
-    server = Wanted({"hash": digest(content), "bundle": "library"}, lambda: content)
+    server = Output({"hash": digest(content), "bundle": "library"}, lambda: content)
     steps = steps_for(observer, {path: with_placement(observer, path, server)}, ())
     return plan_and_apply(scope, lambda: Plan(observer, steps))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from aiwg_omp.markdown.document import parse_document
-from aiwg_omp.markdown.referred import header_references
+from aiwg_omp.sources.referred import header_references
 
 
 @pytest.mark.parametrize(

@@ -6,10 +6,10 @@ import os
 import subprocess
 import sys
 
-# pyfakefs unloads what is first imported under it, and ruamel's C parser does not survive that.
-import aiwg_omp.markdown.header
 import pytest
 
+# pyfakefs unloads what is first imported under it, and ruamel's C parser does not survive that.
+import aiwg_omp.markdown.header
 from aiwg_omp.system.templates import TEMPLATES
 from tests.support.folders import Folder, agent
 

@@ -90,9 +90,9 @@ def _list_code(common: Common, what: str, only_deployed: bool) -> None:
     )
     from aiwg_omp.deploy.status import refresh_plan
 
-    code = refresh_plan(common.scope).code
-    sort, running = (HOOKS, code.hooks) if what == "hooks" else (SERVERS, code.servers)
-    waiting = [offer for offer in code.offers if offer.sort is sort and not only_deployed]
+    code = refresh_plan(common.scope).build.code
+    kind, running = (HOOKS, code.hook_lines) if what == "hooks" else (SERVERS, code.server_lines)
+    waiting = [offer for offer in code.offers if offer.kind == kind and not only_deployed]
     rows = [(bundle, line, True) for bundle, lines in running.items() for line in lines]
     rows += [(offer.bundle, line, False) for offer in waiting for line in offer.lines]
     if common.as_json:
@@ -107,7 +107,7 @@ def _list_code(common: Common, what: str, only_deployed: bool) -> None:
         say(f"{counted(len(rows), what[:-1])}: {allowed} allowed, {len(rows) - allowed} waiting")
         scope = [] if common.scope.is_project else ["--scope", "user"]
         for offer in waiting:
-            command = ["aiwg", "deploy", "omp", offer.bundle, sort.flag, *scope]
+            command = ["aiwg", "deploy", "omp", offer.bundle, kind.flag, *scope]
             say(f"To allow: {shlex.join(command)}")
 
 

@@ -76,7 +76,7 @@ def unified_diffs(comparisons: Iterable[tuple[str, Side, Side]]) -> list[str]:
 def _comparisons(plan: Plan, step: Step) -> list[tuple[str, Side, Side]]:
     yours = Side("yours", plan.observer.content(step.path))
     update = Side("update", step.wanted.content() if step.wanted else None)
-    base = Side("deployed", base_of(plan.scope, step) if step.state in EDITS else None)
+    base = Side("deployed", base_of(plan, step) if step.state in EDITS else None)
     if step.state == State.OUTDATED:
         return [("update", Side("deployed", yours.content), update)]
     if base.content is None:

@@ -14,10 +14,9 @@ from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_
 from aiwg_omp.deploy.plan import Plan, lost_receipts, steps_for
 from aiwg_omp.deploy.status import refresh_plan
 from aiwg_omp.deploy.survey import survey_scope
-from aiwg_omp.deploy.wanted.recorded import NotDeployed
 from aiwg_omp.deploy.writer import changed_just_now
 from aiwg_omp.diagnostics import Diagnostic, severity
-from aiwg_omp.errors import AiwgError, near_names
+from aiwg_omp.errors import AiwgError, NotDeployed, near_names
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.system.files import (
@@ -127,7 +126,7 @@ def plan_merge(plan: Plan, typed: Sequence[str], favour: str | None) -> Plan:
         if step.state != State.EDITED_OUTDATED or step.wanted is None or in_git_conflict:
             continue
         ours, theirs = plan.observer.content(step.path), step.wanted.content()
-        base = base_of(plan.scope, step)
+        base = base_of(plan, step)
         if ours is None or base is None or b"\0" in ours + base + theirs:
             cause = (
                 "not text"

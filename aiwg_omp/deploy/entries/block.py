@@ -7,11 +7,9 @@ from aiwg_omp.deploy.entries.entry import Change, Entry
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import Receipt
-from aiwg_omp.receipts.paths import CONTEXT, home_manifest
+from aiwg_omp.receipts.paths import CONTEXT, END, START, home_manifest
 from aiwg_omp.system.fences import fences, outside_fences
 
-START = b"<!-- AIWG:omp-bootstrap:start -->"
-END = b"<!-- AIWG:omp-bootstrap:end -->"
 _BOM = b"\xef\xbb\xbf"
 _NAME = "AGENTS.md"  # in the manifest
 _OTHER_BLOCK = re.compile(
@@ -47,10 +45,6 @@ class BlockEntry(Entry):
         if recorded and self.read(host or b"") is not None:
             return placement_in(recorded[0])
         return placement(host)
-
-
-def block_of(imports: Sequence[str]) -> bytes:
-    return b"\n".join([START, *(f"@{path}".encode() for path in imports), END])
 
 
 def split_block(text: bytes) -> tuple[bytes, bytes | None, bytes]:

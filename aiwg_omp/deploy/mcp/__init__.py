@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 
+from aiwg_omp.build.model import Output
 from aiwg_omp.deploy.entries.server import ServerEntry, read_servers
 from aiwg_omp.deploy.mcp.registry import (
     REGISTRY,
@@ -18,7 +19,7 @@ from aiwg_omp.deploy.mcp.registry import (
 )
 from aiwg_omp.deploy.needed_settings import needed_settings
 from aiwg_omp.deploy.observer import Observer
-from aiwg_omp.deploy.ownership import Action, State, Step, Wanted, leave
+from aiwg_omp.deploy.ownership import Action, State, Step, leave
 from aiwg_omp.deploy.plan import Plan, steps_for, with_placement
 from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.diagnostics import Diagnostic
@@ -26,7 +27,6 @@ from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.server_secrets import Leak, fields_of, leaks_in, safe_line
 from aiwg_omp.receipts.paths import entry_bytes, mcp_path, server_name, server_path
-from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest
 
 
@@ -85,7 +85,7 @@ def _steps_to_inject(observer: Observer, servers: Mapping[str, Server]) -> tuple
     wanted = {}
     for name, server in servers.items():
         path, content = server_path(observer.survey.scope, name), entry_bytes(omp_entry(server))
-        entry = Wanted({"hash": digest(content)}, content.__bytes__)
+        entry = Output({"hash": digest(content)}, content)
         wanted[path] = with_placement(observer, path, entry)
     return steps_for(observer, wanted, ())
 
@@ -118,7 +118,7 @@ def _private_values(
             yield leak
 
 
-def written_secrets(observer: Observer, cache: Cache) -> list[Diagnostic]:
+def written_secrets(observer: Observer) -> list[Diagnostic]:
     """The credentials in our entries of a project, which an older version or an edit put there."""
     scope = observer.survey.scope
     paths = sorted(path for path in observer.survey.paths if ServerEntry.can_be_at(scope, path))
@@ -130,7 +130,7 @@ def written_secrets(observer: Observer, cache: Cache) -> list[Diagnostic]:
     for path in paths:
         name = server_name(scope, path) or ""
         entry = servers.get(name)
-        if not isinstance(entry, dict) or _is_clean(entry, cache):
+        if not isinstance(entry, dict) or not leaks_in(entry, {}):
             continue
         # A teammate may have marked a value as public, so a weak sign counts only in one's own.
         is_own = is_marked(Mark.OWN, digest(entry_bytes(entry)))
@@ -138,11 +138,6 @@ def written_secrets(observer: Observer, cache: Cache) -> list[Diagnostic]:
         if places := [leak.field.place for leak in leaks if leak.is_sure or is_own]:
             found.append(Diagnostic("secret-in-project", scope.show(path), ", ".join(places)))
     return found
-
-
-def _is_clean(entry: Server, cache: Cache) -> bool:
-    """Cached, since the patterns are slow to compile."""
-    return cache.get(("no secret", digest(entry_bytes(entry))), lambda: not leaks_in(entry, {}))
 
 
 def _replaces_anothers_entry(step: Step) -> bool:

@@ -1,15 +1,9 @@
-"""Taking over a deployment that AIWG's own `omp` provider made.
-
-Most of that is the usual plan, since the receipts have one format. This package adds the rest.
-"""
-
-from aiwg_omp.deploy.migrate.aiwg_sources import is_inherited
-from aiwg_omp.deploy.plan import Plan
+"""All that reads what older releases, and AIWG's own `omp` provider, have stored."""
 
 
-def with_takeover(plan: Plan) -> Plan:
-    if not any(map(is_inherited, plan.survey.receipts.values())):
-        return plan
-    from aiwg_omp.deploy.migrate.takeover import take_over  # any other deployment is spared it
+def is_inherited(source: str) -> bool:
+    """Whether a receipt with this `source` is that provider's. Ours never have an absolute path.
 
-    return take_over(plan)
+    It may be a path of any system, since the receipt may come from a teammate's.
+    """
+    return source.startswith(("/", "\\")) or source[1:3] in (":/", ":\\")

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 from aiwg_omp.config.location import find_scope
 from aiwg_omp.config.model import AIWG_ROOT, LOCAL
+from aiwg_omp.deploy.migrate import is_inherited
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.manifest import Receipt
 from aiwg_omp.sources.aiwg_root import BUILT_IN_ALIASES, CODE, ROLE_FOLDERS
 from aiwg_omp.sources.conventions import COMPONENTS, LOCAL_FOLDERS
 
@@ -33,20 +33,10 @@ class Origin(NamedTuple):
     path: str  # below the root
 
 
-def is_inherited(receipt: Receipt | None) -> bool:
-    """Our own receipts never have an absolute path."""
-    return receipt is not None and _is_absolute(receipt.get("source", ""))
-
-
-def _is_absolute(path: str) -> bool:
-    """On any system, since the receipt may come from a teammate's."""
-    return path.startswith(("/", "\\")) or path[1:3] in (":/", ":\\")
-
-
 def origin_of(recorded: str) -> Origin | None:
     """`recorded` is a receipt's source. None if it is ours, or lies in no bundle."""
     path = recorded.replace("\\", "/")
-    if not _is_absolute(path):
+    if not is_inherited(path):
         return None
     if match := _IN_AIWG.fullmatch(path):
         return Origin(AIWG_ROOT, match[1], match[2])

@@ -2,29 +2,29 @@
 
 from collections.abc import Sequence
 
+from aiwg_omp.build.model import Project
 from aiwg_omp.choices.bundles import select_bundles
 from aiwg_omp.choices.choose import Chosen, with_choices
 from aiwg_omp.choices.only import EVERYTHING
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.model import AIWG_ROOT, LOCAL, SourceChoice
 from aiwg_omp.deploy.migrate.aiwg_sources import Origin, not_taken_over, origin_of, origins_of
-from aiwg_omp.deploy.state import Survey
-from aiwg_omp.deploy.wanted.recorded import label_at
 from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.receipts.paths import label_at
 from aiwg_omp.sources.catalog import Card
 
 
-def with_inherited_choices(chosen: Chosen, request: Request, survey: Survey) -> Chosen:
+def with_inherited_choices(chosen: Chosen, request: Request, project: Project) -> Chosen:
     """As in AIWG, `use` adds: other bundles and copied skills stay, unless the command says no."""
     origins = origins_of(
-        receipt.get("source", "")
-        for path, receipt in survey.receipts.items()
-        if path in survey.disk and label_at(path, survey.scope)
+        origin.source
+        for path, origin in project.origins.items()
+        if origin.is_on_disk and label_at(path, project.scope)
     )
     if not origins:
         return chosen
     cards = _cards_of(origins, chosen)
-    _require_sources(origins, cards, survey)
+    _require_sources(origins, cards, project)
 
     choices, notes = dict(chosen.choices), list(chosen.notes)
     deployed = list(cards.values())
@@ -68,14 +68,16 @@ def _cards_of(origins: Sequence[Origin], chosen: Chosen) -> dict[Origin, Card]:
     return {origin: known[key] for origin, key in keys.items() if key in known}
 
 
-def _require_sources(origins: Sequence[Origin], cards: dict[Origin, Card], survey: Survey) -> None:
+def _require_sources(
+    origins: Sequence[Origin], cards: dict[Origin, Card], project: Project
+) -> None:
     """Otherwise `aiwg add` of any library would delete all that AIWG deployed."""
     for source in sorted({origin.source for origin in origins} - {LOCAL}):
         its_own = [origin for origin in origins if origin.source == source]
         found = sum(origin in cards for origin in its_own)
         # A single bundle is known only by its file names, and a few can match by chance.
         if found < (1 if source == AIWG_ROOT else len(its_own) / 2):
-            error = not_taken_over(survey.scope, list(origins))
+            error = not_taken_over(project.scope, list(origins))
             error.message += f" from {its_own[0].root}, and no source of this command has its files"
             error.hint += "\nto do without those files, delete them, or run `aiwg remove omp`"
             raise error

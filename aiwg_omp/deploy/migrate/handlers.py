@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from aiwg_omp.bridge import BRIDGE_FILE
-from aiwg_omp.deploy.migrate.aiwg_sources import is_inherited
+from aiwg_omp.deploy.migrate import is_inherited
 from aiwg_omp.deploy.migrate.scripts import imported_from, scripts_of
 from aiwg_omp.deploy.ownership import WRITES
 from aiwg_omp.deploy.plan import Plan
@@ -32,7 +32,14 @@ make each call inside the extension's default export, and give it that function'
 
 def require_working_handlers(plan: Plan) -> None:
     path = f"{plan.scope.folders[EXTENSION.name]}/{BRIDGE_FILE}"
-    bridge = next((s for s in plan.steps if s.path == path and is_inherited(s.before)), None)
+    bridge = next(
+        (
+            s
+            for s in plan.steps
+            if s.path == path and is_inherited((s.before or {}).get("source", ""))
+        ),
+        None,
+    )
     if bridge is None or bridge.action not in WRITES or bridge.found is None:
         return
     scope = plan.scope

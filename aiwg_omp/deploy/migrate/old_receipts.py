@@ -13,20 +13,11 @@ from aiwg_omp.omp.kinds import EXTENSION, SKILL
 from aiwg_omp.receipts.bases import stored_digests
 from aiwg_omp.receipts.ledger import ledger_of
 from aiwg_omp.receipts.manifest import Receipt, owner_of
-from aiwg_omp.sources.catalog import read_declared_name
+from aiwg_omp.sources.read_facts import read_declared_name
 from aiwg_omp.system.files import read_bytes
 
 _MAIN = SKILL.main_file.lstrip("/")
 Files = dict[str, Receipt]  # of one resource, by their paths inside its folder
-
-
-def is_deployment(survey: Survey) -> bool:
-    """Each has a bridge or a block, which no bundle owns. Copied resources alone have neither."""
-    skills = f"{survey.scope.folders[SKILL.name]}/"
-    return any(
-        not owner_of(survey.receipts[path]) and not path.startswith(skills)
-        for path in survey.deployed.intersection(survey.receipts)
-    )
 
 
 def moved_files(survey: Survey) -> list[str]:

@@ -14,7 +14,7 @@ from aiwg_omp.errors import Unreadable
 from aiwg_omp.markdown.document import Document, parse_document
 from aiwg_omp.markdown.lists import items_of
 from aiwg_omp.omp.kinds import AGENT, PROMPT
-from aiwg_omp.sources.model import Resource
+from aiwg_omp.render.job import Job
 
 _MOST_HEADERS = 5_000
 _HEADER = re.compile(r"\A---\n(.*?\n)---\n", re.DOTALL)
@@ -26,16 +26,16 @@ _TOOLS = {name.capitalize(): name for name in _SAME_TOOLS} | {name: name for nam
 _TOOLS |= {"MultiEdit": "edit", "WebSearch": "web_search", "TodoWrite": "todo"}
 
 
-def possible_renders(resource: Resource, source: bytes, edited: bytes) -> Iterator[bytes]:
+def possible_renders(job: Job, source: bytes, edited: bytes) -> Iterator[bytes]:
     try:
-        document = parse_document(source, resource.kind)
+        document = parse_document(source, job.kind)
     except Unreadable:
         return
     text = edited.decode("utf-8-sig", "replace").replace("\r\n", "\n")
     header = _HEADER.match(text)
     on_disk = {key[1]: key[0] for key in _KEY_WITH_VALUE.finditer(header[1] if header else "")}
-    bodies = _bodies(resource, document, text[header.end() :] if header else text)
-    rebuilt = _rebuilt_keys(resource, document)
+    bodies = _bodies(job, document, text[header.end() :] if header else text)
+    rebuilt = _rebuilt_keys(job, document)
     # Each key is as on disk, as the source gives it, or absent.
     versions = [
         dict.fromkeys([on_disk.get(key, ""), rebuilt.get(key, ""), ""]) for key in rebuilt | on_disk
@@ -45,21 +45,21 @@ def possible_renders(resource: Resource, source: bytes, edited: bytes) -> Iterat
         yield f"---\n{keys}---\n\n{body}\n".encode()
 
 
-def _bodies(resource: Resource, document: Document, on_disk: str) -> list[str]:
+def _bodies(job: Job, document: Document, on_disk: str) -> list[str]:
     body = document.body.strip()
-    if resource.kind == PROMPT.name:
+    if job.kind == PROMPT.name:
         body = re.sub(r"\$\{(ARGUMENTS|@|\d+)\}", r"$\1", body)
     return [body, *(body + end for end in _ADDED_END.findall(on_disk)[-1:]), on_disk.strip()]
 
 
-def _rebuilt_keys(resource: Resource, document: Document) -> dict[str, str]:
-    description = _scalar("description", document.string("description") or resource.stem)
-    if resource.kind != AGENT.name:
+def _rebuilt_keys(job: Job, document: Document) -> dict[str, str]:
+    description = _scalar("description", document.string("description") or job.stem)
+    if job.kind != AGENT.name:
         return {"description": description}
     spawns = items_of(document.get("spawns"))
     tools = [_TOOLS[name] for name in items_of(document.get("tools")) if name in _TOOLS]
     return {
-        "name": _scalar("name", document.string("name") or resource.stem),
+        "name": _scalar("name", document.string("name") or job.stem),
         "description": description,
         "spawns": _sequence("spawns", spawns),
         "tools": _sequence("tools", [tool for tool in tools if spawns or tool != "task"]),

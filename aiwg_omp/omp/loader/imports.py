@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from aiwg_omp.system import inputs
+
 MAX_DEPTH = 5
 _IMPORT = re.compile(
     r"(?:^|(?<=[ \t]))@([./~A-Za-z0-9_-](?:\\ |\S)*)"
@@ -34,9 +36,10 @@ class Expansion(NamedTuple):
 
 def read_text(location: str) -> str | None:
     """None for whatever OMP cannot read either. A byte order mark stays."""
-    if os.path.isfile(location):
-        with suppress(OSError), open(location, encoding="utf-8", errors="replace") as file:
-            return file.read()
+    if inputs.is_file(location):
+        with suppress(OSError):
+            text = (inputs.read_if_present(location) or b"").decode(errors="replace")
+            return text.replace("\r\n", "\n").replace("\r", "\n")
     return None
 
 
@@ -72,7 +75,7 @@ def _imports(file: str, text: str, depth: int) -> Iterator[Import]:
             typed = match[1].rstrip(".,;:!?)]}\"'")
             if typed and len(re.findall("`+", line[: match.start()])) % 2 == 0:
                 path = typed.replace("\\ ", " ")
-                path = os.path.expanduser(path) if path.startswith("~/") else path
+                path = inputs.with_home(path) if path.startswith("~/") else path
                 target = os.path.normpath(os.path.join(os.path.dirname(file), path))
                 found = Import(file, number, typed, target, opened, depth >= MAX_DEPTH)
                 if fence:

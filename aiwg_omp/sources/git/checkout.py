@@ -9,7 +9,6 @@ from functools import cache, partial
 from aiwg_omp.config.model import SourceChoice, folder_of, location_of
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import COMMIT, checked, plain_url
-from aiwg_omp.sources.addresses import without_credentials as without_credentials
 from aiwg_omp.sources.conventions import NEVER_READ
 from aiwg_omp.sources.git.completing import fetch_parts, missing_parts
 from aiwg_omp.sources.git.repository import (
@@ -20,12 +19,9 @@ from aiwg_omp.sources.git.repository import (
     in_repository,
     opened,
 )
-from aiwg_omp.sources.model import Source
+from aiwg_omp.sources.model import Source, unverified_checkouts
 from aiwg_omp.system.files import digest, read_bytes, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
-
-# By its resolved root, how to verify each checkout that this run has opened and not yet read.
-_unverified: dict[str, Callable[[], None]] = {}
 
 
 def pin(choice: SourceChoice) -> SourceChoice:
@@ -50,7 +46,7 @@ def refs_of(choice: SourceChoice) -> dict[str, str]:
 
 
 def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fetch: bool) -> Source:
-    """Read the pinned commit's checkout, which is made if it is missing. See `verify_checkout`."""
+    """Read the pinned commit's checkout, which is made if it is missing or damaged."""
     folder = folder_of(checked(choice))
     name = re.split(r"[/:]", folder or plain_url(choice.source))[-1]
     checkout = _checkout_of(choice)
@@ -92,20 +88,10 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
             make()
 
     if not os.path.exists(seal):
-        _unverified.pop(os.path.realpath(root), None)
+        unverified_checkouts.pop(os.path.realpath(root), None)
         return make()
-    _unverified[os.path.realpath(root)] = verify
+    unverified_checkouts[os.path.realpath(root)] = verify
     return read(root, name)
-
-
-def verify_checkout(root: str) -> None:
-    """Before a file of a checkout is read, make it again if anything in it has changed.
-
-    A run that takes all from the cache of results never comes here. That is safe, because each
-    result holds only while the files that it came from are unchanged.
-    """
-    if verify := _unverified.pop(root, None):
-        verify()
 
 
 def past_versions(choice: SourceChoice, root: str, path: str) -> Iterator[bytes]:

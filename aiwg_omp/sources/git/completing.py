@@ -29,7 +29,7 @@ def missing_parts(source: Source) -> list[SourceFile]:
 
 def _near_code(bundle: Bundle, root: str) -> Iterator[SourceFile]:
     """What its hooks and servers name, the folders on the way, and all that lies in those."""
-    text = " ".join(text for _, text, _ in (*bundle.hooks, *bundle.servers))
+    text = " ".join(each.text for each in (*bundle.hooks, *bundle.servers))
     words = re.findall(r"\$\w+|([\w.@+-]+(?:/[\w.@+-]+)*)", text)
     named = [word.split("/") for word in words if "." in word]
     if bundle.programs:

@@ -3,6 +3,7 @@
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
 from aiwg_omp.sources.aiwg_root import BUILT_IN_ALIASES, CODE, ROLE_FOLDERS
 from aiwg_omp.sources.conventions import COMPONENTS, LOCAL_FOLDERS
+from aiwg_omp.sources.dialects import AIWG
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import (
     bundle_name,
@@ -27,7 +28,7 @@ def read_aiwg_root(tree: Tree, name: str) -> list[Bundle]:
     ]
     if bundles and tree.is_folder(f"{CODE}/agents/personas"):
         walk = Walk(tree, "personas")
-        walk.visit(f"{CODE}/agents/personas", Place(AGENT.name, "aiwg", deep=False))
+        walk.visit(f"{CODE}/agents/personas", Place(AGENT.name, AIWG, deep=False))
         bundles.append(Bundle("personas", "personas", walk.resources()))
     return bundles
 
@@ -85,7 +86,7 @@ def _read_bundle(tree: Tree, folder: str, role: str, source_name: str) -> Bundle
         override = path_from(payload, first_string(section(manifest, "entry").get(default)))
         path = override if override != payload and tree.is_folder(override) else None
         deep = kind in (PROMPT.name, SKILL.name)
-        walk.visit(path or join(payload, default), Place(kind, "aiwg", deep))
+        walk.visit(path or join(payload, default), Place(kind, AIWG, deep))
 
     dependencies = manifest.get("dependencies")
     required = dependencies.get("required") if isinstance(dependencies, dict) else dependencies

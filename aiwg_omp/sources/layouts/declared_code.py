@@ -11,7 +11,7 @@ from aiwg_omp.sources.conventions import EDITOR_SERVERS
 from aiwg_omp.sources.layouts.manifests import path_from, read_manifest, strings
 from aiwg_omp.sources.model import Bundle, Declaration, is_below_any
 from aiwg_omp.sources.tree import Tree, join
-from aiwg_omp.system.files import read_bytes
+from aiwg_omp.system import inputs
 
 HOOKS, SERVERS = "hooks", "mcpServers"
 PLUGIN_FILES = {HOOKS: "hooks/hooks.json", SERVERS: ".mcp.json"}
@@ -74,10 +74,10 @@ def settings_hooks(tree: Tree) -> tuple[Declaration, ...]:
     path = SETTINGS_FILES[0]
     found = _in_file(tree, path, HOOKS)
     location = os.path.join(tree.root, path)
-    is_ignored = is_below_any(path, tree.left_out) and os.path.isfile(location)
+    is_ignored = is_below_any(path, tree.left_out) and inputs.is_file(location)
     # Its hooks may be deployed already, and must not go without a word.
-    if is_ignored and b'"hooks"' in read_bytes(location):
-        return ((path, "", "git ignores it, so your team would not get its hooks"),)
+    if is_ignored and b'"hooks"' in (inputs.read_if_present(location) or b""):
+        return (Declaration(path, "", "git ignores it, so your team would not get its hooks"),)
     return tuple(found)
 
 
@@ -91,7 +91,7 @@ def _in_file(tree: Tree, path: str, key: str) -> list[Declaration]:
     try:
         document = tree.json(path) or {}
     except ValueError as error:
-        return [(path, "", str(error))]
+        return [Declaration(path, "", str(error), getattr(error, "lineno", 0))]
     if posixpath.basename(path) == SETTINGS_FILES[-1]:
         document = {key: None if document.get("disableAllHooks") is True else document.get(key)}
     return [] if _is_another_tools(document) else list(_declaration(path, document, key))
@@ -101,7 +101,7 @@ def _declaration(path: str, document: Mapping[str, Any], key: str) -> Iterator[D
     """People write the events or servers under `key`, or with nothing around them."""
     bare = {name: value for name, value in document.items() if isinstance(value, dict | list)}
     if content := document.get(key, bare):
-        yield path, json.dumps(content), ""
+        yield Declaration(path, json.dumps(content))
 
 
 def _is_another_tools(document: Mapping[str, Any]) -> bool:
@@ -126,5 +126,5 @@ def _with_other_tools_hooks_named(bundle: Bundle, tree: Tree) -> Bundle:
     if not paths:
         return bundle
     detail = f"{', '.join(paths)}: only Claude Code's hooks run"
-    named = Diagnostic("hook-not-carried", f"bundle {bundle.name}", detail)
+    named = Diagnostic("hook-not-carried", f"bundle {bundle.name}", detail, file=paths[0])
     return bundle._replace(diagnostics=(*bundle.diagnostics, named))

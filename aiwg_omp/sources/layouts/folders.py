@@ -7,13 +7,8 @@ from collections.abc import Sequence
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.markdown.limit_keys import TOOL_KEYS, normal_key
 from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE
-from aiwg_omp.sources.conventions import (
-    KIND_FOLDERS,
-    LOOSE,
-    PROJECT_RULES,
-    SINGULAR_FOLDERS,
-    TOOL_FOLDERS,
-)
+from aiwg_omp.sources.conventions import KIND_FOLDERS, LOOSE, SINGULAR_FOLDERS
+from aiwg_omp.sources.dialects import CLAUDE, OPENCODE, PROJECT_RULES, TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place, header_keys
 from aiwg_omp.sources.extras import left_out
 from aiwg_omp.sources.layouts.declared_code import with_folder_code
@@ -64,12 +59,12 @@ def _root_place(tree: Tree, name: str) -> Place:
     tool = os.path.basename(above)
     kind = (KIND_FOLDERS | SINGULAR_FOLDERS).get(root_name, "")
     if kind and tool in TOOL_FOLDERS:
-        return Place(kind, TOOL_FOLDERS[tool] or "claude")
+        return Place(kind, TOOL_FOLDERS[tool] or CLAUDE)
     if kind == PROMPT.name and any(each.endswith(".toml") for each in tree.list("")):
         return Place(kind)
     if "opencode" in name.lower() and tree.list("").keys() & SINGULAR_FOLDERS:
-        return Place(dialect="opencode")
-    return Place(dialect=TOOL_FOLDERS.get(root_name) or "claude")
+        return Place(dialect=OPENCODE)
+    return Place(dialect=TOOL_FOLDERS.get(root_name) or CLAUDE)
 
 
 def _with_own_rules_aside(tree: Tree, resources: Sequence[Resource]) -> list[Resource]:

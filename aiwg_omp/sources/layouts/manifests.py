@@ -26,7 +26,8 @@ def read_manifest(tree: Tree, path: str) -> tuple[dict[str, Any], list[Diagnosti
     try:
         return tree.json(path) or {}, []
     except ValueError as error:
-        return {}, [Diagnostic("manifest-invalid", path, str(error))]
+        line = getattr(error, "lineno", 0)
+        return {}, [Diagnostic("manifest-invalid", path, str(error), file=path, line=line)]
 
 
 def strings(value: object) -> list[str]:

@@ -96,7 +96,9 @@ def _remote_bundle(entry: dict[str, Any]) -> Bundle:
         "plugin",
         (),
         description=first_string(entry.get("description")),
-        diagnostics=(Diagnostic("plugin-elsewhere", name, without_credentials(address)),),
+        diagnostics=(
+            Diagnostic("plugin-elsewhere", name, without_credentials(address), (name,), "."),
+        ),
         remote=choice,
     )
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.sources.conventions import KIND_FOLDERS, PROJECT_FOLDERS
+from aiwg_omp.sources.dialects import OMP, PI
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.manifests import path_from, read_manifest, section, strings
 from aiwg_omp.sources.model import Resource, is_below_any
@@ -27,7 +28,7 @@ _REACHES_UP = rb"""["']\.\.["'/]"""
 
 def visit_declared(walk: Walk) -> None:
     package = read_manifest(walk.tree, PACKAGE)[0]
-    dialect = "omp" if section(package, "omp") else "pi"
+    dialect = OMP if section(package, "omp") else PI
     for key, kind in KIND_FOLDERS.items():
         for path in _paths(walk.tree, "", _declared(package).get(key)):
             walk.visit(path, Place(kind, dialect))
@@ -72,7 +73,7 @@ def declared_extensions(tree: Tree, folder: str, bundle: str) -> list[Resource]:
         return [r._replace(stem=bundle) if r.stem == "index" else r for r in singles]
     tops = dict.fromkeys([join(folder, PACKAGE), *paths, *_published(tree, folder, package)])
     files = dict(member for top in tops if top != folder for member in members(tree, top))
-    whole = read_package(tree, folder, "", files.items(), Place(EXTENSION.name, "omp"), bundle)
+    whole = read_package(tree, folder, "", files.items(), Place(EXTENSION.name, OMP), bundle)
     return [whole._replace(stem=bundle)] if whole else []
 
 

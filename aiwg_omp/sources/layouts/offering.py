@@ -11,9 +11,9 @@ from aiwg_omp.sources.conventions import (
     KIND_FOLDERS,
     LOOSE,
     SINGULAR_FOLDERS,
-    TOOL_FOLDERS,
     tool_folder_of,
 )
+from aiwg_omp.sources.dialects import GEMINI, TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place, header_keys
 from aiwg_omp.sources.extras import left_out
 from aiwg_omp.sources.model import Bundle, Resource, is_below_any
@@ -76,7 +76,7 @@ def _rank(resource: Resource) -> tuple[bool, int, bool]:
     """The lowest is the original. An installer's source code often holds a copy of all."""
     path = resource.file.path
     is_in_code = path.startswith(("src/", "cli/"))
-    return is_in_code, _RANKS[tool_folder_of(path)], resource.dialect == "gemini"
+    return is_in_code, _RANKS[tool_folder_of(path)], resource.dialect is GEMINI
 
 
 def _identity(resource: Resource) -> tuple[str, ...]:

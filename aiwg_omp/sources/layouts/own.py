@@ -7,19 +7,15 @@ from collections.abc import Iterator
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, RULE
-from aiwg_omp.sources.conventions import (
-    INSTRUCTION_FILES,
-    OWN_BUNDLE,
-    OWN_FOLDERS,
-    OWN_RULE_FILES,
-    TOOL_FOLDERS,
-)
+from aiwg_omp.sources.conventions import INSTRUCTION_FILES, OWN_BUNDLE, OWN_FOLDERS, OWN_RULE_FILES
+from aiwg_omp.sources.dialects import CLAUDE, TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.declared_code import disabled_servers, editor_servers, settings_hooks
 from aiwg_omp.sources.layouts.manifests import read_manifest, section
 from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree
 from aiwg_omp.sources.walk import Walk
+from aiwg_omp.system import inputs
 from aiwg_omp.system.files import is_within, read_bytes
 
 # What steers or limits another tool, and is read by neither OMP nor aiwg.
@@ -45,7 +41,7 @@ def read_own(tree: Tree) -> Bundle:
         if (entry := tree.entry(tool)) and (fault := tree.link_fault(entry)):
             walk.add(Diagnostic("link-skipped", tool, fault))
         elif tree.entry(path) and not _is_omps(tree, path, kind, walk):
-            walk.visit(path, Place(kind, TOOL_FOLDERS.get(tool) or "claude"))
+            walk.visit(path, Place(kind, TOOL_FOLDERS.get(tool) or CLAUDE))
     for path in INSTRUCTION_FILES:
         tree.entry(path)  # so that the source knows whether git ignores it
 
@@ -66,7 +62,7 @@ def read_own(tree: Tree) -> Bundle:
 
 def _is_omps(tree: Tree, path: str, kind: str, walk: Walk) -> bool:
     """A link into a folder that aiwg deploys to would make its output its input."""
-    target = os.path.realpath(f"{tree.root}/{path}")
+    target = inputs.real_path(f"{tree.root}/{path}")
     is_shared = is_within(target, os.path.join(tree.root, ".agents"))
     if is_shared and kind == AGENT.name:  # OMP loads the other kinds from there
         walk.add(Diagnostic("not-carried", path, "a link into .agents, which is not read"))

@@ -12,9 +12,9 @@ from aiwg_omp.sources.conventions import (
     DRAFT_SKILL_FOLDERS,
     LOOSE,
     PROJECT_FOLDERS,
-    PROJECT_RULES,
     SAMPLE_FOLDERS,
 )
+from aiwg_omp.sources.dialects import PROJECT_RULES
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.declared_code import with_plugin_code
 from aiwg_omp.sources.layouts.manifests import (
@@ -91,7 +91,7 @@ def read_plugin(
 
 def _twins_of_hooks(bundle: Bundle) -> Iterator[str]:
     """Each harness runs only its own of the two, but OMP can run both."""
-    if not any('"SessionStart"' in text for _, text, _ in bundle.hooks):
+    if not any('"SessionStart"' in text for _, text, *_ in bundle.hooks):
         return
     for resource in bundle.resources:
         is_code = resource.kind == EXTENSION.name and not resource.refusal
@@ -104,7 +104,9 @@ def _visit_listed(walk: Walk, folder: str, listed: str, place: Place) -> None:
     path = path_from(folder, listed)
     if path and walk.tree.entry(path) is None:
         detail = f"lists {listed}, which is not in the source"
-        walk.add(Diagnostic("dead-reference", f"bundle {walk.bundle}", detail))
+        walk.add(
+            Diagnostic("dead-reference", f"bundle {walk.bundle}", detail, (listed,), folder or ".")
+        )
     if place.kind == SKILL.name and posixpath.basename(path) == "SKILL.md":
         path = posixpath.dirname(path)
     walk.visit(path, place)

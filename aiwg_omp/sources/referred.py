@@ -8,6 +8,7 @@ from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.limit_keys import ALLOW_KEYS
 from aiwg_omp.markdown.lists import names_of, words_of
 from aiwg_omp.omp.kinds import AGENT, SKILL
+from aiwg_omp.sources.dialects import SPAWNING_TOOLS, Dialect
 
 _GRANTS = ("allow", "true", "yes", "on")
 
@@ -54,14 +55,10 @@ def _rule(tool: object, subject: object, effect: object) -> Permission:
     return Permission(name, str(subject), "".join(words_of(effect)).lower() in _GRANTS)
 
 
-# What the harnesses call the tool that starts an agent, in lower case.
-SPAWNING_TOOLS = ("task", "agent", "subagent", "custom-agent", "runsubagent")
-
-
-def header_references(document: Document, dialect: str) -> list[tuple[str, str]]:
+def header_references(document: Document, dialect: Dialect) -> list[tuple[str, str]]:
     """For an agent: the kind of each resource that its header names, and the name as typed."""
     agents = spawn_targets(document, dialect, words_of(document.get(*ALLOW_KEYS)))
-    allowed_skills = names_of(document.get("skills")) if dialect == "omp" else []
+    allowed_skills = names_of(document.get("skills")) if dialect.is_native else []
     return [
         *((AGENT.name, name) for name in agents if name != "*"),
         *((SKILL.name, name) for name in allowed_skills if set(name).isdisjoint("*?[{")),
@@ -69,20 +66,20 @@ def header_references(document: Document, dialect: str) -> list[tuple[str, str]]
     ]
 
 
-def preloaded_skills(document: Document, dialect: str) -> list[str]:
+def preloaded_skills(document: Document, dialect: Dialect) -> list[str]:
     names = names_of(document.get("autoloadskills"))
-    if dialect != "omp":
+    if not dialect.is_native:
         listed = document.get("skills")
         for item in listed if isinstance(listed, list) else [listed]:
             names += names_of(item.get("name", item) if isinstance(item, dict) else item)
     return list(dict.fromkeys(names))
 
 
-def spawn_targets(document: Document, dialect: str, tools: Iterable[str]) -> list[str]:
+def spawn_targets(document: Document, dialect: Dialect, tools: Iterable[str]) -> list[str]:
     """The agents that it may start, given the tools that it lists. `*` stands for all."""
     spawning = [tool for tool in tools if is_spawning(tool)]
     targets = names_of(document.get("spawns"))
-    if not targets and (dialect == "copilot" or (spawning and dialect != "omp")):
+    if not targets and (dialect.lists_agents or (spawning and not dialect.is_native)):
         targets = names_of(document.get("agents"))
     for tool in spawning:  # `Task(reviewer, tester)`
         targets += names_of(tool.partition("(")[2].removesuffix(")"))
