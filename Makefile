@@ -47,7 +47,7 @@ lint: $(VENV)/.dev
 
 # Times the installed wheel against its peers. CORPUS is an AIWG root.
 benchmark: $(VENV)/.dev
-	npm install --prefix .tools/peers $(NPM_FLAGS) @intellectronica/ruler@0.3.44 skills@1.7.4 node@22
+	npm install --prefix .tools/peers $(NPM_FLAGS) @intellectronica/ruler@0.3.44 skills@1.8.1 node@22
 	$(BIN)/python -m tests.benchmark.run --peers .tools/peers/node_modules/.bin $(ARGS) $(CORPUS)
 
 # Without npm, the tests that need the real OMP skip and say why.

@@ -1,4 +1,4 @@
-"""The kinds of resource. A kind is a row here, and a renderer in `render/resource.py`."""
+"""The kinds of resource. A kind is a row here, and a file of its name in `render/`."""
 
 from typing import NamedTuple
 
@@ -10,13 +10,16 @@ class Kind(NamedTuple):
     main_file: str = ".md"  # follows the resource's name in the path of its main file
     project_folder: str = ""  # in a project, if that is not `.omp/<folder>`
     other_words: tuple[str, ...] = ()  # what people also call it
+    source_folder: str = ""  # in a plugin, if that is not `folder`
     has_subfolders: bool = False  # one resource can be a folder of files
     named_by_header: bool = False  # OMP goes by `name` in the header, not by the file's name
     is_code: bool = False  # it runs, so it needs consent; it has no header and is copied as it is
 
 
 AGENT = Kind("agent", "agents", "omp-agents", named_by_header=True)
-PROMPT = Kind("prompt", "prompts", "omp-prompts", other_words=("command",))
+PROMPT = Kind(
+    "prompt", "prompts", "omp-prompts", other_words=("command",), source_folder="commands"
+)
 RULE = Kind("rule", "rules", "omp-rules")
 SKILL = Kind(
     "skill",

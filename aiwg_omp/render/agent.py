@@ -7,13 +7,15 @@ from aiwg_omp.errors import Unreadable
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.lists import names_of
 from aiwg_omp.markdown.summary import description_of
+from aiwg_omp.omp.cost import agent_listing
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.names import BUNDLED_AGENTS, RESERVED_AGENTS, TOOLS
 from aiwg_omp.render.guarded_tools import guarded_tools, unguarded_tools
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.kind import Renderer
 from aiwg_omp.render.models import resolve_model, thinking_level
 from aiwg_omp.render.server_tools import deployed_server
-from aiwg_omp.render.text import Notes, passed_through, with_header
+from aiwg_omp.render.text import Notes, passed_through, with_header, written_header
 from aiwg_omp.render.tools import tool_limits
 from aiwg_omp.render.unread_limits import refuse_unread_limits
 from aiwg_omp.sources.referred import preloaded_skills
@@ -65,3 +67,18 @@ def _native_limits(document: Document, job: Job) -> dict[str, Any]:
     if skills is not None:
         skills = [job.deployed_name(SKILL.name, name) for name in names_of(skills)]
     return {"mcp": servers, "skills": skills, "memory": document.get("memory")}
+
+
+def _listing(document: Document, job: Job, content: bytes) -> str:
+    fields = written_header(content)
+    listed = (fields.get("tools") or (), names_of(fields.get("model")))
+    return agent_listing(job.name, fields["description"], *listed)
+
+
+_DROPPED_KEYS = (
+    *("hooks", "mcpservers", "mcp", "memory", "output", "isolation", "background", "isbackground"),
+    *("maxturns", "steps", "maxsteps", "timeoutmins", "permissionmode", "initialprompt"),
+    *("omitclaudemd", "handoffs", "target", "infer", "disablemodelinvocation"),
+    *("mode", "disable", "disabled", "prompt", "temperature", "topp", "variant", "options"),
+)
+RENDERER = Renderer(render_agent, _DROPPED_KEYS, _listing)

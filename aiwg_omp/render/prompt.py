@@ -10,6 +10,7 @@ from aiwg_omp.omp.names import COMMANDS
 from aiwg_omp.omp.templates import ALL_ARGUMENTS, NOTHING, escaped, template_fault
 from aiwg_omp.render.arguments import argument_names, edges_of_code, is_within, positional_arguments
 from aiwg_omp.render.job import Job, Shortcut
+from aiwg_omp.render.kind import KEYS_OF_COMMANDS, Renderer
 from aiwg_omp.render.shell_lines import (
     GEMINI_ARGUMENTS,
     shell_lines,
@@ -33,6 +34,8 @@ Placeholder = tuple[int, int, str]
 
 
 def render_prompt(document: Document, job: Job, notes: Notes) -> str:
+    if job.shortcut:
+        return render_shortcut(job.shortcut)
     if job.name in COMMANDS:
         notes.append(Note("prompt-shadowed", f"/{job.name}"))
     if job.dialect.is_native:
@@ -140,3 +143,6 @@ def render_shortcut(shortcut: Shortcut) -> str:
     )
     fields = {"description": shortcut.description, "argument-hint": shortcut.hint or None}
     return with_header(fields, escaped(request) + ALL_ARGUMENTS)
+
+
+RENDERER = Renderer(render_prompt, (*KEYS_OF_COMMANDS, "tools", "mode"))

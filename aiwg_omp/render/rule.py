@@ -1,10 +1,12 @@
 """Rules. OMP drops one that is neither always on nor described, so each gets a description."""
 
 from aiwg_omp.errors import Unreadable
-from aiwg_omp.markdown.document import Document
+from aiwg_omp.markdown.document import Document, parse_document
 from aiwg_omp.markdown.lists import items_of
 from aiwg_omp.markdown.summary import description_of
+from aiwg_omp.omp.cost import rule_listing
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.kind import Renderer
 from aiwg_omp.render.text import Notes, passed_through, with_header
 
 NATIVE_KEYS = ("condition", "astCondition", "question", "agents", "interruptMode", "repeatMode")
@@ -64,3 +66,15 @@ def _is_always_on(document: Document, job: Job) -> bool:
         paths = _globs(document.get("paths"))
         return not paths or "**" in paths or "**/*" in paths
     return not EVERY_FILE.isdisjoint(_globs(document.get("applyto")))
+
+
+def _listing(document: Document, job: Job, content: bytes) -> str:
+    rule = parse_document(content, job.kind)
+    if rule.get("condition", "astcondition") or rule.get("enabled") is False:
+        return ""
+    if rule.get("alwaysapply"):
+        return rule.body
+    return rule_listing(job.name, rule.get("globs") or (), rule.string("description"))
+
+
+RENDERER = Renderer(render_rule, ("excludeagent",), _listing)

@@ -4,8 +4,10 @@ import re
 
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.summary import description_of
+from aiwg_omp.omp.cost import skill_listing
 from aiwg_omp.render.arguments import argument_names, positional_arguments
 from aiwg_omp.render.job import Job
+from aiwg_omp.render.kind import KEYS_OF_COMMANDS, Renderer
 from aiwg_omp.render.shell_lines import with_instructions
 from aiwg_omp.render.text import Notes, with_header
 from aiwg_omp.sources.dialects import Dialect
@@ -94,3 +96,12 @@ def _with_plain_keys(document: Document) -> str:
             if match := re.search(pattern, text):
                 text = text[: match.start(1)] + plain + text[match.end(1) :]
     return text
+
+
+def _listing(document: Document, job: Job, content: bytes) -> str:
+    if job.hidden or document.flag("enabled") is False:
+        return ""
+    return skill_listing(job.name, description_of(document, job.name))
+
+
+RENDERER = Renderer(render_skill, KEYS_OF_COMMANDS, _listing)

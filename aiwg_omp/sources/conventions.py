@@ -5,16 +5,11 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
+from aiwg_omp.omp.kinds import AGENT, KINDS, PROMPT, RULE, SKILL
 from aiwg_omp.sources.dialects import PROJECT_RULES, TOOL_FOLDERS
 
 NEVER_READ = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Store"})
-COMPONENTS = {
-    "agents": AGENT.name,
-    "commands": PROMPT.name,
-    "rules": RULE.name,
-    "skills": SKILL.name,
-}
+COMPONENTS = {k.source_folder or k.folder: k.name for k in KINDS.values() if not k.is_code}
 KIND_FOLDERS = COMPONENTS | {"subagents": AGENT.name, "prompts": PROMPT.name}
 # Only for OpenCode, because many programs have a folder called `agent`.
 SINGULAR_FOLDERS = {"agent": AGENT.name, "command": PROMPT.name, "skill": SKILL.name}

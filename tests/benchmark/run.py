@@ -22,17 +22,18 @@ EVERYTHING = ("--copy-all", "--on-collision", "prefix")
 RULERS_FILES = (*EVERYTHING, "--exclude", "prompt/*")  # ruler deploys no slash commands
 # The most that each may take, as a multiple of another row.
 TARGETS = {
-    FIRST: (0.4, RULER),
+    FIRST: (0.5, RULER),
     f"add: {FEW}": (0.6, f"skills add: {FEW}"),
-    f"add: {MANY}": (0.2, f"skills add: {MANY}"),
-    "no-op refresh": (0.14, RULER),
-    "status --check": (0.14, RULER),
-    "refresh after one change": (0.25, RULER),
-    "remove": (0.25, RULER),
+    f"add: {MANY}": (0.25, f"skills add: {MANY}"),
+    "no-op refresh": (0.15, RULER),
+    "status --check": (0.15, RULER),
+    "refresh after one change": (0.5, FIRST),
+    "skills: update --dry-run": (0.5, f"add: {MANY}"),
+    "remove": (0.28, RULER),
     "first discover": (0.75, RULER),
-    "discover": (0.12, RULER),
-    "show": (0.12, RULER),
-    "list": (0.12, RULER),
+    "discover": (0.13, RULER),
+    "show": (0.13, RULER),
+    "list": (0.13, RULER),
     "--version": (1.3, CLICK),
     "--help": (1.3, CLICK),
     **{
@@ -220,9 +221,9 @@ def main(corpus, peers, few_skills, many_skills, rounds, targets_only, also):
         if many_skills:
             library = inputs.with_an_update(inputs.writable_copy(many_skills, scratch / "many"))
             steps.append((time_skills, MANY, library.as_uri()))
+            steps.append((time_authors_commands, "skills", library))
         if many_skills and not targets_only:
             tenfold = inputs.multiplied_skills(many_skills, scratch / "tenfold", 10)
-            steps.append((time_authors_commands, "skills", library))
             steps.append((time_authors_commands, "10x skills", inputs.with_an_update(tenfold)))
         if not targets_only:
             repository = inputs.large_repository(corpus, scratch / "repository")

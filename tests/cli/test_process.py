@@ -13,28 +13,22 @@ from tests.support.folders import agent
 
 AIWG = [sys.executable, "-m", "aiwg_omp"]
 HEAVY = {"ruamel", "yaml", "frontmatter", "jinja2", "filelock", "subprocess", "rich", "psutil"}
-# The stages that have nothing to do when no source changed and none brings code.
+# The stages that have nothing to do when no source has changed.
 IDLE_STAGES = {
-    "bridge.hooks",
-    "deploy.code.stage",
-    "deploy.edits.diff",
-    "deploy.takeover.stage",
+    "build.compile",
+    "choices.choose",
+    "markdown.document",
     "render.resource",
     "runs",
-    "search.material_files",
-    "search.reading",
-    "sources.plugin_contents",
-    "sources.layouts",
-    "sources.markdown.document",
     "sources.tree",
 }
 # Each command, with what only other commands need.
 WARM_COMMANDS = {
-    "refresh": {"search.library"},
-    "status --check": {"search.library"},
-    "discover socks": {"bridge", "deploy"},
-    "show pack": {"bridge", "deploy", "search.index"},
-    "list": {"bridge", "deploy", "search.index"},
+    "refresh": {"search", "sources.catalog"},
+    "status --check": {"search", "sources.catalog"},
+    "discover socks": {"bridge", "build", "deploy.pipeline"},
+    "show pack": {"bridge", "build", "deploy.pipeline", "search.index"},
+    "list": {"bridge", "build", "deploy.pipeline", "search.index"},
 }
 
 

@@ -2,6 +2,7 @@
 
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
+from tests.support.dialects import dialect_named
 
 FIRST = "with bash first, and use its output here"
 # By dialect and source text, what the model gets for the arguments `ARG1 ARG2`.
@@ -35,7 +36,9 @@ PROMPTS = {
 
 def rendered(dialect, name, text):
     path = f"{name}.toml" if dialect == "gemini" else f"{name}.md"
-    return render(Job("prompt", dialect, path, name, name), text.encode()).content.decode()
+    return render(
+        Job("prompt", dialect_named(dialect), path, name, name), text.encode()
+    ).content.decode()
 
 
 def test_arguments_and_shell_lines_arrive_as_they_do_at_home(omp, project):

@@ -12,6 +12,7 @@ from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.omp.templates import template_fault
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
+from tests.support.dialects import dialect_named
 from tests.support.folders import Folder, agent
 from tests.support.mock_model import Reply, is_subagent
 
@@ -188,7 +189,7 @@ def test_a_turn_has_its_arguments_rules_and_preloaded_skill(omp, project, librar
     )
     skills = {"style": "description: HIDDEN-LINE", "odd": "description: HIDDEN-LINE\nx: [a] [b]"}
     for name, fields in skills.items():
-        job = Job("skill", "claude", "SKILL.md", name, name, hidden=True)
+        job = Job("skill", dialect_named("claude"), "SKILL.md", name, name, hidden=True)
         output = render(job, f"---\n{fields}\n---\nSKILL-BODY\n".encode())
         project.write({f".agents/skills/{name}/SKILL.md": output.content.decode()})
     project.commit()

@@ -232,5 +232,5 @@ def test_a_warm_refresh_loads_no_template_engine_and_no_yaml_parser(guarded, lib
     # A file that was written just now is read again.
     for _ in range(4):
         imports = subprocess.run(command, cwd=guarded, capture_output=True, text=True).stderr
-    assert "aiwg_omp.deploy.code.stage" in imports
+    assert "aiwg_omp.deploy.pipeline" in imports
     assert [name for name in ("jinja2", "ruamel", "subprocess") if name in imports] == []

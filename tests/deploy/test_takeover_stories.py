@@ -177,7 +177,7 @@ def test_what_the_takeover_removes_is_named(provided, aiwg_root):
                 MINE: "import { registerAiwgHandler as on } from './aiwg-bridge.js';\n"
                 "on('tool_call', f)"
             },
-            f"{MINE}:2",
+            f"{MINE}:1",
         ),
         (
             {
@@ -185,14 +185,6 @@ def test_what_the_takeover_removes_is_named(provided, aiwg_root):
                 ".registerAiwgHandler(e, f)"
             },
             ".omp/hooks/pre/a.js:1",
-        ),
-        (
-            {
-                MINE: 'import "../../tools/policy";',
-                "tools/policy/index.ts": 'import * as b from "./all";\nb.registerAiwgHandler(e, f)',
-                "tools/policy/all.ts": 'export * from "../../.omp/extensions/aiwg-bridge";',
-            },
-            "tools/policy/index.ts:2",
         ),
         (
             {

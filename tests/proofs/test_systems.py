@@ -23,7 +23,7 @@ if "--config-env" in sys.argv:
 
 
 def test_an_unchanged_source_is_not_walked_again(project, stocked, monkeypatch):
-    monkeypatch.setattr("aiwg_omp.system.cache.COARSE_TICK", 0)
+    monkeypatch.setattr("aiwg_omp.system.inputs.COARSE_TICK", 0)
     time.sleep(0.06)  # a file from the current clock tick is never cached
     project.deploy(stocked)
     monkeypatch.delattr(tree.Tree, "list")

@@ -20,7 +20,7 @@ def bring_with_bundle(project, name):
     scope = project_scope(str(project))
     observer, path = Observer(survey_scope(scope)), server_path(scope, name)
     content = entry_bytes({"command": "bundled"})
-    server = Output({"hash": digest(content), "bundle": "library"}, lambda: content)
+    server = Output({"hash": digest(content), "bundle": "library"}, content)
     steps = steps_for(observer, {path: with_placement(observer, path, server)}, ())
     return plan_and_apply(scope, lambda: Plan(observer, steps))
 

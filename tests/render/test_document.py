@@ -7,8 +7,9 @@ from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.tools import tool_limits
+from tests.support.dialects import dialect_named
 
-JOB = Job("agent", "claude", "a.md", "a", "a")
+JOB = Job("agent", dialect_named("claude"), "a.md", "a", "a")
 
 
 def read(header, kind="agent"):

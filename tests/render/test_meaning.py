@@ -2,10 +2,12 @@
 
 import pytest
 
+from aiwg_omp.diagnostics import Note
 from aiwg_omp.errors import Unreadable
 from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
+from tests.support.dialects import dialect_named
 
 STANDARD = ["read", "write", "edit", "bash", "grep", "glob", "web_search", "todo"]
 
@@ -15,7 +17,7 @@ def without(*tools):
 
 
 def deployed(kind, text, dialect="claude", path="x.md", **job):
-    output = render(Job(kind, dialect, path, "x", "x", **job), text.encode())
+    output = render(Job(kind, dialect_named(dialect), path, "x", "x", **job), text.encode())
     return parse_document(output.content, ""), output.notes
 
 
@@ -107,8 +109,8 @@ def hook(matcher, event="PreToolUse"):
 def test_a_tool_is_left_out_while_its_hook_does_not_run(header, tools, left_out):
     agent, notes = with_header("agent", header)
     assert (agent.get("tools"), agent.get("spawns")) == (tools, None)
-    assert dict(notes).get("tool-unguarded") == left_out
-    assert ("key-dropped", "hooks") in notes
+    assert {note.code: note.detail for note in notes}.get("tool-unguarded") == left_out
+    assert Note("key-dropped", "hooks") in notes
 
 
 @pytest.mark.parametrize(
@@ -181,7 +183,7 @@ def test_an_agents_keys_are_translated(header, dialect, key, value):
 )
 def test_a_key_that_loses_its_effect_is_named(kind, header, keys):
     _, notes = with_header(kind, header)
-    assert sorted(detail for code, detail in notes if code == "key-dropped") == keys.split()
+    assert sorted(detail for code, detail, _ in notes if code == "key-dropped") == keys.split()
 
 
 @pytest.mark.parametrize(

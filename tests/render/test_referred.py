@@ -2,6 +2,7 @@ import pytest
 
 from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.sources.referred import header_references
+from tests.support.dialects import dialect_named
 
 
 @pytest.mark.parametrize(
@@ -19,4 +20,4 @@ from aiwg_omp.sources.referred import header_references
 def test_the_names_that_a_header_refers_to(header, dialect, agents, skills):
     document = parse_document(f"---\n{header}\n---\nBody".encode(), "agent")
     expected = [("agent", name) for name in agents] + [("skill", name) for name in skills]
-    assert header_references(document, dialect) == expected
+    assert header_references(document, dialect_named(dialect)) == expected

@@ -8,13 +8,18 @@ from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
 from aiwg_omp.sources.model import Resource, SourceFile
 from aiwg_omp.sources.read_facts import resource_name
+from tests.support.dialects import dialect_named
 
 
 def rendered(kind, text, dialect="claude", stem="x", models=None, name=""):
     roles = tuple((word, tuple(ids)) for word, ids in (models or {}).items())
-    resource = Resource(kind, stem, "b", dialect, SourceFile(f"{stem}.md", "", None, False))
+    resource = Resource(
+        kind, stem, "b", dialect_named(dialect), SourceFile(f"{stem}.md", "", None, False)
+    )
     own_name = resource_name(resource, parse_document(text.encode(), kind))
-    job = Job(kind, dialect, f"{stem}.md", stem, name or own_name, bool(name), models=roles)
+    job = Job(
+        kind, dialect_named(dialect), f"{stem}.md", stem, name or own_name, bool(name), models=roles
+    )
     return render(job, text.encode())
 
 
@@ -22,7 +27,7 @@ def fields(kind, header, dialect="claude", **options):
     output = rendered(kind, f"---\n{header}\n---\nBody\n", dialect, **options)
     lines = output.content.decode().split("\n---\n")[0].split("\n")[1:]
     values = {key: json.loads(value) for key, value in (line.split(": ", 1) for line in lines)}
-    return values, {code for code, _ in output.notes} - {"header-repaired"}
+    return values, {note.code for note in output.notes} - {"header-repaired"}
 
 
 OMITTED, TASK = {"tool-omitted"}, {"task-removed"}

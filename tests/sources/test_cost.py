@@ -11,10 +11,10 @@ def test_a_broken_file_is_not_compared_with_every_receipt(project, library, monk
     compared = []
     is_origin_of = Card.is_origin_of
 
-    def counted(card, receipt):
+    def counted(card, bundle, source):
         if card.facts.fault:
-            compared.append(receipt["source"])
-        return is_origin_of(card, receipt)
+            compared.append(source)
+        return is_origin_of(card, bundle, source)
 
     monkeypatch.setattr(Card, "is_origin_of", counted)
     project.aiwg("refresh", code=1)

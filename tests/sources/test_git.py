@@ -175,7 +175,7 @@ def test_a_sound_checkout_starts_no_git_even_after_its_scripts_ran(project, url,
 
 
 def test_a_new_checkout_is_not_read_twice(project, url, home, monkeypatch):
-    monkeypatch.setattr("aiwg_omp.system.cache.FINE_TICK", 60 * 10**9)
+    monkeypatch.setattr("aiwg_omp.system.inputs.FINE_TICK", 60 * 10**9)
     project.deploy(url)
     monkeypatch.setattr("aiwg_omp.sources.layouts.read_layout", None)
     monkeypatch.setattr("aiwg_omp.render.resource.render", None)

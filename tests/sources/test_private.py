@@ -19,7 +19,7 @@ KEY = "-----BEGIN OPENSSH PRIVATE KEY-----\nmade-up\n-----END OPENSSH PRIVATE KE
 @pytest.fixture(autouse=True)
 def trusted_stamps(monkeypatch):
     """The cache trusts files that were written a moment ago, so that it is really warm."""
-    monkeypatch.setattr("aiwg_omp.system.cache.FINE_TICK", 0)
+    monkeypatch.setattr("aiwg_omp.system.inputs.FINE_TICK", 0)
 
 
 def holds_secret(project):
@@ -142,7 +142,7 @@ def test_an_unchanged_source_is_read_without_git_even_if_it_has_links(stocked, m
     first = read_source(choice, "/", cache)
     with monkeypatch.context() as patch:
         patch.setattr(subprocess, "Popen", lambda *a, **k: pytest.fail(f"started {a}"))
-        assert read_source(choice, "/", cache) == first
+        assert read_source(choice, "/", cache).bundles == first.bundles
     os.unlink(stocked / "skills/pack/more")
     (stocked / "skills/pack/more").symlink_to("../../a.log")
     assert any(r.refusal for r in read_source(choice, "/", cache).bundles[0].resources)

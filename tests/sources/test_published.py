@@ -124,14 +124,14 @@ def test_other_tools_folders_have_their_dialects(library):
         }
         | skills(".opencode/skill/g")
     )
-    assert {name: resource.dialect for name, resource in offered(library).items()} == {
+    assert {name: resource.dialect.name for name, resource in offered(library).items()} == {
         **dict.fromkeys(["agent/a", "prompt/b", "skill/g"], "opencode"),
         **dict.fromkeys(["rule/c", "rule/copilot-instructions"], "copilot"),
         **dict.fromkeys(["prompt/d", "prompt/e"], "gemini"),
         **dict.fromkeys(["rule/cursorrules", "rule/react"], "claude"),
         "prompt/f": "pi",
     }
-    assert offered(library / ".opencode/agent")["agent/a"].dialect == "opencode"
+    assert offered(library / ".opencode/agent")["agent/a"].dialect.name == "opencode"
 
 
 def test_a_librarys_instructions_for_its_own_authors_are_left_out(library):

@@ -96,17 +96,11 @@ def test_a_dotfiles_repository_is_not_the_project(home, stocked):
 
 
 def test_a_render_that_fails_late_changes_nothing(deployed, stocked):
-    def fail():
-        raise AiwgError("the source changed", "run the command again")
-
-    stocked.write(helper_source(first="newer") | {"rules/style.md": "# Newer\n"})
+    stocked.write(helper_source(first="newer") | {"skills/pack/references/new.txt": "Newer."})
     scope = project_scope(str(deployed))
     plan = refresh_plan(scope)
-    steps = tuple(
-        step._replace(wanted=step.wanted._replace(content=fail)) if "style" in step.path else step
-        for step in plan.steps
-    )
+    stocked.write({"skills/pack/references/new.txt": "Newest."})
     before = deployed.tree()
-    with pytest.raises(AiwgError, match="the source changed"):
-        plan_and_apply(scope, lambda: plan._replace(steps=steps))
+    with pytest.raises(AiwgError, match="changed during this run"):
+        plan_and_apply(scope, lambda: plan)
     assert deployed.tree() == before
