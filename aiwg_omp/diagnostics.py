@@ -312,6 +312,16 @@ CODES: dict[str, Meaning] = {
         "to deploy it, add its folder with --path; inside a bundle, --only NAME works too",
     ),
     "file-skipped": Meaning("note", "a private or temporary file is not copied", ""),
+    "file-withheld": Meaning(
+        "warning",
+        "does not come with its plugin, because it may be private",
+        "if the plugin needs it, `git add` it, or put a variable in place of the credential",
+    ),
+    "instructions-hidden": Meaning(
+        "warning",
+        "OMP would read this file, but .omp/AGENTS.md hides it",
+        "add its line to .omp/AGENTS.md, or name it as `rootContext` in aiwg.yml",
+    ),
     "token-in-file": Meaning(
         "warning",
         "not copied, because it holds a token that git does not track",
@@ -366,6 +376,7 @@ def is_lasting(diagnostic: Diagnostic) -> bool:
         "choice-unused",
         "guard-disabled",
         "guard-still-on",
+        "instructions-hidden",
         "receipt-lost",
         "secret-in-project",
     )

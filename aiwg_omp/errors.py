@@ -1,7 +1,5 @@
 """Failures that the operator can act on."""
 
-from difflib import get_close_matches
-
 
 class AiwgError(Exception):
     """`message` names the path and the cause; `hint` is the next step; `details` join `--json`."""
@@ -30,6 +28,8 @@ class WrongCommand(AiwgError):
 def near_names(name: str, known: list[str]) -> str:
     """A hint that offers the names closest to a mistyped one."""
     names = sorted(set(known))
+    from difflib import get_close_matches  # only a failure needs it
+
     close = get_close_matches(name.lower(), names) or [n for n in names if name.lower() in n][:3]
     if close:
         return f"did you mean {' or '.join(close)}?"

@@ -8,7 +8,7 @@ from aiwg_omp.bridge.hooks import Hook, Names, describe_hook, hooks_in, render_h
 from aiwg_omp.build.hooks import has_credential, hooks_of, texts_of
 from aiwg_omp.build.model import Build, Code, Offer, Output, Project, combined, generated
 from aiwg_omp.build.names import Named
-from aiwg_omp.build.places import Place, absent_scripts, place_of, plugin_paths
+from aiwg_omp.build.places import Place, absent_helpers, absent_scripts, place_of, plugin_paths
 from aiwg_omp.build.plugin_files import plugin_files
 from aiwg_omp.build.select import Failed, Selected
 from aiwg_omp.build.servers import (
@@ -193,7 +193,11 @@ def _files_for(code: BundleCode, catalog: Catalog, scope: Scope) -> Build:
         return Build()
     owner, texts = code.owner, texts_of(code.hooks, code.programs)
     texts += [text for server in code.servers for text in server.texts]
-    absent = tuple(absent_scripts(texts, owner, catalog.tree(owner.source), scope))
+    tree = catalog.tree(owner.source)
+    absent = (
+        *absent_scripts(texts, owner, tree, scope),
+        *absent_helpers(texts, owner, tree, scope),
+    )
     about = Diagnostic("script-absent", f"bundle {owner.name}", ", ".join(absent), absent)
     files = plugin_files(owner, plugin_paths(texts, owner), catalog, scope, is_code=True)
     return combined(Build({}, [about] if absent else []), files)

@@ -15,6 +15,7 @@ from aiwg_omp.build.references import Resolver
 from aiwg_omp.build.select import Selected, select_resources
 from aiwg_omp.build.unused import unused_choices
 from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.config.code_kinds import EXTENSIONS
 from aiwg_omp.config.model import PolicyChoice, SourceChoice
 from aiwg_omp.config.model_roles import model_roles
 from aiwg_omp.diagnostics import Diagnostic
@@ -72,7 +73,7 @@ def compile_build(linked: Linked, chosen: Chosen, project: Project) -> Build:
     rendered = resource_outputs(named, settings, resolver)
     referred = referred_files(rendered.brought, resolver)
     holding = held_outputs(
-        selected, rendered, {*rendered.part.outputs, *referred.outputs}, chosen.config, project
+        selected, rendered, {*rendered.part.outputs, *referred.outputs}, chosen, project
     )
     about_names = Build({}, [*selected.diagnostics, *about_overrides, *resolver.names.diagnostics])
     texts = combined(
@@ -89,10 +90,10 @@ def compile_build(linked: Linked, chosen: Chosen, project: Project) -> Build:
     root_context = recorded_context(chosen.config.root_context, project)
     whole = combined(texts, code, guard, generated_files(root_context, catalog, project))
 
-    tokens = [each for each in catalog.files_with_tokens() if each not in whole.diagnostics]
+    withheld = [each for each in catalog.withheld_files() if each not in whole.diagnostics]
     return Build(
         whole.outputs,
-        [*whole.diagnostics, *tokens],
+        [*whole.diagnostics, *withheld],
         whole.held | (selected.failed.companions(project) - whole.outputs.keys()),
         chosen.config._replace(plain_names=resolver.names.plain_names, root_context=root_context),
         rendered.resources,
@@ -115,6 +116,6 @@ def _has_code(linked: Linked, project: Project) -> bool:
     return (
         any(bundle.hooks or bundle.servers or bundle.programs for bundle in bundles)
         or any(each.card.facts.hooks for each in linked.named)
-        or any(card.kind.is_code for card in linked.selected.offered)
+        or any(each.code == EXTENSIONS.skipped for each in linked.selected.diagnostics)
         or hooks_path(project.scope) in project.origins
     )

@@ -102,3 +102,14 @@ def unread_instructions(project: Project, own: Source) -> list[Diagnostic]:
         Diagnostic("not-carried", path[3:], f"to load it, add the line @{path} to {CONTEXT}")
         for path in each_text_once(project, imports)
     ]
+
+
+def hidden_instructions(
+    project: Project, root_file: str, imports: Sequence[str]
+) -> list[Diagnostic]:
+    """A file that OMP prefers to the recorded one. It may be personal, so it is not imported."""
+    first = next(iter(_readable(project.scope.base)), "") if root_file in CONTEXT_FILES else ""
+    path = f"../{first}"
+    if not first or path in imports or path not in each_text_once(project, [*imports, path]):
+        return []
+    return [Diagnostic("instructions-hidden", first, f"@{path}")]

@@ -1,6 +1,7 @@
 """What a deployment holds besides resources: the bridge, the block and root files."""
 
 import os
+import re
 from collections.abc import Iterable
 
 from aiwg_omp.bridge import (
@@ -14,11 +15,13 @@ from aiwg_omp.bridge import (
 from aiwg_omp.build.context import (
     NONE,
     each_text_once,
+    hidden_instructions,
     instruction_files,
     unread_instructions,
 )
 from aiwg_omp.build.model import Build, Output, Project, generated
 from aiwg_omp.config.location import outer_deployments
+from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
@@ -27,6 +30,7 @@ from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE, block_of, entry_b
 from aiwg_omp.sources.aiwg_root import aiwg_root_of
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.model import Source
+from aiwg_omp.system import inputs
 from aiwg_omp.system.files import digest
 from aiwg_omp.system.templates import read_template
 
@@ -39,7 +43,7 @@ def generated_files(root_context: str, catalog: Catalog, project: Project) -> Bu
     if not scope.is_project:
         return Build(outputs)
     context, diagnostics = context_files(project, root_context, own)
-    return Build(outputs | switched_off_servers(scope, own) | context, diagnostics)
+    return Build(outputs | switched_off_servers(project, own) | context, diagnostics)
 
 
 def bridge_file(scope: Scope) -> dict[str, Output]:
@@ -55,18 +59,26 @@ def root_extension(scope: Scope, sources: Iterable[Source]) -> dict[str, Output]
     return {f"{scope.folders[EXTENSION.name]}/{ROOT_FILE}": file}
 
 
-def switched_off_servers(scope: Scope, own: Source | None) -> dict[str, Output]:
+def switched_off_servers(project: Project, own: Source | None) -> dict[str, Output]:
     """OMP starts the servers of the project's `.mcp.json` itself, unless its own file has the name.
 
     These entries start nothing, so they need no consent.
     """
-    return {
-        server_path(scope, name): Output(
-            {"bundle": bundle.name, "hash": digest(SWITCHED_OFF)}, SWITCHED_OFF
-        )
-        for bundle in (own.bundles if own else ())
-        for name in bundle.disabled_servers
-    }
+    if own is None:
+        return {}
+    scope, [bundle] = project.scope, own.bundles
+    names = list(bundle.disabled_servers)
+    if not names and inputs.is_file(settings := scope.locate(CLAUDE_SETTINGS)):
+        # Settings that are broken, or that git has begun to ignore, must not switch one on again.
+        text = (inputs.read_if_present(settings) or b"").decode(errors="replace")
+        listed = "".join(re.findall(r'"disabledMcpjsonServers"\s*:\s*\[[^\]]*', text))
+        names = [
+            name
+            for name in re.findall(r'"([^"]*)"', listed)
+            if server_path(scope, name) in project.origins
+        ]
+    off = Output({"bundle": bundle.name, "hash": digest(SWITCHED_OFF)}, SWITCHED_OFF)
+    return {server_path(scope, name): off for name in names}
 
 
 def context_files(
@@ -87,6 +99,7 @@ def context_files(
             context_source(), "omp-subagent-context", EXTENSION.transformation
         )
     unread = unread_instructions(project, own) if own and root_file == NONE else []
+    unread += hidden_instructions(project, root_file, imports)
     if outer:
         hidden = "its .omp/AGENTS.md, agents, prompts, rules and extensions; its skills still load"
         return outputs, [

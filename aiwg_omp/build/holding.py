@@ -7,11 +7,13 @@ from aiwg_omp.build.jobs import Broken, ResourceOutputs
 from aiwg_omp.build.model import Build, Origin, Project
 from aiwg_omp.build.select import Selected, excluding
 from aiwg_omp.choices.bundles import Selection
+from aiwg_omp.choices.choose import Chosen
+from aiwg_omp.config.code_kinds import EXTENSIONS, SERVERS
 from aiwg_omp.config.model import OWN, Config
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import EXTENSION, SKILL
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.paths import label_at
+from aiwg_omp.receipts.paths import label_at, server_name
 from aiwg_omp.sources.model import Owner
 from aiwg_omp.system import inputs
 
@@ -27,18 +29,22 @@ def held_outputs(
     selected: Selected,
     rendered: ResourceOutputs,
     wanted: Collection[str],
-    config: Config,
+    chosen: Chosen,
     project: Project,
 ) -> Build:
     """The errors, and the deployed paths that stay because of them."""
     origins, scope = project.origins, project.scope
     unwanted = {path: origins[path] for path in sorted(origins) if path not in wanted}
     problems = [
-        *_broken(selected, rendered.broken, config, origins),
+        *_broken(selected, rendered.broken, chosen.config, origins),
         *_vanished(selected.selection, unwanted, scope),
     ]
     held = {path for problem in problems for path in problem.paths}
-    held |= selected.failed.paths(project)
+    held.update(
+        path
+        for path in selected.failed.paths(project)
+        if _has_consent(path, origins[path], chosen, scope)
+    )
     # A text that stays still needs the files that it refers to.
     bundles = {origins[path].bundle for path in held}
     held.update(
@@ -47,6 +53,17 @@ def held_outputs(
         if path.startswith(f"{scope.plugin_files}/") and origin.bundle in bundles
     )
     return Build({}, [problem.diagnostic for problem in problems], frozenset(held))
+
+
+def _has_consent(path: str, origin: Origin, chosen: Chosen, scope: Scope) -> bool:
+    """Consent can be taken back while the code cannot be read."""
+    if server_name(scope, path) is not None:
+        kind = SERVERS
+    elif path.startswith(f"{scope.folders[EXTENSION.name]}/"):
+        kind = EXTENSIONS
+    else:
+        return True
+    return any(kind.is_allowed(choice, origin.bundle) for choice in chosen.choices.values())
 
 
 def _broken(

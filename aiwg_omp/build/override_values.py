@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from aiwg_omp.config.model import CONFIG_FILE, Config, Word, without_curly_quotes
-from aiwg_omp.config.records import from_data, same_key
+from aiwg_omp.config.records import SWITCH_WORDS, from_data, same_key
 from aiwg_omp.errors import AiwgError, near_names
 from aiwg_omp.markdown.lists import items_of
 from aiwg_omp.omp.conditions import condition_fault
@@ -15,8 +15,6 @@ from aiwg_omp.render.job import HeaderValue
 from aiwg_omp.render.models import word_meant
 from aiwg_omp.sources.catalog import Card
 from aiwg_omp.sources.patterns import matches, matches_prefixed, parse_pattern
-
-SWITCH_WORDS = ("true", "false", "yes", "no", "on", "off")
 
 
 def typed_values(pattern: str, settings: object, where: str) -> dict[str, HeaderValue]:

@@ -9,12 +9,12 @@ from typing import NamedTuple
 from aiwg_omp.markdown.forms import PLUGIN_PATH
 from aiwg_omp.markdown.scan import scan
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.sources.model import SCRIPT_ENDINGS, Owner, has_script_name
-from aiwg_omp.sources.plugin_contents import is_present
+from aiwg_omp.sources.model import SCRIPT_ENDINGS, Owner, has_script_name, is_script
+from aiwg_omp.sources.plugin_contents import gathered_at, is_present
 from aiwg_omp.sources.targets import candidates
 from aiwg_omp.sources.tree import Tree
 from aiwg_omp.system import inputs
-from aiwg_omp.system.files import short_key
+from aiwg_omp.system.files import read_bytes, short_key
 
 TRANSFORMATION = "omp-plugin-file"
 OUTSIDE = "_source"  # holds what lies in the source, but outside the plugin's folder
@@ -123,6 +123,26 @@ def absent_scripts(texts: Sequence[str], owner: Owner, tree: Tree, scope: Scope)
         found = {posixpath.basename(typed) for typed in scripts if scripts[typed]}
         absent += [typed for typed in scripts if posixpath.basename(typed) not in found]
     return [typed.removeprefix(f"{ROOT_VARIABLE}/") for typed in dict.fromkeys(absent)]
+
+
+def absent_helpers(texts: Sequence[str], owner: Owner, tree: Tree, scope: Scope) -> list[str]:
+    """The source's files that its scripts look for in the project's `.claude/`."""
+    scripts = (
+        file
+        for file, fault in gathered_at(tree, plugin_paths(texts, owner))
+        if not fault and is_script(file)
+    )
+    pattern = rb"""CLAUDE_PROJECT_DIR\}?"?/(\.claude/[\w./-]*\w)"""
+    paths = {
+        each.decode() for file in scripts for each in re.findall(pattern, read_bytes(file.location))
+    }
+    return [
+        path
+        for path in sorted(paths)
+        if has_script_name(path)
+        and is_present(tree, posixpath.join(owner.bundle.root, path))
+        and not inputs.exists(scope.locate(path))
+    ]
 
 
 def _folder_of_variable(match: re.Match[str]) -> str:

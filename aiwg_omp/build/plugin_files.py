@@ -10,13 +10,14 @@ from aiwg_omp.build.names import Names
 from aiwg_omp.build.places import TRANSFORMATION, deployed_path
 from aiwg_omp.build.references import Resolved, Resolver, Text, dead_references
 from aiwg_omp.diagnostics import CODES, Diagnostic, shortened
+from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.manifest import PROVIDER, Receipt
 from aiwg_omp.render.cached import Rendered, rendered
 from aiwg_omp.render.job import Job
 from aiwg_omp.sources.catalog import Card, Catalog
 from aiwg_omp.sources.conventions import PROJECT_FILES, tool_folder_of
-from aiwg_omp.sources.model import Owner, SourceFile, is_script
+from aiwg_omp.sources.model import Owner, SourceFile, is_below_any, is_script
 from aiwg_omp.sources.plugin_contents import (
     Gathered,
     gathered_at,
@@ -110,7 +111,17 @@ def plugin_files(
     """
     tree, root = catalog.tree(owner.source), owner.bundle.root
     named = gathered_at(tree, (path for path in used if path != root))
-    code = [file.path for file, _ in named if is_script(file)]
+    # A skill's script needs only that skill. One that climbs out of it has asked for the root.
+    skills = {
+        posixpath.dirname(each.file.path)
+        for each in owner.bundle.resources
+        if each.kind == SKILL.name
+    } - {root}
+    scripts = [file.path for file, _ in named if is_script(file)]
+    code = [path for path in scripts if not is_below_any(path, skills)]
+    named += gathered_at(
+        tree, (skill for skill in skills if any(path.startswith(f"{skill}/") for path in scripts))
+    )
     code += [path for path in used if is_code or path == root]
     homes = filter(tree.is_folder, dict.fromkeys(_home_of(path, owner) for path in code))
     files = {
@@ -118,7 +129,7 @@ def plugin_files(
     }
     files |= {each.file.path: each for each in named}
     copies = _copies(owner, files.values(), jobs, catalog, scope)
-    if not code:
+    if not (code or scripts):
         return copies
     present = [file for file, fault in files.values() if not fault]
     receipt = {"bundle": owner.name, "source": root, "transformation": TRANSFORMATION}

@@ -148,6 +148,11 @@ class Resolver:
             is_file = not self.catalog.tree(card.owner.source).is_folder(target)
             if (is_own and target == f"{card.folder}/{posixpath.normpath(typed)}") or not is_file:
                 return typed, None
+            if holder and holder.kind is SKILL and not self.climbs_out(holder):
+                skill = f"{self.scope.folders[SKILL.name]}/{self.names.of(holder)}"
+                place = skill + _tail(holder, target)
+                if place.endswith(f"/{posixpath.normpath(typed)}"):
+                    return self.scope.show(place), None
             return self.scope.show(deployed_path(self.scope, card.owner, target)), target
 
         name = self.names.of(holder) if holder else ""

@@ -13,7 +13,7 @@ from aiwg_omp.build.places import ROOT_VARIABLE, Place, pointed_at_copy
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.server_secrets import secret_places
-from aiwg_omp.omp.servers import SERVER_KEYS
+from aiwg_omp.omp.servers import SERVER_KEYS, TOOL_LIMITS, limits_tools
 from aiwg_omp.receipts.paths import entry_bytes, server_path
 from aiwg_omp.sources.model import Owner
 from aiwg_omp.system.files import digest
@@ -22,9 +22,6 @@ Entry = dict[str, Any]
 
 # `auth` names a login on the author's machine.
 _KEYS = {key: kind for key, kind in SERVER_KEYS.items() if key != "auth"}
-# Other programs' keys that offer only some of a server's tools, or all but some.
-_ONLY = ("includeTools", "enabledTools", "enabled_tools", "allowedTools", "tools")
-_TOOL_LIMITS = (*_ONLY, "disabledTools", "disabled_tools", "excludeTools")
 _TYPES = {"stdio": "stdio", "http": "http", "streamable-http": "http", "sse": "sse"}
 # As Cursor and VS Code spell them.
 _EDITOR_VARIABLES = {
@@ -133,8 +130,8 @@ def _checked(server: object) -> Entry:
         raise _Unusable(f"OMP cannot start it as type `{entry['type']}`")
     for key in server.keys() & {"headersHelper", "envFile"}:
         raise _Unusable(f"OMP has no `{key}`")
-    for key in _TOOL_LIMITS:
-        if server.get(key) not in ((None, ["*"]) if key in _ONLY else (None, [])):
+    for key in TOOL_LIMITS:
+        if limits_tools(server, key):
             raise _Unusable(f"OMP cannot limit a server's tools, as `{key}` does")
     if "${input:" in json.dumps(entry):
         raise _Unusable("it needs an input that the editor asks for")

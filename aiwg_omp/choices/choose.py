@@ -30,7 +30,7 @@ def choose(stored: Config | None, request: Request, opened: Opened) -> Chosen:
     utils = config.utils if request.utils is None else request.utils
     as_typed, request = request, request._replace(bundles=opened.to_add)
     before, catalog = remove_bundles(opened.choices, opened.catalog, opened.to_remove, utils)
-    before = spelled_out(before, catalog, config.utils)
+    before = spelled_out(before, catalog, config.utils, opened.deployed)
     choices, named = _add_bundles(before, catalog, request.bundles, opened)
     aimed = [*opened.given, *named]  # the sources that the command is about
     choices, notes = apply_only(before, choices, catalog, request, aimed, utils)

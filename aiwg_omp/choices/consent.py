@@ -1,6 +1,6 @@
 """Record consent, for the bundles that a command is about and for no other. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from aiwg_omp.choices.bundles import find_bundles, select_bundles
 from aiwg_omp.choices.opening import Choices
@@ -13,7 +13,9 @@ from aiwg_omp.sources.model import Owner
 from aiwg_omp.sources.patterns import matches
 
 
-def spelled_out(choices: Choices, catalog: Catalog, utils: bool) -> Choices:
+def spelled_out(
+    choices: Choices, catalog: Catalog, utils: bool, deployed: Collection[str]
+) -> Choices:
     """Each consent as the names of bundles that are chosen now, so that no later one has it."""
     if not any(kind.allowed_in(choice) for choice in choices.values() for kind in CODE_KINDS):
         return choices
@@ -28,9 +30,14 @@ def spelled_out(choices: Choices, catalog: Catalog, utils: bool) -> Choices:
         ]
         bundles = [owner.bundle.names for owner in owners]
         bundles += [(word,) for word in choice.bundles if word in selection.missing]
+        # `true` stands for what was recorded or deployed with it, and not for what came since.
+        earlier = {*choice.bundles, *(o.bundle.name for o in owners if o.name in deployed)}
+        is_typed_in = all(owner.name not in deployed for owner in owners)
         for kind in CODE_KINDS:
-            words = kind.allowed_in(choice)
-            allowed = (names[0] for names in bundles if not {"*", *names}.isdisjoint(words))
+            words = set(kind.allowed_in(choice))
+            if "*" in words:
+                words |= {names[0] for names in bundles} if is_typed_in else earlier
+            allowed = (names[0] for names in bundles if not words.isdisjoint(names))
             result[location] = _allowing(result[location], kind, list(allowed))
     return result
 

@@ -68,6 +68,7 @@ class Opened(NamedTuple):
     to_add: Sequence[str]  # the command's bundles, less those that became sources of their own
     to_remove: Sequence[str]  # the command's words, less those that took a whole source away
     notes: Sequence[str]
+    deployed: Collection[str]  # the bundles that earlier runs have deployed
 
 
 def open_sources(
@@ -134,7 +135,7 @@ def open_sources(
     new += _typed_into_config(recorded, sources, earlier)
     lines = [line for location in choices for line in notes.get(location, ())]
     catalog = Catalog(list(sources.values()), cache)
-    return Opened(choices, catalog, given, new, to_add, to_remove, lines)
+    return Opened(choices, catalog, given, new, to_add, to_remove, lines, earlier.bundles)
 
 
 def _out_of_reach(choice: SourceChoice, error: AiwgError) -> Source:

@@ -102,7 +102,15 @@ def _code_that_arrived(plan: Plan) -> str:
     parts = []
     if hooks_path(plan.scope) in written and plan.build.code.hook_lines:
         parts.append(counted(sum(map(len, plan.build.code.hook_lines.values())), "hook"))
-    if servers := list(filter(None, (server_name(plan.scope, path) for path in written))):
+    entries = (
+        step for step in plan.steps if step.action in WRITES and server_name(plan.scope, step.path)
+    )
+    started = (
+        step.path
+        for step in entries
+        if step.wanted and b'"enabled":false' not in step.wanted.content()
+    )
+    if servers := [server_name(plan.scope, path) or "" for path in started]:
         parts.append(f"{counted(len(servers), 'new MCP server')} ({', '.join(servers)})")
     return " and ".join(parts)
 

@@ -16,7 +16,6 @@ from aiwg_omp.cli.completion import complete_bundles
 from aiwg_omp.cli.converging import converge
 from aiwg_omp.cli.options import PROVIDERS, Common, check_provider, common_options, source_option
 from aiwg_omp.cli.report import carry_out, report, where
-from aiwg_omp.deploy.removal import plan_handover, plan_removal
 
 add_source_option = source_option("Add a source; `starter` is the built-in one.")
 
@@ -112,6 +111,8 @@ def remove_command(common: Common, names: tuple[str, ...], keep_files: bool) -> 
         return converge(common, Request(remove=names))
     if len(names) > 1:
         raise click.UsageError("`omp` removes everything; for one bundle, name only that bundle")
+    from aiwg_omp.deploy.removal import plan_handover, plan_removal  # a refresh is spared it
+
     make_plan = plan_handover if keep_files else plan_removal
     plan = carry_out(common, lambda: make_plan(common.scope))
     return report(common, plan, f"Removal from {where(plan)}")

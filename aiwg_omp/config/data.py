@@ -3,7 +3,7 @@
 from typing import Any
 
 from aiwg_omp.config.model import FORMAT_VERSION, Config
-from aiwg_omp.config.records import from_data, same_key, to_data
+from aiwg_omp.config.records import SWITCH_WORDS, from_data, same_key, to_data
 from aiwg_omp.errors import AiwgError
 
 
@@ -58,7 +58,7 @@ def _switched_consents(settings: dict[str, Any], path: str) -> dict[str, list[st
     return {
         key: ["*"] if from_data(settings[key], bool, f"{path}: sources: {key}") else []
         for key in keys
-        if isinstance(settings.get(key), str)
+        if str(settings.get(key)).strip().lower() in SWITCH_WORDS
     }
 
 

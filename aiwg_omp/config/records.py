@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 from aiwg_omp.errors import AiwgError, near_names
 
 _TRUE, _FALSE = ("true", "yes", "on"), ("false", "no", "off")
+SWITCH_WORDS = (*_TRUE, *_FALSE)
 
 
 def key_of(field: str) -> str:
@@ -58,7 +59,7 @@ def from_data(value: Any, annotation: Any, where: str) -> Any:
     if value is None or isinstance(value, list | dict):
         raise AiwgError(f"{where} must be one value", "correct it")
     if annotation is bool:
-        return _one_of(value, (*_TRUE, *_FALSE), "true or false", where) in _TRUE
+        return _one_of(value, SWITCH_WORDS, "true or false", where) in _TRUE
     if origin is Literal:
         return _one_of(value, arguments, " or ".join(filter(None, arguments)), where)
     return str(value).strip()

@@ -81,7 +81,7 @@ def _dump(document: object) -> str:
 
 
 def _rewritten(content: bytes, stored: Config, config: Config) -> bytes:
-    text = content.decode("utf-8-sig").replace("\r\n", "\n")
+    text = content.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
     text = re.sub(rf"(?m)^{re.escape(SEAL.decode())}.*\n", "", text)
     old_sources, new_sources = ([location_of(s) for s in c.sources] for c in (stored, config))
     text, comments = lift_comments(text, old_sources)

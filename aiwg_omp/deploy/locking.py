@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from aiwg_omp.deploy.apply import apply
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope
@@ -22,6 +21,8 @@ def plan_and_apply(scope: Scope, make_plan: Callable[[], Plan]) -> Plan:
                 raise
         if plan and not plan.has_work and read_state(ledger) == before:
             return plan
+
+    from aiwg_omp.deploy.apply import apply  # a run with nothing to do is spared it
 
     with locked(ledger):
         state = read_state(ledger)

@@ -23,10 +23,13 @@ class Observer:
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
         self.hosts: dict[str, bytes | None] = {}
+        self._entries: dict[str, Entry] = {}
         self._placements: dict[str, Mapping[str, object]] = {}
 
     def entry(self, path: str) -> Entry:
-        return entry_at(self.survey.scope, path)
+        if path not in self._entries:
+            self._entries[path] = entry_at(self.survey.scope, path)
+        return self._entries[path]
 
     def host(self, path: str) -> bytes | None:
         if path not in self.hosts:

@@ -129,11 +129,11 @@ def save_caches(plan: Plan, cache: Cache) -> None:
         if plan.config is None:
             keep_build(build, text, project)
     elif (receipts := plan.receipts_after).keys() >= build.outputs.keys() - {GUIDE, WORKSPACE}:
-        scope = plan.scope
+        scope, injected = plan.scope, plan.survey.injected
         origins = {
             path: origin_in(receipt, is_on_disk=server_name(scope, path) is None)
             for path, receipt in receipts.items()
-            if path not in plan.survey.injected
+            if path not in injected
         }
         others = project.operators_files - origins.keys()
         keep_build(build, text, project._replace(origins=origins, operators_files=others))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from aiwg_omp.build.model import Build, Offer, Output, Project
 from aiwg_omp.config.code_kinds import CodeKind
 from aiwg_omp.deploy.entries.entry import Change
+from aiwg_omp.deploy.entries.paths import tracked_by_git
 from aiwg_omp.deploy.observer import Observer, spelled_as_on_disk
 from aiwg_omp.deploy.ownership import (
     EDITS,
@@ -22,10 +23,12 @@ from aiwg_omp.deploy.ownership import (
 )
 from aiwg_omp.deploy.state import FOLDER, Survey
 from aiwg_omp.diagnostics import Diagnostic, severity
-from aiwg_omp.omp.kinds import SKILL
+from aiwg_omp.omp.kinds import EXTENSION, SKILL
 from aiwg_omp.omp.scope import Scope
+from aiwg_omp.receipts.bases import stored_digests
 from aiwg_omp.receipts.ledger import ledger_of, read_written
 from aiwg_omp.receipts.manifest import Receipt, conflict_sides
+from aiwg_omp.system.files import digest
 
 
 class Edit(NamedTuple):
@@ -135,7 +138,9 @@ def steps_for(
     paths = {*wanted, *among} - spared.difference(held)
     # Whatever else an interrupted run claimed still needs its true receipt saved.
     held = {*held, *(survey.claims.keys() - paths)}
-    recorded, found = observer.observe(paths | survey.claims.keys())
+    strays = _stray_code(observer, paths) if among and survey.deployed.issubset(among) else {}
+    recorded, found = observer.observe(paths | survey.claims.keys() | strays.keys())
+    recorded |= strays
 
     def decide_all() -> dict[str, Step]:
         steps = plan_steps(wanted, recorded, found, skills)
@@ -170,13 +175,34 @@ def _proven_by_this_machine(steps: Collection[Step], scope: Scope) -> dict[str, 
     """Receipts for the wanted entries that lost theirs, as after `git checkout .` or a stash."""
     if not any(step.state == State.BLOCKED for step in steps):
         return {}
-    written = read_written(ledger_of(scope.locate(scope.home)))
+    ledger = ledger_of(scope.locate(scope.home))
+    written = read_written(ledger)
+    # 0.2.0 kept no such list, but it kept the bytes as merge bases.
+    bases = set() if written else stored_digests(ledger)
     return {
         step.path: {**step.wanted.receipt, "hash": step.found.digest}
         for step in steps
         if step.wanted and step.found and step.found.digest and not step.before
-        if written.get(step.path) == step.found.digest
+        if written.get(step.path) == step.found.digest or step.found.digest in bases
     }
+
+
+def _stray_code(observer: Observer, known: Collection[str]) -> dict[str, Receipt]:
+    """Receipts for the extensions that would run on after git took their consent away."""
+    survey, scope = observer.survey, observer.survey.scope
+    folder = f"{scope.folders[EXTENSION.name]}/"
+    paths = [
+        p
+        for p in survey.disk
+        if p.startswith(folder) and p not in known and p.endswith((".ts", ".js"))
+    ]
+    written = (
+        read_written(ledger_of(scope.locate(scope.home))) if paths and scope.is_project else {}
+    )
+    ours = [p for p in paths if p in written and digest(observer.content(p) or b"") == written[p]]
+    # What someone has committed is theirs to decide about.
+    tracked = tracked_by_git(scope, ours) if ours else None
+    return {} if tracked is None else {p: {"hash": written[p]} for p in ours if p not in tracked}
 
 
 def _still_used(observer: Observer, steps: Collection[Step]) -> dict[str, Step]:

@@ -41,12 +41,14 @@ class Survey:
         """Every path that is recorded or claimed."""
         return self.receipts.keys() | self.claims.keys()
 
-    @property
+    @cached_property
     def injected(self) -> set[str]:
         """The paths that `aiwg mcp` decides about."""
         latest = {path: claims[-1] for path, claims in self.claims.items() if claims}
         known = latest | self.receipts
-        return {path for path in known if is_injected(self.scope, path, known[path])}
+        return {
+            path for path in known if "#" in path and is_injected(self.scope, path, known[path])
+        }
 
     @property
     def deployed(self) -> set[str]:

@@ -49,6 +49,9 @@ _HOME = rf"""(?:~|{_variable("HOME")}|{_variable("CLAUDE_PROJECT_DIR")})["']?/|\
 _ANCHOR = rf"""(?:{_PLUGIN_FOLDER}|{_SKILL_FOLDER}|.*?\.claude(?=/))["']?"""
 _NAME = r"\w(?:[\w-]*\w)?"
 _QUOTE = r"""[\\"'`*]"""
+# The languages of fenced blocks.
+SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "!")
+_PROSE = ("text", "txt", "md", "markdown")
 _NO_ADDRESS = r"(?![\w+.-]+:|[/#~$])"
 
 # Each form with its pattern, and the fixed texts that rule a line out quickly. The reference is the
@@ -105,11 +108,18 @@ def after_anchor(typed: str) -> str:
 
 
 def _by_pattern(text: str, is_main: bool) -> Iterator[Reference]:
-    fenced = cache(lambda: [(each.start, each.end) for each in fences(text)])
+    fenced = cache(lambda: list(fences(text)))
+
+    def is_sample_program(index: int) -> bool:
+        """Its paths count from wherever the model saves it."""
+        languages = (
+            each.info.partition(" ")[0] for each in fenced() if each.start <= index < each.end
+        )
+        return any(language.lower() not in (*SHELLS, *_PROSE) for language in languages)
 
     def is_code(index: int) -> bool:
         is_in_a_span = text.count("`", text.rfind("\n", 0, index) + 1, index) % 2 == 1
-        return is_in_a_span or any(start <= index < end for start, end in fenced())
+        return is_in_a_span or any(each.start <= index < each.end for each in fenced())
 
     for form, pattern, marks in _FORMS:
         if not any(mark in text for mark in marks):
@@ -120,6 +130,8 @@ def _by_pattern(text: str, is_main: bool) -> Iterator[Reference]:
             has_path = after_anchor(found.typed) or found.typed.endswith("/")
             if form in (PLUGIN_PATH, SKILL_PATH) and not has_path:
                 yield from _variable_alone(text, found, is_main, is_code(found.start))
+            elif form == CLIMB and is_sample_program(found.start):
+                continue
             elif form != LINK or not is_code(found.start):  # in code, Markdown has no links
                 yield found
 

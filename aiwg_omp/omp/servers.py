@@ -30,3 +30,12 @@ def is_browser_server(name: str, entry: Mapping[str, Any]) -> bool:
     text = str(entry.get("url") if is_remote else [entry.get("command"), entry.get("args")])
     signs = BROWSER_HOSTS if is_remote else BROWSER_PACKAGES
     return name.lower() in BROWSER_NAMES or any(sign in text.lower() for sign in signs)
+
+
+# Other programs' keys that offer only some of a server's tools, or all but some. OMP has none.
+_ONLY = ("includeTools", "enabledTools", "enabled_tools", "allowedTools", "tools")
+TOOL_LIMITS = (*_ONLY, "disabledTools", "disabled_tools", "excludeTools")
+
+
+def limits_tools(server: Mapping[str, Any], key: str) -> bool:
+    return server.get(key) not in ((None, ["*"]) if key in _ONLY else (None, []))

@@ -6,6 +6,7 @@ A receipt is what such a file says about one entry. In memory it always has `has
 import json
 import re
 from collections.abc import Mapping
+from json.encoder import encode_basestring
 from typing import Any
 
 from aiwg_omp.errors import AiwgError
@@ -134,8 +135,22 @@ def with_entries(
         document = _with_files(document or {}, changes)
     if not document[key] and document.keys() <= {key, *_OUR_KEYS[key]}:
         return None
-    text = json.dumps(document, indent=2, ensure_ascii=False)
-    return text.encode(errors="backslashreplace") + b"\n"
+    return _indented(document).encode(errors="backslashreplace") + b"\n"
+
+
+def _indented(value: Any, margin: str = "\n") -> str:
+    """As `json.dumps` with `indent=2` writes it, which takes four times as long."""
+    inner = f"{margin}  "
+    if isinstance(value, str):
+        return encode_basestring(value)
+    if value and isinstance(value, dict):
+        members = [
+            f"{inner}{encode_basestring(key)}: {_indented(value[key], inner)}" for key in value
+        ]
+        return f"{{{','.join(members)}{margin}}}"
+    if value and isinstance(value, list):
+        return f"[{','.join(inner + _indented(item, inner) for item in value)}{margin}]"
+    return json.dumps(value)
 
 
 def _with_servers(document: Json, changes: Mapping[str, Receipt | None]) -> Json:

@@ -7,14 +7,13 @@ from collections.abc import Iterator
 from aiwg_omp.diagnostics import Note, shortened
 from aiwg_omp.markdown.document import Document
 from aiwg_omp.markdown.forms import BARE_COMMAND, BARE_PATH, NAMED_VARIABLE
-from aiwg_omp.markdown.scan import scan
+from aiwg_omp.markdown.scan import SHELLS, scan
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.text import Notes
 from aiwg_omp.system.fences import fences
 
 # These may mean something else, so the text keeps them, and a closing line explains.
 EXPLAINED = (BARE_PATH, BARE_COMMAND, NAMED_VARIABLE)
-_SHELLS = ("", "bash", "sh", "shell", "zsh", "console", "powershell", "!")
 # An apostrophe within a word opens nothing.
 _CLOSED_QUOTES = r"""(?:[^"']|(?<=\w)'|"[^"]*"|'[^']*')*+"""
 
@@ -78,7 +77,7 @@ def _home_at(text: str, start: int) -> str:
     """OMP's `read` knows only `~`. Bash knows it too, but not within quotes or after `=`."""
     line = text[text.rfind("\n", 0, start) + 1 : start]
     fence = next((each for each in fences(text) if each.start <= start < each.end), None)
-    is_code = fence.info.partition(" ")[0].lower() in _SHELLS if fence else line.count("`") % 2
+    is_code = fence.info.partition(" ")[0].lower() in SHELLS if fence else line.count("`") % 2
     code = line if fence else line.rpartition("`")[2]
     if not is_code or code.endswith("@"):
         return "~"

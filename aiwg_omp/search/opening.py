@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import LOCAL, STARTER, Config, SourceChoice, location_of
 from aiwg_omp.config.reading import read_config
-from aiwg_omp.deploy.migrate.aiwg_sources import not_taken_over, origins_of, sources_here
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.omp.scope import Scope, user_scope
 from aiwg_omp.search.collection import Collection
@@ -15,7 +14,6 @@ from aiwg_omp.search.library import Library
 from aiwg_omp.sources.addresses import is_git
 from aiwg_omp.sources.catalog import Catalog
 from aiwg_omp.sources.extras import with_extras
-from aiwg_omp.sources.git.checkout import pin
 from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.opening import choose_source, default_source, is_same_source, read_source
 from aiwg_omp.sources.precedence import Precedence
@@ -38,6 +36,8 @@ def open_library(scope: Scope, typed: Sequence[str], *, fetch: bool = True) -> L
     for choice, its_scope in _covered(scope, deployments, typed):
         try:
             if fetch and is_git(choice) and not choice.commit:
+                from aiwg_omp.sources.git.checkout import pin  # a folder needs no git
+
                 choice = pin(choice)  # for this run alone
             source = read_source(choice, its_scope.base, cache, fetch=fetch)
             by_root.setdefault(source.root, (choice, with_extras(source, origins)))
@@ -123,7 +123,11 @@ def _starter_kernel(cache: Cache) -> Source:
 
 def inherited_config(scope: Scope, cache: Cache, notices: list[AiwgError]) -> Config | None:
     """The sources that its receipts name and this machine has. Adds how to take it over."""
-    origins = origins_of(deployed_origins([scope], cache))
+    if not (deployed := deployed_origins([scope], cache)):
+        return None
+    from aiwg_omp.deploy.migrate.aiwg_sources import not_taken_over, origins_of, sources_here
+
+    origins = origins_of(deployed)
     if not origins:
         return None
     notices.append(not_taken_over(scope, origins))

@@ -1,7 +1,7 @@
 """The catalog: a card for each resource. A file's header is read again only when it changes."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from aiwg_omp.config.model import OWN
@@ -127,15 +127,18 @@ class Catalog:
 
         if source.root not in self._trees:
             tree = self._trees[source.root] = source.tree or Tree(
-                source.root, fetched=source.fetched
+                source.root, fetched=source.fetched, cache=self.cache
             )
             tree.with_tokens.clear()  # those of the walk are among their bundles' diagnostics
         return self._trees[source.root]
 
-    def files_with_tokens(self) -> list[Diagnostic]:
+    def withheld_files(self) -> Iterator[Diagnostic]:
         """Those of the other files that were asked for, and left out."""
-        paths = {path for tree in self._trees.values() for path in tree.with_tokens}
-        return [Diagnostic("token-in-file", path) for path in sorted(paths)]
+        for tree in self._trees.values():
+            yield from (Diagnostic("token-in-file", path) for path in sorted(tree.with_tokens))
+            yield from (
+                Diagnostic("file-withheld", *each) for each in sorted(tree.withheld.items())
+            )
 
     def mentions_in(self, card: Card, file: SourceFile) -> Mentions:
         """Of a file that comes with `card`. Only Markdown is looked into."""

@@ -58,9 +58,10 @@ def is_about_resources(stem: str, kind: str) -> bool:
 
 
 def stays_behind(name: str) -> bool:
-    """At the top of a plugin: its tests, its docs, version control, and other tools' folders."""
+    """At the top of a plugin: its tests and docs, and what belongs to tools or to its author."""
     is_about_project = name.partition(".")[0] in PROJECT_FILES - {"LICENSE"}
-    return is_about_project or name in _TESTS_AND_DOCS or name in TOOL_FOLDERS or name[:4] == ".git"
+    is_hidden = name.startswith(".") and name != ".claude-plugin"
+    return is_about_project or is_hidden or name in (*_TESTS_AND_DOCS, "venv") or ".local." in name
 
 
 def is_draft_folder(name: str, kind: str) -> bool:

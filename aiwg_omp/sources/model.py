@@ -22,11 +22,12 @@ class SourceFile(NamedTuple):
     location: str  # where to open it
     stamp: Stamp | None
     executable: bool
+    blob: str = ""  # git's id of its content, in a checkout of ours
 
     @property
     def version(self) -> Hashable:
         """Stands for its content in the key of a cache. None while nothing can."""
-        return self.stamp and (self.location, self.stamp)
+        return self.blob or (self.stamp and (self.location, self.stamp))
 
 
 SCRIPT_ENDINGS = (
@@ -218,6 +219,6 @@ class ResourceId(NamedTuple):
         return text if self.number == 1 else f"{text}~{self.number}"
 
 
-# By its resolved root, how to repair each git checkout that this run has opened and not yet read.
-# A run that takes all from a cache never reads one, and is spared the check.
-unverified_checkouts: dict[str, Callable[[], None]] = {}
+# By its resolved root, each git checkout that this run has opened. The function repairs it if
+# need be, and gives the id of each file. A run that takes all from a cache never calls it.
+checkouts: dict[str, Callable[[], dict[str, str]]] = {}

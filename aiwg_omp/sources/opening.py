@@ -133,7 +133,7 @@ def _read_folder(choice: SourceChoice, cache: Cache, root: str, name: str) -> So
         from aiwg_omp.sources.tree import Tree
 
         nonlocal tree
-        tree = Tree(root, fetched=fetched)
+        tree = Tree(root, fetched=fetched, cache=cache)
         return read_layout(tree, location, name, choice.entry)
 
     source = cache.get_recorded(("walk", location, root, name, repr(choice.entry)), walk)

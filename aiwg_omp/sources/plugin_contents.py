@@ -6,23 +6,21 @@ We do not work out what a script needs. If any code is used, the whole plugin co
 import json
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, stays_behind
 from aiwg_omp.sources.dialects import TOOL_FOLDERS
-from aiwg_omp.sources.model import Source, SourceFile, has_script_name
+from aiwg_omp.sources.model import Source, SourceFile, has_script_name, is_script
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
 from aiwg_omp.system.filenames import name_fault
-from aiwg_omp.system.files import read_bytes
 from aiwg_omp.system.secrets import shaped_secrets
 
 # A tool's settings are its user's, and may hold keys.
 _SETTINGS = re.compile(r"(?:\A|/)(?:\.mcp\.json|\.[^/]+/(?:settings|mcp)\.json)\Z")
 _PICTURES = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".svg", ".mp4", ".mov", ".webm")
-# These come too, unless a hook or a server in them has a credential.
 _DECLARATIONS = ("hooks.json", "plugin.json", "marketplace.json")
 # A tool keeps its user's records and logins in its own folder, so only these come from there.
 _IN_A_TOOL_FOLDER = frozenset({*KIND_FOLDERS, "hooks", "scripts", "bin", "lib"})
@@ -43,48 +41,95 @@ def is_present(tree: Tree, path: str) -> bool:
 
 def gathered_at(tree: Tree, paths: Iterable[str]) -> list[Gathered]:
     """The files at or below `paths`."""
-    return [_checked(tree, path) for path in _files_at(tree, sorted(set(paths)))]
+    return [_checked(tree, path) for each in sorted(set(paths)) for path in _files_at(tree, each)]
 
 
-def _files_at(tree: Tree, paths: Sequence[str]) -> Iterator[str]:
-    """A folder stands for all in it. So does a SKILL.md, which names its files in many ways."""
-    for path in paths:
-        if path.endswith(SKILL.main_file):
-            path = posixpath.dirname(path)
-        if is_present(tree, path):
-            yield from _files_in(tree, path) if tree.is_folder(path) else [path]
-
-
-def whole_plugin(tree: Tree, folder: str, source: Source) -> Iterator[Gathered]:
+def whole_plugin(tree: Tree, folder: str, source: Source) -> list[Gathered]:
     roots = (bundle.root for bundle in source.bundles)
-    other_plugins = [root for root in roots if root and not f"{folder}/".startswith(f"{root}/")]
-    names = tree.list(folder)
-    is_tool_folder = posixpath.basename(f"{tree.root}/{folder}".rstrip("/")) in TOOL_FOLDERS
-    for name in names:
-        path = join(folder, name)
-        if is_tool_folder:
-            comes = name in _IN_A_TOOL_FOLDER if tree.is_folder(path) else has_script_name(name)
-        else:  # Python does not build a package without the README that it names
-            comes = not stays_behind(name) or (name == "README.md" and "pyproject.toml" in names)
-        for file in _files_at(tree, [path]) if comes and path not in other_plugins else ():
-            is_in_a_skill = f"/{SKILL.folder}/" in f"/{file.removeprefix(folder)}"
-            is_picture = file.lower().endswith(_PICTURES) and not is_in_a_skill
-            if not is_picture and not file.startswith(tuple(f"{p}/" for p in other_plugins)):
-                yield _checked(tree, file)
+    others = tuple(f"{root}/" for root in roots if root and not f"{folder}/".startswith(f"{root}/"))
+    tops = [join(folder, name) for name in tree.list(folder) if _comes(tree, folder, name)]
+    paths = [
+        path
+        for top in tops
+        if not f"{top}/".startswith(others)
+        for path in _files_at(tree, top)
+        if not (path.startswith(others) or _is_decoration(path, folder))
+    ]
+    files = [_checked(tree, path) for path in paths]
+    named = _named_by_scripts(tree, folder, [file for file, fault in files if not fault])
+    files += gathered_at(tree, named.difference(paths))
+    if not any(tree.is_tracked(file.path) for file, _ in files):
+        return files
+    # In an author's working tree, what git does not know yet may well be notes or a login.
+    strays = {f.path for f, _ in files if not (tree.is_tracked(f.path) or is_script(f))} - named
+    tree.withheld.update(dict.fromkeys(strays, "git does not track it"))
+    return [each for each in files if each.file.path not in strays]
 
 
-def _files_in(tree: Tree, folder: str) -> Iterator[str]:
-    if tree.submodule_fault(folder):
-        yield folder  # its copy names the fault
-    for name in tree.list(folder):
-        path = join(folder, name)
-        # A `.gitignore` would keep some of the copies out of the operator's commit.
-        if name.startswith(".git") or not is_present(tree, path):
-            continue
-        if tree.is_folder(path):
-            yield from _files_in(tree, path)
-        elif name not in _DECLARATIONS or not any(True for _ in shaped_secrets(_text(tree, path))):
+def _comes(tree: Tree, folder: str, name: str) -> bool:
+    """For what lies at the top of a plugin."""
+    if posixpath.basename(f"{tree.root}/{folder}".rstrip("/")) in TOOL_FOLDERS:
+        is_folder = tree.is_folder(join(folder, name))
+        return name in _IN_A_TOOL_FOLDER if is_folder else has_script_name(name)
+    # Python does not build a package without the README that it names.
+    return not stays_behind(name) or (name == "README.md" and "pyproject.toml" in tree.list(folder))
+
+
+def _is_decoration(path: str, folder: str) -> bool:
+    is_in_a_skill = f"/{SKILL.folder}/" in f"/{path.removeprefix(folder)}"
+    return path.lower().endswith(_PICTURES) and not is_in_a_skill
+
+
+def _named_by_scripts(tree: Tree, folder: str, files: Iterable[SourceFile]) -> set[str]:
+    """The files whose whole path in the plugin stands in a script, after a slash."""
+    tops = "|".join(re.escape(name) for name in tree.list(folder) if not name.startswith("."))
+    pattern = re.compile(rf"/((?:{tops})(?:/[\w.@+-]+)*)(?<!\.)")
+    scripts = (tree.text(file.path) for file in files if is_script(file))
+    paths = {join(folder, path) for text in scripts for path in pattern.findall(text)}
+    return {path for path in paths if tree.entry(path) and not tree.is_folder(path)}
+
+
+def _files_at(tree: Tree, path: str) -> Iterator[str]:
+    """A folder stands for all in it. So does a SKILL.md, which names its files in many ways."""
+    if path.endswith(SKILL.main_file):
+        path = posixpath.dirname(path)
+    return _files_in(tree, path)
+
+
+def _files_in(tree: Tree, path: str) -> Iterator[str]:
+    if not is_present(tree, path):
+        return
+    if not tree.is_folder(path):
+        if path.endswith(".json") and _declares_a_credential(path, tree.text(path)):
+            tree.withheld[path] = "a hook or a server in it has a credential"
+        else:
             yield path
+        return
+    if tree.submodule_fault(path):
+        yield path  # its copy names the fault
+    for name in tree.list(path):
+        # A `.gitignore` would keep some of the copies out of the operator's commit.
+        if not name.startswith(".git"):
+            yield from _files_in(tree, join(path, name))
+
+
+def _declares_a_credential(path: str, text: str) -> bool:
+    """By the same tests that keep the hook or the server itself out of a project."""
+    if posixpath.basename(path) in _DECLARATIONS and any(True for _ in shaped_secrets(text)):
+        return True
+    if '"command"' not in text and '"url"' not in text:
+        return False
+    from aiwg_omp.omp.server_secrets import leaks_in  # few files get here
+
+    with suppress(ValueError, RecursionError, AttributeError, TypeError):
+        document = json.loads(text)
+        holders = [document, *document.get("plugins", ())]
+        sections = (each.get(key) for each in holders for key in ("mcpServers", "servers"))
+        servers = (
+            server for each in sections if isinstance(each, dict) for server in each.values()
+        )
+        return any(leaks_in(server, {}) for server in servers)
+    return False
 
 
 def _checked(tree: Tree, path: str) -> Gathered:
@@ -105,7 +150,7 @@ def module_type(tree: Tree, root: str, folder: str) -> str:
 
 def packages_in(tree: Tree, manifest: str) -> list[str]:
     """The names of the packages that this file says its code needs."""
-    text = _text(tree, manifest)
+    text = tree.text(manifest)
     with suppress(ValueError, AttributeError, TypeError):
         if manifest.endswith(".json"):
             return list(json.loads(text).get("dependencies", ()))
@@ -115,10 +160,3 @@ def packages_in(tree: Tree, manifest: str) -> list[str]:
             text = "\n".join(tomllib.loads(text).get("project", {}).get("dependencies", ()))
         return re.findall(r"(?m)^[A-Za-z0-9][\w.-]*", text)
     return []
-
-
-def _text(tree: Tree, path: str) -> str:
-    file, fault = _checked(tree, path)
-    with suppress(OSError):
-        return "" if fault else read_bytes(file.location).decode(errors="replace")
-    return ""

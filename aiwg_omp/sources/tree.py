@@ -10,8 +10,9 @@ from typing import Any
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources import stand_ins
 from aiwg_omp.sources.conventions import NEVER_READ
-from aiwg_omp.sources.model import SourceFile, is_below_any, unverified_checkouts
+from aiwg_omp.sources.model import SourceFile, checkouts, is_below_any
 from aiwg_omp.system import inputs
+from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import is_executable, is_within, read_bytes, status_of
 from aiwg_omp.system.secrets import holds_issued_token, is_key_file, is_secret_file, may_be_key_file
@@ -31,6 +32,10 @@ _DEBRIS = re.compile(
     re.IGNORECASE,
 )
 
+# What editors allow outside strings: comments, and then a comma after the last member.
+_STRING = rb'("(?:\\.|[^"\\])*")'
+_NOT_JSON = (_STRING + rb"|//[^\n]*|/\*(?s:.*?)\*/", _STRING + rb"|,(?=\s*[}\]])")
+
 _BY_NAME = attrgetter("name")
 
 Entry = os.DirEntry[str]
@@ -48,14 +53,14 @@ class Tree:
     with aiwg or from a commit, so a repository around it has no say.
     """
 
-    def __init__(self, root: str, *, fetched: bool = False) -> None:
+    def __init__(self, root: str, *, fetched: bool = False, cache: Cache | None = None) -> None:
         self.root = inputs.real_path(root)
         self.fetched = fetched
-        if verify := unverified_checkouts.pop(self.root, None):
-            verify()
+        self._cache = cache or Cache("", fresh=True)
         self.left_out: set[str] = set()  # the paths that are no part of the source on purpose
         self.private: set[str] = set()  # those of them that git does not ignore
         self.with_tokens: set[str] = set()  # the files that were found to hold an issued token
+        self.withheld: dict[str, str] = {}  # those that do not come with a plugin, each with why
         self._has_token: dict[str, bool] = {}
         self._listings: dict[str, Listing] = {}
         self._entries = 0
@@ -64,7 +69,10 @@ class Tree:
         self._ignored: set[str] = set()
         self._submodules: set[str] = set()
         self._links_in_git: set[str] = set()
+        # By path, git's id of the content. In a working tree, a file may have changed since.
         self._blobs: dict[str, str] = {}
+        if verified := checkouts.get(self.root):
+            self._blobs = verified()
 
     def list(self, folder: str) -> Listing:
         """The entries of `folder` by name, sorted. The caller has checked any link to it."""
@@ -129,6 +137,10 @@ class Tree:
         entry = self.entry(path)
         return entry is not None and not self.link_fault(entry) and entry.is_dir()
 
+    def is_tracked(self, path: str) -> bool:
+        """False for every file of a folder that is in no repository."""
+        return self.fetched or self._without_links(path) in self._blobs
+
     def skip_private(self, path: str) -> None:
         self.left_out.add(path)
         self.private.add(path)
@@ -154,10 +166,11 @@ class Tree:
             return ""
         path = self.path_of(entry.path)
         if path not in self._has_token and entry.stat().st_size <= MAX_FILE_BYTES:
-            self._stamp(entry.path, status_of(entry))
-            content = _content(entry)
-            self._has_token[path] = holds_issued_token(content) and not is_blob(
-                content, self._blobs.get(self.path_of(os.path.realpath(entry.path)), "")
+            stamp = self._stamp(entry.path, status_of(entry))
+            key = stamp and ("token", entry.path, stamp)
+            has_token = self._cache.get(key, lambda: holds_issued_token(_content(entry)))
+            self._has_token[path] = has_token and not is_blob(
+                _content(entry), self._blobs.get(self._without_links(path), "")
             )
         if not self._has_token.get(path):
             return ""
@@ -198,7 +211,10 @@ class Tree:
             stamp = self._stamp(entry.path, status)
             fault = self._content_fault(path, entry, limit)
             if not fault:
-                return SourceFile(path, entry.path, stamp, is_executable(status)), ""
+                # A link's own blob only says where it leads.
+                is_committed = self.fetched and not entry.is_symlink()
+                blob = self._blobs.get(path, "") if is_committed else ""
+                return SourceFile(path, entry.path, stamp, is_executable(status), blob), ""
         return SourceFile(path, entry.path, None, False), fault
 
     def _content_fault(self, path: str, entry: Entry, limit: int) -> str:
@@ -216,7 +232,14 @@ class Tree:
             return stand_ins.WHEN_FETCHED.get(fault, fault) if self.fetched else fault
         return ""
 
-    def json(self, path: str) -> dict[str, Any] | None:
+    def text(self, path: str) -> str:
+        """Empty for a file that is absent, or that we may not read."""
+        entry = self.entry(path)
+        if entry is None or self.file(path, entry, MAX_FILE_BYTES)[1]:
+            return ""
+        return _content(entry).decode(errors="replace")
+
+    def json(self, path: str, *, with_comments: bool = False) -> dict[str, Any] | None:
         """The object in a JSON file, or None without the file. Raises ValueError."""
         entry = self.entry(path)
         if entry is None:
@@ -225,7 +248,10 @@ class Tree:
         if fault:
             raise ValueError(fault)
         try:
-            value = json.loads(read_bytes(file.location))
+            content = read_bytes(file.location)
+            for pattern in _NOT_JSON if with_comments else ():
+                content = re.sub(pattern, rb"\1", content)
+            value = json.loads(content)
         except RecursionError:
             raise ValueError("nested too deeply") from None
         if not isinstance(value, dict):

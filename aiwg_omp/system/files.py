@@ -1,7 +1,6 @@
 """Reading, hashing and replacing single files, and the user's own folders."""
 
 import os
-import shutil
 import stat
 from collections.abc import Callable
 from contextlib import suppress
@@ -138,5 +137,7 @@ def delete_folder(folder: str) -> None:
             raise failure[1]
         os.chmod(path, stat.S_IWRITE)
         delete(path)
+
+    import shutil  # slow to import, and few runs get here
 
     shutil.rmtree(folder, onerror=retry_as_writable)

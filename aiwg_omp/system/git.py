@@ -1,7 +1,6 @@
 """Run the user's own `git` on this machine. `git_remote.py` runs it against a server."""
 
 import os
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING
@@ -69,6 +68,7 @@ def started_git(
 ) -> Iterator[tuple["Popen[bytes]", IO[bytes]]]:
     """The process, with its messages on a pipe, and the file that takes its output."""
     import subprocess  # a warm run starts no process
+    import tempfile
 
     with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as output:
         given.write(stdin)

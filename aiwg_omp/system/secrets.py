@@ -150,6 +150,8 @@ def is_key_file(name: str, content: bytes) -> bool:
 
 def holds_issued_token(content: bytes) -> bool:
     """Whether a service gave out a key that is in `content`. A sample does not count."""
+    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
+        content = content.replace(b"\0", b"")  # without these, UTF-16 reads as ASCII
     if b"PRIVATE KEY" in content and re.search(_WHOLE_KEY.encode(), content):
         return True
     tokens = (token for text in _near_long_words(content) for token in re.findall(_TOKEN, text))
@@ -168,7 +170,8 @@ def _near_long_words(content: bytes) -> Iterator[str]:
         before, after = content[max(0, start - 100) : start], content[end : end + 1000]
         head = before.rpartition(b" ")[2].rpartition(b"\n")[2]
         tail = after.partition(b" ")[0].partition(b"\n")[0]
-        yield (head + content[start:end] + tail).decode("latin-1")
+        text = (head + content[start:end] + tail).decode("latin-1")
+        yield re.sub(r"\\[nrt]|%[0-9A-F]{2}", " ", text)  # an escape is no part of a word
 
 
 def _is_sample(token: str) -> bool:

@@ -1,7 +1,6 @@
 """Bytes that are needed again soon: in memory, and past a limit in a temporary file."""
 
 import os
-import tempfile
 import weakref
 from contextlib import suppress
 from typing import IO
@@ -36,6 +35,8 @@ class Spool:
 
     def _overflow(self) -> IO[bytes]:
         if self._file is None:
+            import tempfile  # few runs get here
+
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115
             weakref.finalize(self, self._file.close)
         return self._file

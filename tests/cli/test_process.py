@@ -24,8 +24,8 @@ IDLE_STAGES = {
 }
 # Each command, with what only other commands need.
 WARM_COMMANDS = {
-    "refresh": {"search", "sources.catalog"},
-    "status --check": {"search", "sources.catalog"},
+    "refresh": {"search.library", "sources.catalog"},
+    "status --check": {"search.library", "sources.catalog"},
     "discover socks": {"bridge", "build", "deploy.pipeline"},
     "show pack": {"bridge", "build", "deploy.pipeline", "search.index"},
     "list": {"bridge", "build", "deploy.pipeline", "search.index"},

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from aiwg_omp.deploy import locking
+from aiwg_omp.deploy import apply as applying
 from aiwg_omp.receipts.ledger import ledger_of, locked
 from tests.support.deployments import (
     CONTEXT,
@@ -118,12 +118,12 @@ def test_a_run_says_that_it_waits_and_then_keeps_an_edit_made_meanwhile(project,
 def between_plan_and_apply(project, monkeypatch):
     def write_then(files):
         def late(plan, ledger):
-            monkeypatch.setattr(locking, "apply", real)
+            monkeypatch.setattr(applying, "apply", real)
             project.write(files)
             return real(plan, ledger)
 
-        real = locking.apply
-        monkeypatch.setattr(locking, "apply", late)
+        real = applying.apply
+        monkeypatch.setattr(applying, "apply", late)
 
     return write_then
 

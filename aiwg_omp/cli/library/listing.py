@@ -14,6 +14,7 @@ from aiwg_omp.cli.options import Common
 from aiwg_omp.cli.output import counted, say, say_json
 from aiwg_omp.cli.spellings import project_local_option
 from aiwg_omp.config.model import LOCAL
+from aiwg_omp.receipts.paths import server_name
 from aiwg_omp.search.types import TYPE_WORDS, TYPES
 
 LISTS = (
@@ -90,10 +91,16 @@ def _list_code(common: Common, what: str, only_deployed: bool) -> None:
     )
     from aiwg_omp.deploy.status import refresh_plan
 
-    code = refresh_plan(common.scope).build.code
+    plan = refresh_plan(common.scope)
+    code = plan.build.code
     kind, running = (HOOKS, code.hook_lines) if what == "hooks" else (SERVERS, code.server_lines)
     waiting = [offer for offer in code.offers if offer.kind == kind and not only_deployed]
     rows = [(bundle, line, True) for bundle, lines in running.items() for line in lines]
+    # An edited server, or one whose source cannot be read, stays as it is.
+    for path, receipt in plan.receipts_after.items() if kind is SERVERS else ():
+        name, bundle = server_name(common.scope, path), receipt.get("bundle")
+        if name and bundle and path not in plan.build.outputs:
+            rows.append((bundle, f"{name}: as it stands in mcp.json", True))
     rows += [(offer.bundle, line, False) for offer in waiting for line in offer.lines]
     if common.as_json:
         listed = [dict(zip(("bundle", "what", "allowed"), row, strict=True)) for row in rows]

@@ -28,6 +28,7 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.omp.server_secrets import Leak, fields_of, leaks_in, safe_line
 from aiwg_omp.receipts.paths import entry_bytes, mcp_path, server_name, server_path
 from aiwg_omp.system.files import digest
+from aiwg_omp.system.secrets import holds_issued_token
 
 
 def plan_inject(scope: Scope, names: Sequence[str], public: Collection[str] = ()) -> Plan:
@@ -110,11 +111,12 @@ def _refusals(
 def _private_values(
     name: str, entry: Server, public: Collection[str] = (), *, is_written: bool
 ) -> Iterator[Leak]:
-    if is_written and is_marked(Mark.ALLOWED, digest(entry_bytes(entry))):
-        return
+    is_allowed = is_written and is_marked(Mark.ALLOWED, digest(entry_bytes(entry)))
     for leak in leaks_in(entry, os.environ):
         value_hash = _value_hash(name, leak.field.whole)
-        if value_hash not in public and not is_marked(Mark.PUBLIC, value_hash):
+        is_public = value_hash in public or is_marked(Mark.PUBLIC, value_hash)
+        # 0.2.0 asked once for a whole entry, which does not make an issued token public.
+        if not is_public and (not is_allowed or holds_issued_token(leak.field.value.encode())):
             yield leak
 
 

@@ -19,8 +19,8 @@ from aiwg_omp.sources.git.repository import (
     in_repository,
     opened,
 )
-from aiwg_omp.sources.model import Source, unverified_checkouts
-from aiwg_omp.system.files import digest, read_bytes, replace_user_file, short_key
+from aiwg_omp.sources.model import Source, checkouts
+from aiwg_omp.system.files import digest, read_bytes, read_if_present, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
 
 
@@ -52,7 +52,8 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
     checkout = _checkout_of(choice)
     # The folder keeps its path, because names such as `.claude/agents` say what is in it.
     root = os.path.normpath(os.path.join(checkout, folder))
-    seal = f"{checkout}.seal"
+    seal, index = f"{checkout}.seal", f"{checkout}.files"
+    is_verified = False
 
     def is_intact() -> bool:
         try:
@@ -64,6 +65,7 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
         if is_intact():  # another run has made it in the meantime
             return read(root, name)
         repository.with_repair(partial(repository.check_out, root))
+        replace_user_file(index, repository.checked_out_files())
         source = read(root, name)
         if parts := missing_parts(source):
             # `.gitmodules` lies outside the folder, and Git LFS reads all of a commit.
@@ -81,16 +83,21 @@ def read_pinned(choice: SourceChoice, read: Callable[[str, str], Source], *, fet
             raise AiwgError(f"the source {choice.source} is not in the cache", "run `aiwg refresh`")
         return in_repository(choice, check_out)
 
-    def verify() -> None:
-        if not is_intact():
-            with suppress(FileNotFoundError):
-                os.unlink(seal)  # should this repair fail, the next run knows
-            make()
+    def verified_files() -> dict[str, str]:
+        nonlocal is_verified
+        if not is_verified:
+            is_verified = True
+            if not is_intact():
+                with suppress(FileNotFoundError):
+                    os.unlink(seal)  # should this repair fail, the next run knows
+                make()
+        rows = os.fsdecode(read_if_present(index) or b"").split("\0")[:-1]
+        return {row.partition("\t")[2]: row.split(" ")[1] for row in rows}
 
+    checkouts[os.path.realpath(root)] = verified_files
     if not os.path.exists(seal):
-        unverified_checkouts.pop(os.path.realpath(root), None)
+        is_verified = True
         return make()
-    unverified_checkouts[os.path.realpath(root)] = verify
     return read(root, name)
 
 

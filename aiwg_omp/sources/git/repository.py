@@ -128,6 +128,10 @@ class Repository:
         self._require_folder(folder_of(self.choice), self.choice.commit)
         self._write_files(root)
 
+    def checked_out_files(self) -> bytes:
+        """Of the last `check_out`: each file's mode, id and path, as git lists them."""
+        return run_git(f"--git-dir={self.git_dir}", "ls-files", "--stage", "-z", settings=_SETTINGS)
+
     def fetch_if_absent(self, commit: str) -> None:
         if self._has(commit):
             return

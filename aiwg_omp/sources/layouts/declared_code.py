@@ -14,6 +14,7 @@ from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.system import inputs
 
 HOOKS, SERVERS = "hooks", "mcpServers"
+SERVERS_OFF = "disabledMcpjsonServers"
 PLUGIN_FILES = {HOOKS: "hooks/hooks.json", SERVERS: ".mcp.json"}
 # In a plugin, these only serve its authors. The second is for a source that is `.claude` itself.
 SETTINGS_FILES = (".claude/settings.json", "settings.json")
@@ -45,8 +46,7 @@ def with_plugin_code(
 
     programs = () if only_listed else _programs(tree, join(bundle.root, "bin"))
     bundle = bundle._replace(hooks=declared(HOOKS), servers=declared(SERVERS), programs=programs)
-    bundle = bundle._replace(disabled_servers=disabled_servers(tree, bundle.root))
-    return _with_other_tools_hooks_named(bundle, tree)
+    return _with_other_tools_hooks_named(_with_servers_off(bundle, tree), tree)
 
 
 def with_folder_code(bundle: Bundle, tree: Tree) -> Bundle:
@@ -58,15 +58,22 @@ def with_folder_code(bundle: Bundle, tree: Tree) -> Bundle:
             hooks += _in_file(tree, path, HOOKS)
     server_files = (PLUGIN_FILES[SERVERS], ".omp/mcp.json")
     servers = [each for path in server_files for each in _in_file(tree, path, SERVERS)]
-    bundle = bundle._replace(
-        hooks=tuple(hooks), servers=tuple(servers), disabled_servers=disabled_servers(tree, "")
-    )
-    return _with_other_tools_hooks_named(bundle, tree)
+    bundle = bundle._replace(hooks=tuple(hooks), servers=tuple(servers))
+    return _with_other_tools_hooks_named(_with_servers_off(bundle, tree), tree)
+
+
+def _with_servers_off(bundle: Bundle, tree: Tree) -> Bundle:
+    """While its settings cannot be read, any of its servers may be one that they switch off."""
+    for path in (join(bundle.root, each) for each in SETTINGS_FILES if bundle.servers):
+        for fault in read_manifest(tree, path)[1]:
+            if SERVERS_OFF in tree.text(path):
+                return bundle._replace(servers=(Declaration(path, "", fault.detail, fault.line),))
+    return bundle._replace(disabled_servers=disabled_servers(tree, bundle.root))
 
 
 def disabled_servers(tree: Tree, folder: str) -> tuple[str, ...]:
     settings = (read_manifest(tree, join(folder, path))[0] for path in SETTINGS_FILES)
-    return tuple(name for each in settings for name in strings(each.get("disabledMcpjsonServers")))
+    return tuple(name for each in settings for name in strings(each.get(SERVERS_OFF)))
 
 
 def settings_hooks(tree: Tree) -> tuple[Declaration, ...]:
@@ -89,7 +96,7 @@ def editor_servers(tree: Tree) -> tuple[Declaration, ...]:
 
 def _in_file(tree: Tree, path: str, key: str) -> list[Declaration]:
     try:
-        document = tree.json(path) or {}
+        document = tree.json(path, with_comments=path in EDITOR_SERVERS) or {}
     except ValueError as error:
         return [Declaration(path, "", str(error), getattr(error, "lineno", 0))]
     if posixpath.basename(path) == SETTINGS_FILES[-1]:

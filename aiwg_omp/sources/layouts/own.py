@@ -4,19 +4,25 @@ import os
 import re
 from collections.abc import Iterator
 
-from aiwg_omp.config.model import CLAUDE_SETTINGS
+from aiwg_omp.config.model import CLAUDE_SETTINGS, LOCAL_CLAUDE_SETTINGS
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, RULE
+from aiwg_omp.omp.servers import TOOL_LIMITS, limits_tools
 from aiwg_omp.sources.conventions import INSTRUCTION_FILES, OWN_BUNDLE, OWN_FOLDERS, OWN_RULE_FILES
 from aiwg_omp.sources.dialects import CLAUDE, TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place
-from aiwg_omp.sources.layouts.declared_code import disabled_servers, editor_servers, settings_hooks
+from aiwg_omp.sources.layouts.declared_code import (
+    SERVERS_OFF,
+    disabled_servers,
+    editor_servers,
+    settings_hooks,
+)
 from aiwg_omp.sources.layouts.manifests import read_manifest, section
 from aiwg_omp.sources.model import Bundle, Resource
-from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree
+from aiwg_omp.sources.tree import Tree
 from aiwg_omp.sources.walk import Walk
 from aiwg_omp.system import inputs
-from aiwg_omp.system.files import is_within, read_bytes
+from aiwg_omp.system.files import is_within
 
 # What steers or limits another tool, and is read by neither OMP nor aiwg.
 _UNREAD_FILES = (".cursorignore", ".cursor/cli.json", ".cursor/hooks.json", ".github/hooks")
@@ -83,18 +89,24 @@ def _unread(tree: Tree) -> Iterator[Diagnostic]:
         if used:
             yield Diagnostic("not-carried", path, ", ".join(used))
     for path in _WITH_COMMENTS:
-        text = _text_of(tree, path)
+        text = tree.text(path)
         if used := [key for key in _OPENCODE_KEYS if re.search(rf'"{key}"\s*:\s*[{{\["]', text)]:
             yield Diagnostic("not-carried", path, ", ".join(used))
+    # OMP starts the servers of `.mcp.json` by itself, with all of their tools.
+    servers = section(read_manifest(tree, ".mcp.json")[0], "mcpServers")
+    limits = [
+        f"{key} of {name}"
+        for name in servers
+        for key in TOOL_LIMITS
+        if limits_tools(section(servers, name), key)
+    ]
+    if limits:
+        yield Diagnostic("not-carried", ".mcp.json", ", ".join(limits))
+    personal = os.path.join(tree.root, LOCAL_CLAUDE_SETTINGS)
+    if inputs.is_file(personal) and SERVERS_OFF.encode() in (
+        inputs.read_if_present(personal) or b""
+    ):
+        yield Diagnostic("not-carried", LOCAL_CLAUDE_SETTINGS, SERVERS_OFF)
     for path in _UNREAD_FILES:
         if tree.entry(path):
             yield Diagnostic("not-carried", path)
-
-
-def _text_of(tree: Tree, path: str) -> str:
-    """Empty for a file that is absent, or that we may not read."""
-    entry = tree.entry(path)
-    if entry is None:
-        return ""
-    file, fault = tree.file(path, entry, MAX_DOCUMENT_BYTES)
-    return "" if fault else read_bytes(file.location).decode(errors="replace")

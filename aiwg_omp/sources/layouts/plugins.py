@@ -33,6 +33,8 @@ from aiwg_omp.system.files import read_bytes
 
 PLUGIN = ".claude-plugin/plugin.json"
 _LISTENS_AT_THE_START = rb"""\.on\(\s*["'](?:session_start|before_agent_start)["']"""
+# A start-up hook can only add text. An extension with one of these does more.
+_DOES_MORE = rb"""\.register[A-Z]|\.on\(\s*["'](?:tool_|input|user_|session_before_)"""
 
 
 def read_root_plugin(tree: Tree, name: str) -> list[Bundle]:
@@ -96,7 +98,8 @@ def _twins_of_hooks(bundle: Bundle) -> Iterator[str]:
     for resource in bundle.resources:
         is_code = resource.kind == EXTENSION.name and not resource.refusal
         scripts = (f for f in resource.files if is_code and f.path.endswith((".ts", ".js")))
-        if any(re.search(_LISTENS_AT_THE_START, read_bytes(file.location)) for file in scripts):
+        code = b"".join(read_bytes(file.location) for file in scripts)
+        if re.search(_LISTENS_AT_THE_START, code) and not re.search(_DOES_MORE, code):
             yield resource.stem
 
 
