@@ -21,7 +21,8 @@ from aiwg_omp.omp.scope import Scope
 from aiwg_omp.render.cached import Rendered, rendered
 from aiwg_omp.render.job import HeaderValue, Job, Models, Shortcut
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.model import ResourceId, SourceFile, is_script
+from aiwg_omp.sources.files import SourceFile, is_script
+from aiwg_omp.sources.model import ResourceId
 from aiwg_omp.system.progress import tracked
 
 

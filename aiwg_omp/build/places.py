@@ -9,7 +9,8 @@ from typing import NamedTuple
 from aiwg_omp.markdown.forms import PLUGIN_PATH
 from aiwg_omp.markdown.scan import scan
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.sources.model import SCRIPT_ENDINGS, Owner, has_script_name, is_script
+from aiwg_omp.sources.files import SCRIPT_ENDINGS, has_script_name, is_script
+from aiwg_omp.sources.model import Owner
 from aiwg_omp.sources.plugin_contents import gathered_at, is_present
 from aiwg_omp.sources.targets import candidates
 from aiwg_omp.sources.tree import Tree

@@ -17,7 +17,8 @@ from aiwg_omp.render.cached import Rendered, rendered
 from aiwg_omp.render.job import Job
 from aiwg_omp.sources.catalog import Card, Catalog
 from aiwg_omp.sources.conventions import PROJECT_FILES, tool_folder_of
-from aiwg_omp.sources.model import Owner, SourceFile, is_below_any, is_script
+from aiwg_omp.sources.files import SourceFile, is_below_any, is_script
+from aiwg_omp.sources.model import Owner
 from aiwg_omp.sources.plugin_contents import (
     Gathered,
     gathered_at,

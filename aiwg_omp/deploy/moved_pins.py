@@ -6,7 +6,7 @@ from aiwg_omp.bridge import hooks_path
 from aiwg_omp.bridge.hooks import describe_hook, hooks_in
 from aiwg_omp.config.code_kinds import CODE_KINDS, EXTENSIONS, HOOKS, POWERS, SERVERS, CodeKind
 from aiwg_omp.config.model import SourceChoice, location_of
-from aiwg_omp.deploy.edits.base import base_of
+from aiwg_omp.deploy.merge_base import base_of
 from aiwg_omp.deploy.ownership import Action, Step
 from aiwg_omp.deploy.plan import CodeChange, Plan
 from aiwg_omp.markdown.document import Document, parse_document
@@ -15,7 +15,7 @@ from aiwg_omp.omp.conditions import condition_fault, conditions_in
 from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE
 from aiwg_omp.receipts.manifest import has_diagnostic, owner_of
 from aiwg_omp.receipts.paths import server_name
-from aiwg_omp.sources.model import is_only_text
+from aiwg_omp.sources.files import is_only_text
 
 Difference = tuple[CodeKind, str, str, str]  # the last four fields of a CodeChange
 

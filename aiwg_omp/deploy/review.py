@@ -23,7 +23,7 @@ from aiwg_omp.markdown.document import Document, parse_document
 from aiwg_omp.omp.kinds import KINDS, SKILL
 from aiwg_omp.omp.scope import Scope
 from aiwg_omp.receipts.paths import server_name
-from aiwg_omp.sources.model import has_script_name, is_only_text
+from aiwg_omp.sources.files import has_script_name, is_only_text
 from aiwg_omp.system.cache import Cache
 
 # Whatever is in these, but for its documents, is a program or steers one.

@@ -16,7 +16,8 @@ from aiwg_omp.omp.conditions import condition_fault, conditions_in
 from aiwg_omp.omp.kinds import AGENT, RULE, SKILL
 from aiwg_omp.render.models import word_meant
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.model import Owner, SourceFile, has_script_name
+from aiwg_omp.sources.files import SourceFile, has_script_name
+from aiwg_omp.sources.model import Owner
 from aiwg_omp.system.files import read_bytes
 
 _HEADER_KEYS = {AGENT.name: r"spawns|agents|[\w-]*tools|permissions?", SKILL.name: r"\w*skills"}

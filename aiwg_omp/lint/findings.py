@@ -4,7 +4,8 @@ import os
 from typing import NamedTuple
 
 from aiwg_omp.diagnostics import CODES, Meaning
-from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.sources.files import SourceFile
+from aiwg_omp.sources.model import Source
 from aiwg_omp.system.files import read_bytes
 
 

@@ -1,6 +1,7 @@
 """A Markdown resource as header and body, however it was saved."""
 
 import re
+from codecs import BOM_UTF8
 from functools import lru_cache
 from typing import Any, NamedTuple, cast
 
@@ -121,7 +122,7 @@ def _header_in(top: str, first_line: int) -> Header | None:
 
 def _decode(content: bytes) -> str:
     try:
-        text = content.decode("utf-8-sig")
+        text = content.removeprefix(BOM_UTF8).decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise Unreadable("not UTF-8 text; save it as UTF-8", line) from None

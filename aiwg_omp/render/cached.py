@@ -6,7 +6,7 @@ from typing import NamedTuple
 from aiwg_omp.diagnostics import Note
 from aiwg_omp.errors import AiwgError, Unreadable
 from aiwg_omp.render.job import Job
-from aiwg_omp.sources.model import SourceFile
+from aiwg_omp.sources.files import SourceFile
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.files import digest, read_bytes
 from aiwg_omp.system.spool import Spool

@@ -11,7 +11,8 @@ from aiwg_omp.markdown.document import Document, parse_document
 from aiwg_omp.markdown.header import Header, parse_header
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.search.types import MATERIAL_KINDS
-from aiwg_omp.sources.model import Source, SourceFile
+from aiwg_omp.sources.files import SourceFile
+from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.tree import MAX_DOCUMENT_BYTES, Tree, join
 from aiwg_omp.system.files import read_bytes
 

@@ -8,15 +8,8 @@ from aiwg_omp.config.model import OWN
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.markdown.forms import Mentions
 from aiwg_omp.omp.kinds import KIND_WORDS, KINDS, PROMPT, SKILL, Kind
-from aiwg_omp.sources.model import (
-    Facts,
-    Owner,
-    Resource,
-    ResourceId,
-    Source,
-    SourceFile,
-    owners_of,
-)
+from aiwg_omp.sources.files import SourceFile
+from aiwg_omp.sources.model import Facts, Owner, Resource, ResourceId, Source, owners_of
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.filenames import fold
 from aiwg_omp.system.progress import tracked

@@ -7,7 +7,7 @@ from aiwg_omp.config.model import OWN
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.sources.catalog import Card, Catalog
 from aiwg_omp.sources.conventions import stays_behind
-from aiwg_omp.sources.model import SourceFile, is_script
+from aiwg_omp.sources.files import SourceFile, is_script
 from aiwg_omp.system.files import read_bytes
 
 # One expression that goes upwards, in a shell, in JavaScript or in Python.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Container, Hashable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from aiwg_omp.config.model import SourceChoice
@@ -11,56 +11,13 @@ from aiwg_omp.markdown.forms import (
     Mentions,
 )
 from aiwg_omp.sources.dialects import Dialect
-from aiwg_omp.system.inputs import Stamp
+from aiwg_omp.sources.files import (
+    SourceFile,
+    is_below_any,
+)
 
 if TYPE_CHECKING:
     from aiwg_omp.sources.tree import Tree
-
-
-class SourceFile(NamedTuple):
-    path: str  # relative to the source's root, with forward slashes
-    location: str  # where to open it
-    stamp: Stamp | None
-    executable: bool
-    blob: str = ""  # git's id of its content, in a checkout of ours
-
-    @property
-    def version(self) -> Hashable:
-        """Stands for its content in the key of a cache. None while nothing can."""
-        return self.blob or (self.stamp and (self.location, self.stamp))
-
-
-SCRIPT_ENDINGS = (
-    ".sh",
-    ".bash",
-    ".zsh",
-    ".py",
-    ".js",
-    ".cjs",
-    ".mjs",
-    ".ts",
-    ".rb",
-    ".pl",
-    ".ps1",
-    ".cmd",
-)
-
-
-def has_script_name(path: str) -> bool:
-    """With no ending, it may be one."""
-    return path.endswith(SCRIPT_ENDINGS) or "." not in path.rpartition("/")[2]
-
-
-def is_script(file: SourceFile) -> bool:
-    # Some libraries have the executable bit on every file.
-    return file.path.endswith(SCRIPT_ENDINGS) or (file.executable and has_script_name(file.path))
-
-
-def is_only_text(path: str) -> bool:
-    """Among a plugin's files, these cannot run. What the last ones declare is reviewed as such."""
-    name = path.rpartition("/")[2]
-    declarations = ("hooks.json", "plugin.json", "marketplace.json")
-    return name.endswith(".md") or name in ("LICENSE", "NOTICE", *declarations)
 
 
 class Resource(NamedTuple):
@@ -131,13 +88,6 @@ class Source(NamedTuple):
     def leaves_out(self, path: str) -> bool:
         """Whether this file is no part of the source on purpose, such as one that git ignores."""
         return is_below_any(path, self.left_out)
-
-
-def is_below_any(path: str, others: Container[str]) -> bool:
-    """Whether `path`, or a folder above it, is among `others`."""
-    while path and path not in others:
-        path = path.rpartition("/")[0]
-    return bool(path)
 
 
 class Facts(NamedTuple):
@@ -217,8 +167,3 @@ class ResourceId(NamedTuple):
         """As patterns and `show` spell it. The owner's name already stands for the source."""
         text = f"{self.bundle}/{self.kind}/{self.name}".lower()
         return text if self.number == 1 else f"{text}~{self.number}"
-
-
-# By its resolved root, each git checkout that this run has opened. The function repairs it if
-# need be, and gives the id of each file. A run that takes all from a cache never calls it.
-checkouts: dict[str, Callable[[], dict[str, str]]] = {}

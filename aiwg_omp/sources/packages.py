@@ -16,7 +16,8 @@ from aiwg_omp.sources.conventions import (
 )
 from aiwg_omp.sources.dialects import OMP
 from aiwg_omp.sources.documents import Place, header_keys
-from aiwg_omp.sources.model import Resource, SourceFile, is_below_any, is_script
+from aiwg_omp.sources.files import SourceFile, is_below_any, is_script
+from aiwg_omp.sources.model import Resource
 from aiwg_omp.sources.tree import (
     MAX_DOCUMENT_BYTES,
     MAX_FILE_BYTES,

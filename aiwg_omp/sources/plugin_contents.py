@@ -13,7 +13,8 @@ from typing import NamedTuple
 from aiwg_omp.omp.kinds import SKILL
 from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, stays_behind
 from aiwg_omp.sources.dialects import TOOL_FOLDERS
-from aiwg_omp.sources.model import Source, SourceFile, has_script_name, is_script
+from aiwg_omp.sources.files import SourceFile, has_script_name, is_script
+from aiwg_omp.sources.model import Source
 from aiwg_omp.sources.tree import MAX_FILE_BYTES, Tree, join
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.secrets import shaped_secrets

@@ -12,7 +12,8 @@ from aiwg_omp.markdown.scan import mentions_in
 from aiwg_omp.markdown.summary import description_of
 from aiwg_omp.omp.kinds import AGENT, KINDS, SKILL
 from aiwg_omp.sources.dialects import AIWG
-from aiwg_omp.sources.model import Facts, Resource, SourceFile
+from aiwg_omp.sources.files import SourceFile
+from aiwg_omp.sources.model import Facts, Resource
 from aiwg_omp.sources.referred import header_references
 from aiwg_omp.system.filenames import name_fault
 from aiwg_omp.system.files import read_bytes

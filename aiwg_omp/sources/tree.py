@@ -10,7 +10,7 @@ from typing import Any
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources import stand_ins
 from aiwg_omp.sources.conventions import NEVER_READ
-from aiwg_omp.sources.model import SourceFile, checkouts, is_below_any
+from aiwg_omp.sources.files import SourceFile, checkouts, is_below_any
 from aiwg_omp.system import inputs
 from aiwg_omp.system.cache import Cache
 from aiwg_omp.system.filenames import name_fault

@@ -25,7 +25,8 @@ from aiwg_omp.sources.dialects import (
 )
 from aiwg_omp.sources.documents import Place, read_document
 from aiwg_omp.sources.extras import REASONS
-from aiwg_omp.sources.model import Resource, SourceFile
+from aiwg_omp.sources.files import SourceFile
+from aiwg_omp.sources.model import Resource
 from aiwg_omp.sources.packages import (
     SUPPORT_FOLDERS,
     is_one_skill,

@@ -17,14 +17,14 @@ MAX_NAME_BYTES = 200
 
 # Surrogates stand for bytes that are not UTF-8.
 _UNPORTABLE = (
-    r'[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]|[. ]\Z|\A(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z)'
+    r'(?ai)[\x00-\x1f\x7f<>:"/\\|?*\ud800-\udfff]|[. ]\Z|\A(?:con|prn|aux|nul|com\d|lpt\d)(?:\.|\Z)'
 )
 
 
 @lru_cache(maxsize=64)  # most files are called SKILL.md
 def name_fault(name: str) -> str:
     """Why `name` cannot be a file name on every system; empty if it can."""
-    if not name or re.search(_UNPORTABLE, name, re.IGNORECASE | re.ASCII):
+    if not name or re.search(_UNPORTABLE, name):
         return f"the name {name!r} is not a legal file name on every system"
     if len(name.encode()) > MAX_NAME_BYTES:
         return f"the name is longer than {MAX_NAME_BYTES} bytes"

@@ -10,6 +10,8 @@ from aiwg_omp.errors import AiwgError
 if TYPE_CHECKING:
     from subprocess import Popen
 
+Variables = Mapping[str, str | None]  # None takes one out of the environment
+
 # In a git hook these point at the project, and would send our commands there.
 HOOK_VARIABLES = frozenset(
     {"GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_OBJECT_DIRECTORY"}
@@ -40,10 +42,11 @@ class GitFailed(Exception):
 def run_git(
     *arguments: str,
     settings: Mapping[str, str] | None = None,
-    variables: Mapping[str, str] | None = None,
+    variables: Variables | None = None,
+    stdin: bytes = b"",
 ) -> bytes:
     """Its output. Raises GitFailed."""
-    with started_git(arguments, settings or {}, variables or {}) as (process, output):
+    with started_git(arguments, settings or {}, variables or {}, stdin) as (process, output):
         _, messages = process.communicate()
         return result_of(process, output, messages)
 
@@ -63,7 +66,7 @@ def committed_versions(path: str, *repository: str) -> Iterator[bytes]:
 def started_git(
     arguments: Sequence[str],
     settings: Mapping[str, str],
-    variables: Mapping[str, str],
+    variables: Variables,
     stdin: bytes = b"",
 ) -> Iterator[tuple["Popen[bytes]", IO[bytes]]]:
     """The process, with its messages on a pipe, and the file that takes its output."""
@@ -102,10 +105,10 @@ def result_of(process: "Popen[bytes]", output: IO[bytes], messages: bytes) -> by
     return output.read()
 
 
-def _environment(settings: Mapping[str, str], variables: Mapping[str, str]) -> dict[str, str]:
+def _environment(settings: Mapping[str, str], variables: Variables) -> dict[str, str]:
     """Settings travel in the environment, where `ps` does not show them."""
-    environment = {name: value for name, value in os.environ.items() if name not in HOOK_VARIABLES}
-    environment |= {**_DEFAULT_VARIABLES, **variables}
+    changed = {**os.environ, **dict.fromkeys(HOOK_VARIABLES), **_DEFAULT_VARIABLES, **variables}
+    environment = {name: value for name, value in changed.items() if value is not None}
     first = int(environment.get("GIT_CONFIG_COUNT") or 0)
     for index, (key, value) in enumerate(settings.items(), first):
         environment |= {f"GIT_CONFIG_KEY_{index}": key, f"GIT_CONFIG_VALUE_{index}": value}

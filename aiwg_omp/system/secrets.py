@@ -151,7 +151,7 @@ def is_key_file(name: str, content: bytes) -> bool:
 def holds_issued_token(content: bytes) -> bool:
     """Whether a service gave out a key that is in `content`. A sample does not count."""
     if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        content = content.replace(b"\0", b"")  # without these, UTF-16 reads as ASCII
+        content = content.decode("utf-16", errors="replace").encode()
     if b"PRIVATE KEY" in content and re.search(_WHOLE_KEY.encode(), content):
         return True
     tokens = (token for text in _near_long_words(content) for token in re.findall(_TOKEN, text))

@@ -6,7 +6,8 @@ from aiwg_omp.errors import Unreadable
 from aiwg_omp.markdown.document import parse_document
 from aiwg_omp.render.job import Job
 from aiwg_omp.render.resource import render
-from aiwg_omp.sources.model import Resource, SourceFile
+from aiwg_omp.sources.files import SourceFile
+from aiwg_omp.sources.model import Resource
 from aiwg_omp.sources.read_facts import resource_name
 from tests.support.dialects import dialect_named
 

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from aiwg_omp.deploy.edits.base import base_of
 from aiwg_omp.deploy.edits.resolve import steps_named
+from aiwg_omp.deploy.merge_base import base_of
 from aiwg_omp.deploy.ownership import EDITS, Action, State, Step
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.errors import AiwgError

@@ -6,8 +6,8 @@ import tempfile
 from collections.abc import Sequence
 from contextlib import suppress
 
-from aiwg_omp.deploy.edits.base import base_of
 from aiwg_omp.deploy.entries.entry import Entry
+from aiwg_omp.deploy.merge_base import base_of
 from aiwg_omp.deploy.migrate.handlers import require_working_handlers
 from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action, State, Step, decide, leave, skill_file_of

@@ -5,15 +5,13 @@ owner's git settings, so no filter and no line-ending rule changes a file on its
 """
 
 import os
-import subprocess
 import tempfile
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from aiwg_omp.errors import AiwgError
 from aiwg_omp.runs.model import Json
 from aiwg_omp.system.files import replace_user_file
-from aiwg_omp.system.git import GitFailed
+from aiwg_omp.system.git import GitFailed, run_git
 
 FILE, PROGRAM, LINK, SUBMODULE = "100644", "100755", "120000", "160000"  # git's modes
 _ABSENT = "000000"
@@ -85,24 +83,12 @@ class Objects:
     def git(
         self, *arguments: str, given: bytes = b"", variables: Mapping[str, str] | None = None
     ) -> bytes:
-        environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        environment = dict.fromkeys(name for name in os.environ if name.startswith("GIT_"))
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-        environment |= {"GIT_DIR": self.folder, **(variables or {})}
-        if self._borrowed:
-            environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = self._borrowed
-        folder = environment.get("GIT_WORK_TREE", self.folder)
-        try:
-            done = subprocess.run(
-                ["git", *arguments], input=given, capture_output=True, cwd=folder, env=environment
-            )
-        except FileNotFoundError as error:
-            if error.filename in ("git", None):  # Windows names no file
-                raise AiwgError("git is not on PATH", "install git") from None
-            raise
-        if done.returncode:
-            cause = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            raise GitFailed(done.returncode, done.stdout, cause or "git failed")
-        return done.stdout
+        environment |= {"GIT_DIR": self.folder, "GIT_LITERAL_PATHSPECS": "0", **(variables or {})}
+        environment["GIT_ALTERNATE_OBJECT_DIRECTORIES"] = self._borrowed or None
+        folder = environment.get("GIT_WORK_TREE") or self.folder
+        return run_git("-C", folder, *arguments, variables=environment, stdin=given)
 
     def _compare(self, old: str, new: str, form: str) -> str:
         if old == new:

@@ -10,6 +10,7 @@ from aiwg_omp.config.model import SourceChoice, folder_of, location_of
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import COMMIT, checked, plain_url
 from aiwg_omp.sources.conventions import NEVER_READ
+from aiwg_omp.sources.files import checkouts
 from aiwg_omp.sources.git.completing import fetch_parts, missing_parts
 from aiwg_omp.sources.git.repository import (
     PartialRepository,
@@ -19,7 +20,7 @@ from aiwg_omp.sources.git.repository import (
     in_repository,
     opened,
 )
-from aiwg_omp.sources.model import Source, checkouts
+from aiwg_omp.sources.model import Source
 from aiwg_omp.system.files import digest, read_bytes, read_if_present, replace_user_file, short_key
 from aiwg_omp.system.git import GitFailed, committed_versions
 

@@ -9,8 +9,9 @@ from contextlib import suppress
 from aiwg_omp.config.model import SourceChoice, folder_of
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.sources.addresses import SERVER_URL
+from aiwg_omp.sources.files import SourceFile
 from aiwg_omp.sources.git.repository import Repository, opened
-from aiwg_omp.sources.model import Bundle, Source, SourceFile
+from aiwg_omp.sources.model import Bundle, Source
 from aiwg_omp.sources.stand_ins import MAX_STAND_IN_BYTES, lfs_object_of
 from aiwg_omp.system.files import is_within, read_bytes
 from aiwg_omp.system.git import GitFailed

@@ -8,8 +8,9 @@ from typing import Any
 
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.sources.conventions import EDITOR_SERVERS
+from aiwg_omp.sources.files import is_below_any
 from aiwg_omp.sources.layouts.manifests import path_from, read_manifest, strings
-from aiwg_omp.sources.model import Bundle, Declaration, is_below_any
+from aiwg_omp.sources.model import Bundle, Declaration
 from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.system import inputs
 

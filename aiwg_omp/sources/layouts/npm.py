@@ -10,8 +10,9 @@ from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.sources.conventions import KIND_FOLDERS, PROJECT_FOLDERS
 from aiwg_omp.sources.dialects import OMP, PI
 from aiwg_omp.sources.documents import Place
+from aiwg_omp.sources.files import is_below_any
 from aiwg_omp.sources.layouts.manifests import path_from, read_manifest, section, strings
-from aiwg_omp.sources.model import Resource, is_below_any
+from aiwg_omp.sources.model import Resource
 from aiwg_omp.sources.packages import members, read_extension, read_package
 from aiwg_omp.sources.tree import Tree, join
 from aiwg_omp.sources.walk import Walk

@@ -16,7 +16,8 @@ from aiwg_omp.sources.conventions import (
 from aiwg_omp.sources.dialects import GEMINI, TOOL_FOLDERS
 from aiwg_omp.sources.documents import Place, header_keys
 from aiwg_omp.sources.extras import left_out
-from aiwg_omp.sources.model import Bundle, Resource, is_below_any
+from aiwg_omp.sources.files import is_below_any
+from aiwg_omp.sources.model import Bundle, Resource
 from aiwg_omp.sources.tree import Tree
 from aiwg_omp.sources.walk import Walk
 from aiwg_omp.system.files import read_bytes
