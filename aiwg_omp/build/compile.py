@@ -21,6 +21,7 @@ from aiwg_omp.config.model_roles import model_roles
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.receipts.paths import label_at
 from aiwg_omp.render.job import Models
+from aiwg_omp.sources.model import Owner
 
 
 class Linked(NamedTuple):
@@ -72,16 +73,15 @@ def compile_build(linked: Linked, chosen: Chosen, project: Project) -> Build:
 
     rendered = resource_outputs(named, settings, resolver)
     referred = referred_files(rendered.brought, resolver)
-    holding = held_outputs(
-        selected, rendered, {*rendered.part.outputs, *referred.outputs}, chosen, project
-    )
+    wanted = {*rendered.part.outputs, *referred.outputs}
+    holding = held_outputs(selected, rendered, wanted, chosen, project)
     about_names = Build({}, [*selected.diagnostics, *about_overrides, *resolver.names.diagnostics])
-    texts = combined(
-        with_shared_agents(combined(about_names, rendered.part, holding), scope), referred
-    )
-    code = (
-        code_stage.code_outputs(declared, texts, selected, chosen, project) if declared else Build()
-    )
+    resources = with_shared_agents(combined(about_names, rendered.part, holding), scope)
+    texts = combined(resources, referred)
+
+    code = Build()
+    if declared:
+        code = code_stage.code_outputs(declared, texts, selected, chosen, project)
     guard = Build()
     if chosen.config.policy != PolicyChoice() or catalog.own_source or not scope.is_project:
         from aiwg_omp.build.guard import guard_files  # most deployments have no guard
@@ -98,17 +98,17 @@ def compile_build(linked: Linked, chosen: Chosen, project: Project) -> Build:
         chosen.config._replace(plain_names=resolver.names.plain_names, root_context=root_context),
         rendered.resources,
         bundles={each.name: (each.name, *each.bundle.names) for each in selected.selection.owners},
-        suppliers={
-            each.name: Supplier(
-                chosen.choices.get(at := each.source.location) or SourceChoice(at), each.source.root
-            )
-            for each in catalog.owners
-        },
+        suppliers={each.name: _supplier(each, chosen) for each in catalog.owners},
         skills_not_copied=selected.skills_not_copied,
         in_place=[card.id.kind for card in selected.in_place],
         code=code.code,
         policy=guard.policy,
     )
+
+
+def _supplier(owner: Owner, chosen: Chosen) -> Supplier:
+    location = owner.source.location  # the starter is there even if nobody chose it
+    return Supplier(chosen.choices.get(location) or SourceChoice(location), owner.source.root)
 
 
 def _has_code(linked: Linked, project: Project) -> bool:

@@ -13,7 +13,7 @@ from aiwg_omp.omp.loader.imports import expand, read_text
 from aiwg_omp.omp.names import CONTEXT_FILES, ONLY_OMP_18_READS
 from aiwg_omp.omp.settings import context_switch, present_context_files, project_settings
 from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE
-from aiwg_omp.sources.conventions import INSTRUCTION_FILES
+from aiwg_omp.sources.dialects import INSTRUCTION_FILES
 from aiwg_omp.sources.model import Source
 from aiwg_omp.system import inputs
 

@@ -127,7 +127,7 @@ class Build(NamedTuple):
 
 
 def combined(*parts: Build) -> Build:
-    """If two want one path, the later one gets it."""
+    """Their outputs, diagnostics and held paths. If two want one path, the later one gets it."""
     return Build(
         {path: output for part in parts for path, output in part.outputs.items()},
         [each for part in parts for each in part.diagnostics],

@@ -11,7 +11,8 @@ from aiwg_omp.omp.kinds import PROMPT, RULE, SKILL
 from aiwg_omp.omp.names import COMMANDS
 from aiwg_omp.render.job import Job
 from aiwg_omp.sources.catalog import Card
-from aiwg_omp.sources.conventions import OWN_FOLDERS, Original
+from aiwg_omp.sources.conventions import Original
+from aiwg_omp.sources.dialects import OWN_FOLDERS
 from aiwg_omp.sources.model import ResourceId
 from aiwg_omp.system.cache import Cache
 

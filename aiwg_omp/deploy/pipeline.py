@@ -1,7 +1,5 @@
 """A deployment is compiled: the choices give a build, and the build and the disk give a plan."""
 
-import os
-
 from aiwg_omp.bridge import GUARD_FILES, guard_path
 from aiwg_omp.build.cache import cached_build, keep_build
 from aiwg_omp.build.model import Build, Project
@@ -14,15 +12,13 @@ from aiwg_omp.deploy.needed_settings import needed_settings
 from aiwg_omp.deploy.observer import Observer, shadowed_paths
 from aiwg_omp.deploy.ownership import Action
 from aiwg_omp.deploy.plan import Edit, Plan, git_conflicts, lost_receipts, steps_for, with_placement
-from aiwg_omp.deploy.project import origin_in, summarise
+from aiwg_omp.deploy.project import after_applying, summarise
 from aiwg_omp.deploy.survey import survey_scope
 from aiwg_omp.diagnostics import Diagnostic
-from aiwg_omp.errors import AiwgError, NotDeployed
 from aiwg_omp.omp.kinds import EXTENSION
 from aiwg_omp.omp.scope import Scope
-from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE, server_name
+from aiwg_omp.receipts.paths import CONTEXT
 from aiwg_omp.system.cache import Cache
-from aiwg_omp.system.inputs import recording
 
 
 def cache_for(scope: Scope, *, fresh: bool = False) -> Cache:
@@ -36,55 +32,25 @@ def plan_deployment(
     project, text = summarise(observer), config_text(scope)
     build = cached_build(text, project) if request.is_refresh and not cache.is_fresh else None
     if build:
-        return _decide(build, build.config, observer)._replace(project=project, config_text=text)
+        return _decide(build, build.config, observer, project, text)
 
-    from aiwg_omp.config.reading import parse_config  # a cached build is spared all that follows
+    # A cached build is spared all that makes one.
+    from aiwg_omp.config.reading import parse_config
+    from aiwg_omp.config.writing import config_bytes
+    from aiwg_omp.deploy.building import build_for
 
     stored = parse_config(text, scope, cache)
     build, notes = build_for(request, stored, project, cache)
-    plan = _decide(build, stored, observer)
-    edit = None
+    plan = _decide(build, stored, observer, project, text)
     if build.config != stored:
-        from aiwg_omp.config.writing import config_bytes
-
-        edit = Edit(
-            config_path(scope), text, config_bytes(scope, text, stored, build.config, cache)
-        )
-    return plan._replace(
-        config=edit, notes=(*notes, *plan.notes), project=project, config_text=text
-    )
+        new_text = config_bytes(scope, text, stored, build.config, cache)
+        plan = plan._replace(config=Edit(config_path(scope), text, new_text))
+    return plan._replace(notes=(*notes, *plan.notes))
 
 
-def build_for(
-    request: Request, stored: Config | None, project: Project, cache: Cache
-) -> tuple[Build, list[str]]:
-    """Also returns what the operator should know about the choices."""
-    from aiwg_omp.build.compile import compile_build, link
-    from aiwg_omp.build.places import TRANSFORMATION
-    from aiwg_omp.choices.choose import choose, own_notes
-    from aiwg_omp.choices.opening import Earlier, open_sources
-
-    origins = project.origins.values()
-    is_takeover = stored is None and any(is_inherited(each.source) for each in origins)
-    if stored is None:
-        _require_start(request, project)
-    # An extra that only came along as a plugin's file was never deployed as a resource.
-    files = [each.source for each in origins if each.transformation != TRANSFORMATION]
-    earlier = Earlier({each.bundle for each in origins}, files)
-    with recording() as inputs:
-        chosen = choose(
-            stored, request, open_sources(stored, request, earlier, project.scope, cache)
-        )
-        if is_takeover:
-            from aiwg_omp.deploy.migrate.choices import with_inherited_choices
-
-            chosen = with_inherited_choices(chosen, request, project)
-        build = compile_build(link(chosen, project), chosen, project)
-    notes = [*chosen.notes, *own_notes(build.config, request, project.scope)]
-    return build._replace(inputs=inputs), notes
-
-
-def _decide(build: Build, stored: Config | None, observer: Observer) -> Plan:
+def _decide(
+    build: Build, stored: Config | None, observer: Observer, project: Project, text: bytes | None
+) -> Plan:
     """One step for each path, and what is still wrong after those steps."""
     survey, scope = observer.survey, observer.survey.scope
     wanted = dict(build.outputs)
@@ -92,7 +58,7 @@ def _decide(build: Build, stored: Config | None, observer: Observer) -> Plan:
         wanted[path] = with_placement(observer, path, wanted[path])
     shadows = shadowed_paths(survey, wanted)
     steps = steps_for(observer, wanted, survey.deployed, held=build.held, shadows=shadows)
-    plan = Plan(observer, steps, build=build)
+    plan = Plan(observer, steps, build=build, project=project, config_text=text)
     diagnostics = (
         *build.diagnostics,
         *git_conflicts(observer, steps),
@@ -128,39 +94,8 @@ def save_caches(plan: Plan, cache: Cache) -> None:
     if not plan.was_applied:
         if plan.config is None:
             keep_build(build, text, project)
-    elif (receipts := plan.receipts_after).keys() >= build.outputs.keys() - {GUIDE, WORKSPACE}:
-        scope, injected = plan.scope, plan.survey.injected
-        origins = {
-            path: origin_in(receipt, is_on_disk=server_name(scope, path) is None)
-            for path, receipt in receipts.items()
-            if path not in injected
-        }
-        others = project.operators_files - origins.keys()
-        keep_build(build, text, project._replace(origins=origins, operators_files=others))
-
-
-def _require_start(request: Request, project: Project) -> None:
-    """Without a config, only a command that names its sources can go on."""
-    scope = project.scope
-    deploy = "aiwg deploy omp" if scope.is_project else "aiwg deploy omp --scope user"
-    if project.origins and not request.sources:
-        from aiwg_omp.deploy.migrate.aiwg_sources import not_taken_over, origins_of
-
-        if origins := origins_of(each.source for each in project.origins.values()):
-            if request.may_start and os.environ.get("AIWG_ROOT"):
-                return
-            raise not_taken_over(scope, origins)
-        raise AiwgError(
-            f"{scope.show(config_path(scope))} is missing, so the sources of the deployed files "
-            "are unknown",
-            f"name them with `{deploy} --source PATH`, or run `aiwg remove omp`",
-        )
-    if request.may_start:
-        return
-    if scope.is_project:
-        hint = f"run `{deploy}`; --scope user means your OMP profile instead"
-        raise NotDeployed(f"nothing is deployed in {scope.base}", hint)
-    raise NotDeployed(f"nothing is deployed in {scope.show(scope.home)}", f"run `{deploy}`")
+    elif project_now := after_applying(plan, project):
+        keep_build(build, text, project_now)
 
 
 def _guard_diagnostics(plan: Plan) -> list[Diagnostic]:

@@ -8,11 +8,11 @@ from aiwg_omp.build.model import Origin, Output, Project
 from aiwg_omp.deploy.entries.block import operator_text
 from aiwg_omp.deploy.observer import Observer
 from aiwg_omp.deploy.ownership import Action
-from aiwg_omp.deploy.plan import steps_for
+from aiwg_omp.deploy.plan import Plan, steps_for
 from aiwg_omp.deploy.state import FOLDER
 from aiwg_omp.omp.kinds import PROMPT
 from aiwg_omp.receipts.manifest import Receipt, owner_of
-from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE
+from aiwg_omp.receipts.paths import CONTEXT, GUIDE, WORKSPACE, server_name
 from aiwg_omp.system.templates import read_template
 
 
@@ -21,7 +21,7 @@ def summarise(observer: Observer) -> Project:
     # An interrupted run was about to write the claims.
     receipts = {path: claims[-1] for path, claims in survey.claims.items() if claims}
     receipts |= survey.receipts
-    origins = {path: origin_in(receipts[path], path in survey.disk) for path in survey.deployed}
+    origins = {path: _origin_in(receipts[path], path in survey.disk) for path in survey.deployed}
     others = [path for path in survey.disk if path.endswith(".md") and path not in origins]
     project = Project(
         scope,
@@ -39,7 +39,21 @@ def summarise(observer: Observer) -> Project:
     )
 
 
-def origin_in(receipt: Receipt, is_on_disk: bool) -> Origin:
+def after_applying(plan: Plan, project: Project) -> Project | None:
+    """None if an output is not in place. The operator may well have root files of their own."""
+    receipts, injected = plan.receipts_after, plan.survey.injected
+    if plan.build.outputs.keys() - receipts.keys() - {GUIDE, WORKSPACE}:
+        return None
+    origins = {
+        path: _origin_in(receipt, is_on_disk=server_name(plan.scope, path) is None)
+        for path, receipt in receipts.items()
+        if path not in injected
+    }
+    others = project.operators_files - origins.keys()
+    return project._replace(origins=origins, operators_files=others)
+
+
+def _origin_in(receipt: Receipt, is_on_disk: bool) -> Origin:
     source, transformation = receipt.get("source", ""), receipt.get("transformation", "")
     return Origin(owner_of(receipt), source, transformation, is_on_disk)
 

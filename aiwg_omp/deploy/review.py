@@ -14,9 +14,9 @@ from aiwg_omp.choices.pins import Pin
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.code_kinds import POWERS
 from aiwg_omp.config.model import Config
+from aiwg_omp.deploy.building import build_for
 from aiwg_omp.deploy.edits.diff import Side, unified_diffs
 from aiwg_omp.deploy.moved_pins import powers_gained
-from aiwg_omp.deploy.pipeline import build_for
 from aiwg_omp.deploy.plan import Plan
 from aiwg_omp.errors import AiwgError
 from aiwg_omp.markdown.document import Document, parse_document

@@ -11,6 +11,7 @@ class Kind(NamedTuple):
     project_folder: str = ""  # in a project, if that is not `.omp/<folder>`
     other_words: tuple[str, ...] = ()  # what people also call it
     source_folder: str = ""  # in a plugin, if that is not `folder`
+    patterns: tuple[str, ...] = ("*.md",)  # the main files that OMP finds below its folder
     has_subfolders: bool = False  # one resource can be a folder of files
     named_by_header: bool = False  # OMP goes by `name` in the header, not by the file's name
     is_code: bool = False  # it runs, so it needs consent; it has no header and is copied as it is
@@ -18,20 +19,32 @@ class Kind(NamedTuple):
 
 AGENT = Kind("agent", "agents", "omp-agents", named_by_header=True)
 PROMPT = Kind(
-    "prompt", "prompts", "omp-prompts", other_words=("command",), source_folder="commands"
+    "prompt",
+    "prompts",
+    "omp-prompts",
+    other_words=("command",),
+    source_folder="commands",
+    patterns=("**/*.md",),
 )
-RULE = Kind("rule", "rules", "omp-rules")
+RULE = Kind("rule", "rules", "omp-rules", patterns=("*.md", "*.mdc"))
 SKILL = Kind(
     "skill",
     "skills",
     "omp-skill",
     main_file="/SKILL.md",
     project_folder=".agents/skills",
+    patterns=("*/SKILL.md",),
     has_subfolders=True,
     named_by_header=True,
 )
 EXTENSION = Kind(
-    "extension", "extensions", "omp-extension", main_file=".ts", has_subfolders=True, is_code=True
+    "extension",
+    "extensions",
+    "omp-extension",
+    main_file=".ts",
+    patterns=("*.ts", "*.js", "*/index.ts", "*/index.js"),
+    has_subfolders=True,
+    is_code=True,
 )
 
 KINDS = {kind.name: kind for kind in (AGENT, PROMPT, RULE, SKILL, EXTENSION)}

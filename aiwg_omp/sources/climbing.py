@@ -10,9 +10,10 @@ from aiwg_omp.sources.conventions import stays_behind
 from aiwg_omp.sources.files import SourceFile, is_script
 from aiwg_omp.system.files import read_bytes
 
-# One expression that goes upwards, in a shell, in JavaScript or in Python.
+# One expression that goes upwards, in a shell, in JavaScript or in Python. Each pattern here
+# starts with fixed text, which is several times quicker to search for.
 _STEPS = re.compile(
-    rb"""\.\.(?:(?:/|['"] ?[,/] ?['"])\.\.)+|(?:\.parent\b){2,}|\.parents\[(\d)\]"""
+    rb"""\.\.(?:(?:/|['"] ?[,/] ?['"])\.\.)+|\.parent\b(?:\.parent\b)+|\.parents\[(\d)\]"""
 )
 _NESTED = re.compile(rb"""dirname(?:[ ("$]+(?:[\w.]+\.)?dirname)+""")
 _STARTS_AT_THE_FILE = re.compile(rb"__file__|__filename|\$\{?0\b|BASH_SOURCE")
@@ -51,7 +52,7 @@ def _has_other_neighbours(skill: Card, catalog: Catalog) -> bool:
 
 def steps_up(script: bytes) -> int:
     """In its longest expression."""
-    most = int(re.search(rb"""[/'"]\.\.[/'"]""", script) is not None)
+    most = int(re.search(rb"""\.\.(?<=[/'"]\.\.)[/'"]""", script) is not None)
     for match in (*_STEPS.finditer(script), *_NESTED.finditer(script)):
         if match.lastindex:
             steps = int(match[1]) + 1

@@ -5,8 +5,13 @@ from typing import NamedTuple
 
 from aiwg_omp.config.model import CLAUDE_SETTINGS
 from aiwg_omp.errors import AiwgError
-from aiwg_omp.omp.kinds import AGENT, KINDS, PROMPT, RULE, SKILL
-from aiwg_omp.sources.dialects import PROJECT_RULES, TOOL_FOLDERS
+from aiwg_omp.omp.kinds import AGENT, KINDS, PROMPT, SKILL
+from aiwg_omp.sources.dialects import (
+    INSTRUCTION_FILES,
+    OWN_FOLDERS,
+    OWN_RULE_FILES,
+    TOOL_FOLDERS,
+)
 
 NEVER_READ = frozenset({".git", "node_modules", "__pycache__", ".venv", ".DS_Store"})
 COMPONENTS = {k.source_folder or k.folder: k.name for k in KINDS.values() if not k.is_code}
@@ -58,10 +63,15 @@ def is_about_resources(stem: str, kind: str) -> bool:
 
 
 def stays_behind(name: str) -> bool:
-    """At the top of a plugin: its tests and docs, and what belongs to tools or to its author."""
+    """At the top of a plugin: what is about it, or is its author's own."""
     is_about_project = name.partition(".")[0] in PROJECT_FILES - {"LICENSE"}
+    return is_about_project or name in _TESTS_AND_DOCS or is_authors_own(name)
+
+
+def is_authors_own(name: str) -> bool:
+    """At the top of a plugin: version control, and the settings and state of tools."""
     is_hidden = name.startswith(".") and name != ".claude-plugin"
-    return is_about_project or is_hidden or name in (*_TESTS_AND_DOCS, "venv") or ".local." in name
+    return is_hidden or name == "venv" or ".local." in name
 
 
 def is_draft_folder(name: str, kind: str) -> bool:
@@ -74,38 +84,6 @@ def tool_folder_of(path: str) -> str:
 
 
 OWN_BUNDLE = "project"  # not the folder's name, which differs between clones
-
-# Only these, since a tool's folder also holds worktrees, workflows and caches. Where two tools
-# have one resource, the earlier one counts.
-OWN_FOLDERS = {
-    ".claude/agents": AGENT.name,
-    ".claude/commands": PROMPT.name,
-    ".claude/rules": RULE.name,
-    ".claude/skills": SKILL.name,
-    ".opencode/agent": AGENT.name,
-    ".opencode/agents": AGENT.name,
-    ".opencode/command": PROMPT.name,
-    ".opencode/commands": PROMPT.name,
-    ".opencode/skill": SKILL.name,
-    ".opencode/skills": SKILL.name,
-    ".cursor/agents": AGENT.name,
-    ".cursor/commands": PROMPT.name,
-    ".cursor/rules": RULE.name,
-    ".cursor/skills": SKILL.name,
-    ".github/agents": AGENT.name,
-    ".github/chatmodes": AGENT.name,
-    ".github/instructions": RULE.name,
-    ".github/prompts": PROMPT.name,
-    ".github/skills": SKILL.name,
-}
-OWN_RULE_FILES = tuple(name for name in PROJECT_RULES if name.startswith("."))
-# The block in `.omp/AGENTS.md` imports these.
-INSTRUCTION_FILES = (
-    ".claude/CLAUDE.md",
-    ".github/copilot-instructions.md",
-    "AGENTS.md",
-    "CLAUDE.md",
-)
 
 
 class Original(NamedTuple):

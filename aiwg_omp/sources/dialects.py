@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE
+from aiwg_omp.omp.kinds import AGENT, PROMPT, RULE, SKILL
 from aiwg_omp.omp.names import TOOL_ALIASES, TOOLS
 
 # What the harnesses call the tool that starts an agent, in lower case.
@@ -121,3 +121,36 @@ TOOL_FOLDERS = {
     ".opencode": OPENCODE,
     ".gemini": GEMINI,
 }
+
+
+# What `aiwg add .` reads. Only these, since a tool's folder also holds worktrees and caches.
+# Where two tools have one resource, the earlier one counts.
+OWN_FOLDERS = {
+    ".claude/agents": AGENT.name,
+    ".claude/commands": PROMPT.name,
+    ".claude/rules": RULE.name,
+    ".claude/skills": SKILL.name,
+    ".opencode/agent": AGENT.name,
+    ".opencode/agents": AGENT.name,
+    ".opencode/command": PROMPT.name,
+    ".opencode/commands": PROMPT.name,
+    ".opencode/skill": SKILL.name,
+    ".opencode/skills": SKILL.name,
+    ".cursor/agents": AGENT.name,
+    ".cursor/commands": PROMPT.name,
+    ".cursor/rules": RULE.name,
+    ".cursor/skills": SKILL.name,
+    ".github/agents": AGENT.name,
+    ".github/chatmodes": AGENT.name,
+    ".github/instructions": RULE.name,
+    ".github/prompts": PROMPT.name,
+    ".github/skills": SKILL.name,
+}
+OWN_RULE_FILES = tuple(name for name in PROJECT_RULES if name.startswith("."))
+# The block in `.omp/AGENTS.md` imports these.
+INSTRUCTION_FILES = (
+    ".claude/CLAUDE.md",
+    ".github/copilot-instructions.md",
+    "AGENTS.md",
+    "CLAUDE.md",
+)

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from aiwg_omp.omp.kinds import SKILL
-from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, stays_behind
+from aiwg_omp.sources.conventions import INSTALLER_FILES, KIND_FOLDERS, is_authors_own, stays_behind
 from aiwg_omp.sources.dialects import TOOL_FOLDERS
 from aiwg_omp.sources.files import SourceFile, has_script_name, is_script
 from aiwg_omp.sources.model import Source
@@ -57,23 +57,28 @@ def whole_plugin(tree: Tree, folder: str, source: Source) -> list[Gathered]:
         if not (path.startswith(others) or _is_decoration(path, folder))
     ]
     files = [_checked(tree, path) for path in paths]
-    named = _named_by_scripts(tree, folder, [file for file, fault in files if not fault])
-    files += gathered_at(tree, named.difference(paths))
+    if not _is_tool_folder(tree, folder):  # there, what a script names is its user's own
+        named = _named_by_scripts(tree, folder, [file for file, fault in files if not fault])
+        files += gathered_at(tree, named.difference(paths))
     if not any(tree.is_tracked(file.path) for file, _ in files):
         return files
     # In an author's working tree, what git does not know yet may well be notes or a login.
-    strays = {f.path for f, _ in files if not (tree.is_tracked(f.path) or is_script(f))} - named
+    strays = {f.path for f, _ in files if not (tree.is_tracked(f.path) or is_script(f))}
     tree.withheld.update(dict.fromkeys(strays, "git does not track it"))
     return [each for each in files if each.file.path not in strays]
 
 
 def _comes(tree: Tree, folder: str, name: str) -> bool:
     """For what lies at the top of a plugin."""
-    if posixpath.basename(f"{tree.root}/{folder}".rstrip("/")) in TOOL_FOLDERS:
+    if _is_tool_folder(tree, folder):
         is_folder = tree.is_folder(join(folder, name))
         return name in _IN_A_TOOL_FOLDER if is_folder else has_script_name(name)
     # Python does not build a package without the README that it names.
     return not stays_behind(name) or (name == "README.md" and "pyproject.toml" in tree.list(folder))
+
+
+def _is_tool_folder(tree: Tree, folder: str) -> bool:
+    return posixpath.basename(f"{tree.root}/{folder}".rstrip("/")) in TOOL_FOLDERS
 
 
 def _is_decoration(path: str, folder: str) -> bool:
@@ -83,7 +88,7 @@ def _is_decoration(path: str, folder: str) -> bool:
 
 def _named_by_scripts(tree: Tree, folder: str, files: Iterable[SourceFile]) -> set[str]:
     """The files whose whole path in the plugin stands in a script, after a slash."""
-    tops = "|".join(re.escape(name) for name in tree.list(folder) if not name.startswith("."))
+    tops = "|".join(re.escape(name) for name in tree.list(folder) if not is_authors_own(name))
     pattern = re.compile(rf"/((?:{tops})(?:/[\w.@+-]+)*)(?<!\.)")
     scripts = (tree.text(file.path) for file in files if is_script(file))
     paths = {join(folder, path) for text in scripts for path in pattern.findall(text)}

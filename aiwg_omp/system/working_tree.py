@@ -101,6 +101,14 @@ def _settings_files(folder: str) -> list[str]:
     """The user's own ignore file, and the settings that could name another."""
     listed = _git(folder, "config", "--list", "--show-origin", "-z")
     named = re.findall(r"(?:^|\0)(?:file:|core\.excludesfile\n)([^\0]+)", listed)
+    # An included file is named from the one that includes it, and may be absent so far.
+    includes = re.findall(r"(?:^|\0)file:([^\0]+)\0include(?:if\.[^\n]*)?\.path\n([^\0]+)", listed)
+    named += [
+        os.path.join(os.path.dirname(file), inputs.with_home(path)) for file, path in includes
+    ]
+    named += filter(None, map(inputs.variable, ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM")))
+    for name in ("GIT_CONFIG_NOSYSTEM", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS"):
+        inputs.variable(name)  # git reads it, so the answer depends on it
     usual = inputs.variable("XDG_CONFIG_HOME") or "~/.config"
     paths = ["~/.gitconfig", f"{usual}/git/config", f"{usual}/git/ignore", *named]
     return [inputs.with_home(path) for path in dict.fromkeys(paths)]
@@ -131,15 +139,41 @@ def _ignored_by_own_files(folder: str) -> list[str]:
 def _ignored(folder: str, rules: list[str], **variables: str) -> list[str]:
     options = ("-z", "--others", "--ignored", "--directory", *rules)
     paths = _git(folder, "ls-files", *options, **variables).split("\0")[:-1]
+    if folders := [path.removesuffix("/") for path in paths if path.endswith("/")]:
+        _watch_unmatched(folder, folders, variables)
     return [path.rstrip("/") for path in paths]
 
 
-def _git(folder: str, *arguments: str, **variables: str) -> str:
+def _watch_unmatched(top: str, folders: list[str], variables: Mapping[str, str]) -> None:
+    """Git also lists a folder that only holds ignored files. One new file there ends that."""
+    try:
+        listed = _git(top, "check-ignore", "-z", "--stdin", given="\0".join(folders), **variables)
+    except GitFailed:  # no pattern matches any of them
+        listed = ""
+    for folder in set(folders).difference(listed.split("\0")):
+        for location, subfolders, names in os.walk(os.path.join(top, folder)):
+            inputs.watch(location)
+            if ".gitignore" in names:
+                inputs.watch(rules := os.path.join(location, ".gitignore"))
+                if b"*" in (inputs.read_if_present(rules) or b"").split():
+                    subfolders.clear()  # a tool's cache or environment, which can be huge
+
+
+def _git(folder: str, *arguments: str, given: str = "", **variables: str) -> str:
     # A folder from elsewhere brings its own settings, and this one would start a program.
     settings = {"core.fsmonitor": "false"}
     # `check-ignore` refuses literal pathspecs, and one message is read in English.
     variables |= {"GIT_LITERAL_PATHSPECS": "0", "LC_ALL": "C"}
-    return os.fsdecode(run_git("-C", folder, *arguments, settings=settings, variables=variables))
+    return os.fsdecode(
+        run_git(
+            "-C",
+            folder,
+            *arguments,
+            settings=settings,
+            variables=variables,
+            stdin=os.fsencode(given),
+        )
+    )
 
 
 def _line_of(path: str) -> str:

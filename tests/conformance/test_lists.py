@@ -9,7 +9,7 @@ from pathlib import Path
 
 from aiwg_omp.build.own_project import FOUND_BY_OMP
 from aiwg_omp.omp import header_keys, names, servers
-from aiwg_omp.sources.conventions import OWN_FOLDERS
+from aiwg_omp.sources.dialects import OWN_FOLDERS
 from tests.support.folders import agent
 
 # By list: ours, what only an older OMP has, and what we leave out on purpose.

@@ -16,7 +16,8 @@ import pytest
 from aiwg_omp.build import compile as compiling
 from aiwg_omp.choices.request import Request
 from aiwg_omp.config.reading import read_config
-from aiwg_omp.deploy.pipeline import build_for, cache_for
+from aiwg_omp.deploy.building import build_for
+from aiwg_omp.deploy.pipeline import cache_for
 from aiwg_omp.deploy.status import refresh_plan
 from aiwg_omp.omp.scope import project_scope
 from aiwg_omp.render import cached
@@ -113,6 +114,30 @@ def test_a_reference_is_resolved_again_when_anything_around_it_changes(
         before = project.aiwg("status", "--json", code=None)
         change()
         assert assert_warm_is_cold(project, tmp_path / "cold", monkeypatch) != before
+
+
+@pytest.mark.parametrize("change", ["rule", "skill", "unhidden", "variable", "include"])
+def test_what_git_ignores_is_asked_again_when_the_answer_may_differ(
+    project, library, home, tmp_path, monkeypatch, change
+):
+    files = {"agents/a.md": agent("a"), "agents/b.md": agent("b"), ".gitignore": "*.log\n"}
+    files |= {"rules/x.log": "", "skills/one/x.log": ""}
+    files |= {"commands/.gitignore": "*\n", "commands/go.md": "Go."}
+    library.write(files).git("init")
+    Folder(home).write({".gitconfig": "[include]\npath = more\n", "ignore": "b.md\n"})
+    settings = "[core]\nexcludesFile = ~/ignore\n"
+    Folder(tmp_path).write({"other": settings})
+    time.sleep(0.06)
+    project.aiwg("add", library)
+    before = project.aiwg("status", "--json")
+    {
+        "rule": lambda: library.write({"rules/r.md": "Be brief."}),
+        "skill": lambda: library.write({"skills/one/SKILL.md": skill("one")}),
+        "unhidden": lambda: (library / "commands/.gitignore").unlink(),
+        "variable": lambda: monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "other")),
+        "include": lambda: Folder(home).write({"more": settings}),
+    }[change]()
+    assert assert_warm_is_cold(project, tmp_path / "cold", monkeypatch) != before
 
 
 def test_a_server_is_checked_against_the_environment_of_each_run(

@@ -6,20 +6,11 @@ from typing import NamedTuple
 from wcmatch import glob
 
 from aiwg_omp.omp.cost import agent_listing, rule_listing, skill_listing
-from aiwg_omp.omp.kinds import AGENT, EXTENSION, RULE, SKILL
+from aiwg_omp.omp.kinds import AGENT, EXTENSION, KINDS, RULE, SKILL
 from aiwg_omp.omp.loader.frontmatter import Parsed, parse_frontmatter
 from aiwg_omp.omp.loader.ignores import glob_matches
 from aiwg_omp.omp.loader.imports import read_text
 from aiwg_omp.omp.names import RESERVED_AGENTS
-
-# Below the folder of each kind.
-PATTERNS = {
-    "agent": ("*.md",),
-    "prompt": ("**/*.md",),
-    "rule": ("*.md", "*.mdc"),
-    "skill": ("*/SKILL.md",),
-    "extension": ("*.ts", "*.js", "*/index.ts", "*/index.js"),
-}
 
 
 class Item(NamedTuple):
@@ -54,7 +45,7 @@ class Item(NamedTuple):
 
 
 def files_in(folder: str, kind: str) -> list[str]:
-    found = glob.glob(PATTERNS[kind], root_dir=folder, flags=glob.GLOBSTAR | glob.CASE)
+    found = glob.glob(KINDS[kind].patterns, root_dir=folder, flags=glob.GLOBSTAR | glob.CASE)
     return [os.path.join(folder, name) for name in sorted(found)]
 
 

@@ -8,8 +8,14 @@ from aiwg_omp.config.model import CLAUDE_SETTINGS, LOCAL_CLAUDE_SETTINGS
 from aiwg_omp.diagnostics import Diagnostic
 from aiwg_omp.omp.kinds import AGENT, RULE
 from aiwg_omp.omp.servers import TOOL_LIMITS, limits_tools
-from aiwg_omp.sources.conventions import INSTRUCTION_FILES, OWN_BUNDLE, OWN_FOLDERS, OWN_RULE_FILES
-from aiwg_omp.sources.dialects import CLAUDE, TOOL_FOLDERS
+from aiwg_omp.sources.conventions import OWN_BUNDLE
+from aiwg_omp.sources.dialects import (
+    CLAUDE,
+    INSTRUCTION_FILES,
+    OWN_FOLDERS,
+    OWN_RULE_FILES,
+    TOOL_FOLDERS,
+)
 from aiwg_omp.sources.documents import Place
 from aiwg_omp.sources.layouts.declared_code import (
     SERVERS_OFF,
