@@ -240,10 +240,11 @@ def test_a_handler_blocks_in_omp_before_and_after_the_advised_change(provided, a
     call = 'registerAiwgHandler("tool_call", () => ({ block: true, reason: "not today" }))'
     provided.write({MINE: f"{IMPORT}export default function (pi) {{ {call}; }}"})
     script = [Reply(tool="bash", args={"command": "echo hello"}), Reply("done")]
-    advice = take_over(provided, aiwg_root, code=1).err.splitlines()[1]
+    advice = take_over(provided, aiwg_root, code=1).err
     assert "not today" in omp.run(provided, "go", script).tool_results[0]
-    old, new = advice.partition(": ")[2].replace(" ...)", "").split(" becomes ")
-    edit(provided, MINE, old, new)
+    advised = 'registerAiwgHandler(pi, "tool_call"'
+    assert advised in advice
+    edit(provided, MINE, 'registerAiwgHandler("tool_call"', advised)
     take_over(provided, aiwg_root)
     assert "not today" in omp.run(provided, "go", script).tool_results[0]
 

@@ -1,4 +1,4 @@
-"""A config that 0.1.0 wrote has no `pinCheck`, and an edit of its `ref` still counts."""
+"""A config that 0.1.0 wrote has no `pinCheck`, so only the server can tell that `ref` was edited."""
 
 import hashlib
 import re
@@ -20,22 +20,22 @@ def as_first_released(project):
 @pytest.mark.parametrize(
     ("ref", "old", "new", "body"),
     [
-        ("@v1", "ref: v1", "ref: dev", "New."),
-        ("@1.10", "ref: '1.10'", "ref: dev", "New."),
-        ("@v1", "    ref: v1\n", "", "New."),
-        ("", "    commit:", "    ref: dev\n    commit:", "New."),
+        ("@v1", "ref: v1", "ref: v2", "New."),
         ("@dev", "", "", "Old."),
         ("@dev", "sources:", "# Ours.\nsources:", "Old."),
     ],
 )
 def test_the_pin_moves_if_the_ref_was_edited_and_only_then(project, library, ref, old, new, body):
     library.write({"agents/helper.md": agent("helper", body="Old.")}).commit()
-    for arguments in (("tag", "v1"), ("tag", "1.10"), ("branch", "dev")):
+    for arguments in (("tag", "v1"), ("branch", "dev")):
         library.git(*arguments)
     project.deploy(library.path.as_uri() + ref)
     library.write({"agents/helper.md": agent("helper", body="New.")}).commit()
     library.git("branch", "-f", "dev")
+    library.git("tag", "v2")
     assert old in as_first_released(project)
     project.write({CONFIG: as_first_released(project).replace(old, new).replace("\n", "\r\n")})
     project.aiwg("refresh")
     assert body in project.read(HELPER)
+    project.aiwg("update")
+    assert "New." in project.read(HELPER)

@@ -84,11 +84,11 @@ def test_history_is_fetched_once_for_all_files(stocked, commands):
     assert sum("fetch" in command for command in commands) == 1
 
 
-def test_a_first_deploy_from_git_starts_five_processes(project, stocked, commands):
+def test_a_first_deploy_from_git_starts_six_processes(project, stocked, commands):
     stocked.commit()
     commands.clear()
     project.deploy(stocked.path.as_uri())
-    assert len([command for command in commands if command[3].startswith("--git-dir")]) == 5
+    assert len([command for command in commands if command[3].startswith("--git-dir")]) == 6
 
 
 def test_refs_name_commits_not_tags(stocked):
