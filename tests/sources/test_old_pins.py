@@ -1,4 +1,4 @@
-"""A config that 0.1.0 wrote has no `pinCheck`, so only the server can tell that `ref` was edited."""
+"""A config that 0.1.0 wrote has no `pinCheck`. Only the server can tell that `ref` was edited."""
 
 import hashlib
 import re
