@@ -124,7 +124,9 @@ def plugin_files(
         tree, (skill for skill in skills if any(path.startswith(f"{skill}/") for path in scripts))
     )
     code += [path for path in used if is_code or path == root]
-    homes = filter(tree.is_folder, dict.fromkeys(_home_of(path, owner) for path in code))
+    homes = filter(
+        tree.is_folder, dict.fromkeys(home for path in code for home in _homes_of(path, owner))
+    )
     files = {
         each.file.path: each for home in homes for each in whole_plugin(tree, home, owner.source)
     }
@@ -143,14 +145,16 @@ def plugin_files(
     return combined(copies, Build(boundary, needed))
 
 
-def _home_of(script: str, owner: Owner) -> str:
+def _homes_of(script: str, owner: Owner) -> list[str]:
     """A project that only has files in `.claude/` and the like is no plugin. Its folders are."""
     root, paths = owner.bundle.root, (each.file.path for each in owner.bundle.resources)
     declared = (path for path, *_ in (*owner.bundle.hooks, *owner.bundle.servers))
     places = [path.removeprefix(root) for path in (*paths, *declared) if ".mcp.json" not in path]
     if root or not places or not all(map(tool_folder_of, places)) or script == root:
-        return root
-    return script.partition("/")[0]
+        # A hidden folder does not come with its plugin, but it does with its own code.
+        top = script.removeprefix(root).lstrip("/").partition("/")[0]
+        return [root, posixpath.join(root, top)] if top.startswith(".") else [root]
+    return [script.partition("/")[0]]
 
 
 def _is_above(file: str, paths: Iterable[str]) -> bool:

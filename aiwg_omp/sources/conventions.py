@@ -30,6 +30,7 @@ PROJECT_FOLDERS = frozenset(
 _TESTS_AND_DOCS = frozenset(
     {"test", "tests", "__tests__", "testdata", "fixtures", "e2e", "evals", "doc", "docs"}
 )
+_HIDDEN_AND_NEEDED = (".claude-plugin", ".npmrc", ".nvmrc", ".python-version")
 NOT_RESOURCES = frozenset(
     {"manifest", "agent-template", "openai-compat", "factory-compat", "windsurf-compat"}
     | {"development_guide", "rules-index", "template", "_template"}
@@ -70,7 +71,7 @@ def stays_behind(name: str) -> bool:
 
 def is_authors_own(name: str) -> bool:
     """At the top of a plugin: version control, and the settings and state of tools."""
-    is_hidden = name.startswith(".") and name != ".claude-plugin"
+    is_hidden = name.startswith(".") and name not in _HIDDEN_AND_NEEDED
     return is_hidden or name == "venv" or ".local." in name
 
 

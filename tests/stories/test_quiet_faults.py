@@ -241,3 +241,18 @@ def test_what_a_script_writes_is_not_what_it_needs(project, library, tmp_path):
     project.aiwg("add", Folder(tmp_path / ".claude").write(own), "--allow-hooks")
     assert holding(project, "history.jsonl") == ["go.sh", "go.sh"]
     assert holding(project, PASSWORD) == []
+
+
+def test_lint_names_every_missing_script_and_a_deploy_shortens_the_list(project, library):
+    text = "".join(f"Run ${{CLAUDE_PLUGIN_ROOT}}/scripts/s{number}.sh\n" for number in range(8))
+    library.write({PLUGIN: '{"name": "kit"}', "commands/go.md": text})
+    findings = project.aiwg("lint", library, "--json", code=1).json["findings"]
+    assert [each["line"] for each in findings if each["code"] == "missing-file"] == [*range(1, 9)]
+    assert "s4.sh, and 3 more" in project.aiwg("add", library).err
+
+
+def test_a_hidden_folder_comes_if_its_code_is_used_and_so_do_a_runtimes_settings(project, library):
+    needed = [".tools/go.sh", ".tools/lib.sh", ".npmrc"]
+    hooks = {"hooks/hooks.json": hooks_json("sh ${CLAUDE_PLUGIN_ROOT}/.tools/go.sh")}
+    project.aiwg("add", library.write(KIT | hooks | dict.fromkeys(needed, "# x")), "--allow-hooks")
+    assert [project.has(f"{COPY}/{path}") for path in needed] == [True] * 3
