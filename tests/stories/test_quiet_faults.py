@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from aiwg_omp.deploy.mcp.registry import Mark, remember
+from aiwg_omp.receipts.paths import entry_bytes
+from aiwg_omp.system.files import digest
 from tests.stories.test_safe_defaults import CONFIG, PLUGIN, hooks_that_run, market
 from tests.support.folders import Folder, agent, skill
 from tests.support.plugins import EXTENSION, hooks_json, servers_in
@@ -256,3 +259,25 @@ def test_a_hidden_folder_comes_if_its_code_is_used_and_so_do_a_runtimes_settings
     hooks = {"hooks/hooks.json": hooks_json("sh ${CLAUDE_PLUGIN_ROOT}/.tools/go.sh")}
     project.aiwg("add", library.write(KIT | hooks | dict.fromkeys(needed, "# x")), "--allow-hooks")
     assert [project.has(f"{COPY}/{path}") for path in needed] == [True] * 3
+
+
+def test_a_lost_receipt_of_the_last_release_is_taken_back_by_its_merge_base(project, library, home):
+    library.write(market("one", "two") | {"one/agents/old.md": agent("old")})
+    project.aiwg("add", library, "one")
+    project.commit()
+    project.aiwg("add", library.write({"two/agents/new.md": agent("new")}), "two")
+    project.git("checkout", ".")
+    [written] = home.rglob("written.json")
+    written.unlink()  # that release kept no such list
+    library.write({"two/agents/new.md": agent("new", body="Newer.")})
+    project.aiwg("add", library, "two")
+    assert "Newer." in project.read(".omp/agents/new.md")
+
+
+def test_the_last_releases_yes_to_a_whole_server_does_not_cover_an_issued_token(project, stocked):
+    project.aiwg("add", stocked)
+    project.aiwg("mcp", "add", "db", "--command", "db", "--env", "A=plain")
+    project.aiwg("mcp", "inject")
+    project.write({".omp/mcp.json": project.read(".omp/mcp.json").replace("plain", TOKEN)})
+    remember(Mark.ALLOWED, digest(entry_bytes(servers_in(project)["db"])))
+    assert "secret-in-project" in project.aiwg("status", code=None).err
